@@ -1,0 +1,59 @@
+// Compiler attributes, and the name of the instruction set that this translation unit targets.
+#pragma once
+
+// Unoptimised builds inline nothing: forced inlining there only makes huge stack frames.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define WEFT_INLINE [[gnu::always_inline]] inline
+#define WEFT_FLATTEN [[gnu::flatten]]
+#elif defined(_MSC_VER) && !defined(__clang__)
+#define WEFT_INLINE __forceinline
+#define WEFT_FLATTEN
+#else
+#define WEFT_INLINE inline
+#define WEFT_FLATTEN
+#endif
+
+#if defined(__GNUC__)
+#define WEFT_NOINLINE [[gnu::noinline]]
+#define WEFT_COLD [[gnu::cold, gnu::noinline]]
+#else
+#define WEFT_NOINLINE __declspec(noinline)
+#define WEFT_COLD __declspec(noinline)
+#endif
+
+// Unrolls the loop that follows, whose trip count must be a constant.
+#if defined(__clang__)
+#define WEFT_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__)
+#define WEFT_UNROLL _Pragma("GCC unroll 64")
+#else
+#define WEFT_UNROLL
+#endif
+
+// Code whose instructions depend on the compiler's flags lives in `inline namespace WEFT_ISA`, so
+// that files built with different flags never share it through the linker.
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define WEFT_ISA_AVX512 1
+#define WEFT_ISA avx512
+#elif defined(__AVX2__) && (defined(__FMA__) || defined(_MSC_VER))
+#define WEFT_ISA_AVX2 1
+#define WEFT_ISA avx2
+#elif defined(__SSE2__) || defined(_M_X64)
+#define WEFT_ISA_SSE2 1
+#define WEFT_ISA sse2
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define WEFT_ISA_NEON 1
+#define WEFT_ISA neon
+#else
+#error "weft needs x86-64 or AArch64"
+#endif
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// A function outside the inline namespace that reaches a kernel takes this as a defaulted template
+/// argument, which puts the instruction set into its mangled name.
+struct this_isa {};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
