@@ -1,0 +1,205 @@
+// Moving vectors to and from memory that holds any element type, at any alignment.
+#pragma once
+
+#include <cstring>
+
+#include <weft/base/element.hpp>
+#include <weft/simd/half.hpp>
+#include <weft/simd/types.hpp>
+
+namespace weft::detail::native {
+inline namespace WEFT_ISA {
+
+template <class E>
+WEFT_INLINE reg<lane_t<E>> load_register(const E* p) {
+  if constexpr (std::is_same_v<E, lane_t<E>>) {
+    return reg<E>::load_unaligned(p);
+  } else if constexpr (sizeof(E) >= 4) {
+    return as<lane_t<E>>(load_bytes(p));
+  } else if constexpr (std::is_same_v<E, f16> && has_f16) {
+    return native::load_f16(p);
+  } else if constexpr (half_element<E>) {
+    return math::decode<E>(simd::vec<u32>({}, as<u32>(load_widened(p)))).registers[0];
+  } else {
+    return load_widened(p);
+  }
+}
+
+template <class E>
+WEFT_INLINE void store_register(E* p, reg<lane_t<E>> a) {
+  if constexpr (std::is_same_v<E, lane_t<E>>) {
+    a.store_unaligned(p);
+  } else if constexpr (sizeof(E) >= 4) {
+    store_bytes(p, as<u32>(a));
+  } else if constexpr (std::is_same_v<E, f16> && has_f16) {
+    native::store_f16(p, a);
+  } else if constexpr (half_element<E>) {
+    store_narrowed(p, as<i32>(math::encode<E>(simd::vec<float>({}, a)).registers[0]));
+  } else if constexpr (std::is_same_v<E, bool>) {
+    store_narrowed(p, as<i32>(native::lesser(as<u32>(a), reg<u32>(1U))));
+  } else {
+    store_narrowed(p, a);
+  }
+}
+
+/// The elements that fill one register.
+template <class E>
+struct staged {
+  static constexpr int lanes = lanes_of<lane_t<E>>;
+  E elements[static_cast<std::size_t>(lanes)];
+};
+
+/// Copies fewer than `2 * Piece` bytes without calling `memcpy`, which would spill every register.
+template <std::size_t Piece, std::size_t Smallest>
+WEFT_INLINE void copy_few(void* to, const void* from, std::size_t bytes) {
+  if (bytes >= Piece) {
+    std::memcpy(to, from, Piece);
+    std::memcpy(static_cast<char*>(to) + (bytes - Piece),
+                static_cast<const char*>(from) + (bytes - Piece), Piece);
+  } else if constexpr (Piece > Smallest) {
+    copy_few<Piece / 2, Smallest>(to, from, bytes);
+  }
+}
+
+template <class E>
+WEFT_INLINE void copy_elements(E* to, const E* from, int count) {
+  const int lanes = count < staged<E>::lanes ? count : staged<E>::lanes;
+  copy_few<sizeof(staged<E>) / 2, sizeof(E)>(to, from, static_cast<std::size_t>(lanes) * sizeof(E));
+}
+
+/// The register that starts `first` elements into a run of `count`.
+template <class E>
+WEFT_INLINE reg<lane_t<E>> load_some(const E* p, int first, int count) {
+  if constexpr (has_masked_memory<E>) {
+    const auto raw = native::load_masked(p + first, count - first);
+    if constexpr (sizeof(E) >= 4) {
+      return as<lane_t<E>>(reg<u32>(raw));
+    } else {
+      return load_register(reinterpret_cast<const E*>(&raw));
+    }
+  } else {
+    if (count - first >= staged<E>::lanes) return load_register(p + first);
+    staged<E> stage{};
+    if (count > first) copy_elements(stage.elements, p + first, count - first);
+    return load_register(stage.elements);
+  }
+}
+
+template <class E>
+WEFT_INLINE void store_some(E* p, int first, int count, reg<lane_t<E>> a) {
+  if constexpr (has_masked_memory<E> && sizeof(E) >= 4) {
+    native::store_masked(p + first, &a, count - first);
+  } else {
+    staged<E> stage;
+    store_register(stage.elements, a);
+    if constexpr (has_masked_memory<E>) {
+      native::store_masked(p + first, stage.elements, count - first);
+    } else if (count > first) {
+      copy_elements(p + first, stage.elements, count - first);
+    }
+  }
+}
+
+template <class V>
+struct transfer;
+
+template <class T, int N, int... I>
+struct transfer<simd::vec<T, N, std::integer_sequence<int, I...>>> {
+  using V = simd::vec<T, N>;
+  static constexpr std::ptrdiff_t step = lanes_of<T>;
+
+  template <class E>
+  WEFT_INLINE static V load(const E* p) {
+    return V({}, load_register(p + I * step)...);
+  }
+  template <class E>
+  WEFT_INLINE static V load(const E* p, int count) {
+    return V({}, load_some(p, I * lanes_of<T>, count)...);
+  }
+  template <class E>
+  WEFT_INLINE static void store(E* p, const V& v) {
+    (store_register(p + I * step, v.registers[I]), ...);
+  }
+  template <class E>
+  WEFT_INLINE static void store(E* p, const V& v, int count) {
+    (store_some(p, I * lanes_of<T>, count, v.registers[I]), ...);
+  }
+  template <class E>
+  WEFT_INLINE static void stream(E* p, const V& v) {
+    (stream_bytes(p + I * step, as<u32>(v.registers[I])), ...);
+  }
+};
+
+/// What holds `N` elements of type `E`; one register's worth if `N` is 0.
+template <class E, int N>
+using vec_for = simd::vec<lane_t<E>, N == 0 ? lanes_of<lane_t<E>> : N>;
+
+template <class T, int N>
+struct counting {
+  constexpr counting() {
+    for (int i = 0; i < N; ++i) values[i] = static_cast<T>(i);
+  }
+  T values[static_cast<std::size_t>(N)]{};
+};
+
+template <class T, int N>
+inline constexpr counting<T, N> lane_numbers;
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::native
+
+namespace weft::simd {
+inline namespace WEFT_ISA {
+
+/// `N` elements, or one register's worth. Narrow integers and `bool` widen to `int32_t`, and
+/// 16-bit floats to `float`.
+template <int N = 0, class E>
+WEFT_INLINE native::vec_for<E, N> load(const E* p) {
+  return native::transfer<native::vec_for<E, N>>::load(p);
+}
+
+/// The first `count` elements, then zeros. Nothing past them is read.
+template <int N = 0, class E>
+WEFT_INLINE native::vec_for<E, N> load_partial(const E* p, int count) {
+  return native::transfer<native::vec_for<E, N>>::load(p, count);
+}
+
+/// Integers keep their low bits, `bool` tests against zero, and 16-bit floats round to nearest.
+template <class E, int N>
+WEFT_INLINE void store(E* p, const vec<detail::lane_t<E>, N>& v) {
+  native::transfer<vec<detail::lane_t<E>, N>>::store(p, v);
+}
+
+/// Stores the first `count` lanes. Nothing past them is written.
+template <class E, int N>
+WEFT_INLINE void store_partial(E* p, const vec<detail::lane_t<E>, N>& v, int count) {
+  native::transfer<vec<detail::lane_t<E>, N>>::store(p, v, count);
+}
+
+/// A store that bypasses the cache where it can. `p` is aligned to a register, and
+/// `stream_fence` must follow before another thread reads the elements.
+template <class E, int N>
+WEFT_INLINE void stream(E* p, const vec<detail::lane_t<E>, N>& v) {
+  if constexpr (sizeof(E) >= 4) {
+    native::transfer<vec<detail::lane_t<E>, N>>::stream(p, v);
+  } else {
+    simd::store(p, v);
+  }
+}
+
+using native::prefetch;
+using native::stream_fence;
+
+template <int N = 0, element E>
+WEFT_INLINE native::vec_for<E, N> splat(E value) {
+  return static_cast<detail::lane_t<E>>(value);
+}
+
+/// 0, 1, 2 and so on.
+template <class T, int N = width<T>>
+WEFT_INLINE vec<T, N> iota() {
+  return simd::load<N>(native::lane_numbers<T, N>.values);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::simd
