@@ -187,6 +187,18 @@ WEFT_INLINE void stream(E* p, const vec<detail::lane_t<E>, N>& v) {
   }
 }
 
+/// Each lane rounded to the nearest `f16` or `bf16`, and still held as a `float`.
+template <detail::half_element Half, reals V>
+WEFT_INLINE V round_to(const V& x) {
+  if constexpr (std::is_same_v<Half, f16> && native::has_f16 && requires { x.registers; }) {
+    Half rounded[sizeof(V) / sizeof(float)];
+    simd::store(rounded, x);
+    return simd::load<V::lanes>(rounded);
+  } else {
+    return detail::math::decode<Half>(detail::math::encode<Half>(x));
+  }
+}
+
 using native::prefetch;
 using native::stream_fence;
 

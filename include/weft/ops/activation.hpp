@@ -1,0 +1,128 @@
+// Activation functions.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <weft/ops/call.hpp>
+#include <weft/simd/math/activation.hpp>
+
+namespace weft {
+
+namespace detail::ops {
+struct relu : rules::common {
+  static constexpr std::string_view name = "relu";
+  static constexpr int cost = 1;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    return simd::at_least(x, 0);
+  }
+};
+}  // namespace detail::ops
+
+template <operand X>
+WEFT_INLINE auto relu(X&& x) {
+  return detail::call<detail::ops::relu>(std::forward<X>(x));
+}
+
+namespace detail::ops {
+struct leaky_relu : rules::floating {
+  static constexpr std::string_view name = "leaky_relu";
+  static constexpr int cost = 3;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x, const V& slope) {
+    return simd::select(x > 0, x, x * slope);
+  }
+};
+}  // namespace detail::ops
+
+template <class A, class B>
+requires operands<A, B> WEFT_INLINE auto leaky_relu(A&& x, B&& slope) {
+  return detail::call<detail::ops::leaky_relu>(std::forward<A>(x), std::forward<B>(slope));
+}
+
+namespace detail::ops {
+struct sigmoid : rules::floating {
+  static constexpr std::string_view name = "sigmoid";
+  static constexpr int cost = 16;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    return simd::sigmoid(x);
+  }
+};
+}  // namespace detail::ops
+
+template <operand X>
+WEFT_INLINE auto sigmoid(X&& x) {
+  return detail::call<detail::ops::sigmoid>(std::forward<X>(x));
+}
+
+namespace detail::ops {
+struct silu : rules::floating {
+  static constexpr std::string_view name = "silu";
+  static constexpr int cost = 16;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    return simd::silu(x);
+  }
+};
+}  // namespace detail::ops
+
+/// `x * sigmoid(x)`.
+template <operand X>
+WEFT_INLINE auto silu(X&& x) {
+  return detail::call<detail::ops::silu>(std::forward<X>(x));
+}
+
+namespace detail::ops {
+struct gelu : rules::floating {
+  static constexpr std::string_view name = "gelu";
+  static constexpr int cost = 18;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    return simd::gelu(x);
+  }
+};
+}  // namespace detail::ops
+
+/// `x * (1 + erf(x / sqrt(2))) / 2`.
+template <operand X>
+WEFT_INLINE auto gelu(X&& x) {
+  return detail::call<detail::ops::gelu>(std::forward<X>(x));
+}
+
+namespace detail::ops {
+struct gelu_tanh : rules::floating {
+  static constexpr std::string_view name = "gelu_tanh";
+  static constexpr int cost = 20;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    return simd::gelu_tanh(x);
+  }
+};
+}  // namespace detail::ops
+
+/// The approximation of `gelu` by `tanh`.
+template <operand X>
+WEFT_INLINE auto gelu_tanh(X&& x) {
+  return detail::call<detail::ops::gelu_tanh>(std::forward<X>(x));
+}
+
+namespace detail::ops {
+struct softplus : rules::floating {
+  static constexpr std::string_view name = "softplus";
+  static constexpr int cost = 42;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    return simd::softplus(x);
+  }
+};
+}  // namespace detail::ops
+
+/// `log(1 + exp(x))`, without overflow.
+template <operand X>
+WEFT_INLINE auto softplus(X&& x) {
+  return detail::call<detail::ops::softplus>(std::forward<X>(x));
+}
+
+}  // namespace weft

@@ -1,0 +1,109 @@
+// Operations that choose among their operands, and `cast`.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <weft/ops/call.hpp>
+
+namespace weft {
+
+namespace detail::ops {
+struct minimum : rules::choosing {
+  static constexpr std::string_view name = "minimum";
+  static constexpr int cost = 2;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& a, const V& b) {
+    return simd::minimum(a, b);
+  }
+};
+}  // namespace detail::ops
+
+/// NaN if either is.
+template <class A, class B>
+requires operands<A, B> WEFT_INLINE auto minimum(A&& a, B&& b) {
+  return detail::call<detail::ops::minimum>(std::forward<A>(a), std::forward<B>(b));
+}
+
+namespace detail::ops {
+struct maximum : rules::choosing {
+  static constexpr std::string_view name = "maximum";
+  static constexpr int cost = 2;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& a, const V& b) {
+    return simd::maximum(a, b);
+  }
+};
+}  // namespace detail::ops
+
+/// NaN if either is.
+template <class A, class B>
+requires operands<A, B> WEFT_INLINE auto maximum(A&& a, B&& b) {
+  return detail::call<detail::ops::maximum>(std::forward<A>(a), std::forward<B>(b));
+}
+
+namespace detail::ops {
+struct clip : rules::choosing {
+  static constexpr std::string_view name = "clip";
+  static constexpr int cost = 4;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x, const V& low, const V& high) {
+    return simd::minimum(simd::maximum(x, low), high);
+  }
+};
+}  // namespace detail::ops
+
+/// `minimum(maximum(x, low), high)`.
+template <class A, class B, class C>
+requires operands<A, B, C> WEFT_INLINE auto clip(A&& x, B&& low, C&& high) {
+  return detail::call<detail::ops::clip>(std::forward<A>(x), std::forward<B>(low),
+                                         std::forward<C>(high));
+}
+
+namespace detail::ops {
+struct where {
+  static constexpr std::string_view name = "where";
+  static constexpr int cost = 1;
+  static constexpr signature types(operand_type /*condition*/, operand_type a, operand_type b) {
+    signature s = rules::common::types(a, b);
+    s.operands[0] = dtype::boolean;
+    return s;
+  }
+  template <class A, class B, class C>
+  WEFT_INLINE static auto apply(const A& condition, const B& a, const C& b) {
+    return simd::select(condition, a, b);
+  }
+};
+}  // namespace detail::ops
+
+/// `a` where `condition` is not zero, and `b` elsewhere. Both are computed.
+template <class A, class B, class C>
+requires operands<A, B, C> WEFT_INLINE auto where(A&& condition, B&& a, C&& b) {
+  return detail::call<detail::ops::where>(std::forward<A>(condition), std::forward<B>(a),
+                                          std::forward<C>(b));
+}
+
+namespace detail::ops {
+template <class T>
+struct cast {
+  static constexpr std::string_view name = "cast";
+  static constexpr int cost = 2;
+  static constexpr signature types(operand_type /*x*/) { return uniform_signature(dtype_of<T>); }
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    if constexpr (half_element<T>) {
+      return simd::round_to<T>(x);
+    } else {
+      return x;
+    }
+  }
+};
+}  // namespace detail::ops
+
+/// Converts as `static_cast` does. docs/numbers.md says what becomes of values out of range.
+template <element T, operand X>
+WEFT_INLINE auto cast(X&& x) {
+  return detail::call<detail::ops::cast<T>>(std::forward<X>(x));
+}
+
+}  // namespace weft

@@ -1,0 +1,169 @@
+// How a value of each element type lives in a kernel, and how an operation is applied to it.
+//
+// A number is a vector of its `lane_t`: a narrow integer is kept wrapped to its range, and a 16-bit
+// float is an unrounded `float`. A `bool` is a mask, of whichever lane type produced it.
+#pragma once
+
+#include <utility>
+
+#include <weft/ops/rules.hpp>
+#include <weft/simd/vec.hpp>
+
+namespace weft::detail {
+
+/// The least and the greatest value of an integer type.
+constexpr std::int64_t lowest_of(dtype type) {
+  return is_signed_integer(type)
+             ? static_cast<std::int64_t>(~std::uint64_t{0} << (8 * bytes_of(type) - 1))
+             : 0;
+}
+constexpr std::uint64_t highest_of(dtype type) {
+  return ~std::uint64_t{0} >> (64 - 8 * bytes_of(type) + (is_signed_integer(type) ? 1 : 0));
+}
+
+inline namespace WEFT_ISA {
+
+template <class T, int N>
+using value_t = std::conditional_t<std::is_same_v<T, bool>, simd::mask<std::int32_t, N>,
+                                   simd::vec<lane_t<T>, N>>;
+
+template <class V>
+struct numbers_for {
+  using type = V;
+};
+template <simd::truths M>
+struct numbers_for<M> {
+  using type = typename M::vec_type;
+};
+
+/// As many lanes of `L` as the value `V` has, be it numbers or truths.
+template <class V, class L>
+using lanes_like = simd::rebind_t<typename numbers_for<V>::type, L>;
+
+/// A value of element type `T` from its lanes, as they are in memory.
+template <class T, class V>
+WEFT_INLINE auto from_lanes(const V& lanes) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return lanes != 0;
+  } else {
+    return lanes;
+  }
+}
+
+/// A mask becomes `int32_t` lanes of 0 and 1; numbers stay as they are.
+template <class T, class V>
+WEFT_INLINE auto to_lanes(const V& value) {
+  if constexpr (simd::truths<V>) {
+    return simd::select(value, lanes_like<V, std::int32_t>(1), 0);
+  } else {
+    return value;
+  }
+}
+
+/// Numbers or truths of any lane type, as a value of element type `T`.
+template <class T, class V>
+WEFT_INLINE auto as_value(const V& value) {
+  constexpr int spare = 32 - 8 * static_cast<int>(sizeof(T));
+  if constexpr (simd::truths<V> && std::is_same_v<T, bool>) {
+    return value;
+  } else if constexpr (simd::truths<V>) {
+    return simd::select(value, lanes_like<V, lane_t<T>>(1), 0);
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return value != 0;
+  } else if constexpr (!integer_element<T> || spare <= 0) {
+    return simd::convert<lane_t<T>>(value);
+  } else if constexpr (std::is_signed_v<T>) {
+    return simd::convert<std::int32_t>(value) << spare >> spare;
+  } else {
+    return simd::convert<std::int32_t>(value) & static_cast<std::int32_t>(highest_of(dtype_of<T>));
+  }
+}
+
+template <class To, class From, class V>
+WEFT_INLINE auto convert_value(const V& value) {
+  if constexpr (simd::numbers<V> && std::is_same_v<promote_t<From, To>, To>) {
+    return simd::convert<lane_t<To>>(value);
+  } else {
+    return detail::as_value<To>(value);
+  }
+}
+
+template <int N, class T>
+WEFT_INLINE value_t<T, N> load_value(const T* p) {
+  return detail::from_lanes<T>(simd::load<N>(p));
+}
+
+template <int N, class T>
+WEFT_INLINE value_t<T, N> load_value(const T* p, int count) {
+  return detail::from_lanes<T>(simd::load_partial<N>(p, count));
+}
+
+template <int N, class T>
+WEFT_INLINE value_t<T, N> splat_value(T x) {
+  return detail::from_lanes<T>(simd::splat<N>(x));
+}
+
+template <class T, class V>
+WEFT_INLINE void store_value(T* p, const V& value) {
+  simd::store(p, detail::to_lanes<T>(value));
+}
+
+template <class T, class V>
+WEFT_INLINE void store_value(T* p, const V& value, int count) {
+  simd::store_partial(p, detail::to_lanes<T>(value), count);
+}
+
+template <class T, class V>
+WEFT_INLINE void stream_value(T* p, const V& value) {
+  simd::stream(p, detail::to_lanes<T>(value));
+}
+
+/// The integer of type `T` nearest to each lane.
+template <class T, class V>
+WEFT_INLINE auto saturate(V value) {
+  using L = typename V::value_type;
+  if constexpr (lowest_of(dtype_of<T>) > lowest_of(dtype_of<L>)) {
+    value = simd::at_least(value, static_cast<L>(lowest_of(dtype_of<T>)));
+  }
+  if constexpr (highest_of(dtype_of<T>) < highest_of(dtype_of<L>)) {
+    value = simd::at_most(value, static_cast<L>(highest_of(dtype_of<T>)));
+  }
+  return simd::convert<lane_t<T>>(value);
+}
+
+/// The value of an operand `A` in the form that an operation on `To` takes.
+template <class To, class A, class Saturated, class V>
+WEFT_INLINE auto prepare(const V& value) {
+  if constexpr (!operand_type_of<A>.is_weak) {
+    return detail::convert_value<To, A>(value);
+  } else if constexpr (std::is_void_v<Saturated>) {
+    return value;
+  } else {
+    return detail::saturate<Saturated>(value);
+  }
+}
+
+template <class Op, class Indices, class... A>
+struct application;
+
+template <class Op, int... I, class... A>
+struct application<Op, std::integer_sequence<int, I...>, A...> {
+  using result = result_t<Op, A...>;
+  using saturated = std::conditional_t<signature_of<Op, A...>.saturates, result, void>;
+
+  template <class... V>
+  WEFT_INLINE static auto run(const V&... values) {
+    return detail::as_value<result>(
+        Op::apply(detail::prepare<operand_t<Op, I, A...>, A, saturated>(values)...));
+  }
+};
+
+/// Applies `Op` to values of the operands `A...`, and gives a value of its `result_t`. The value
+/// of a `weak` operand is already of the `compute_t` of its `operand_t`.
+template <class Op, class... A, class... V>
+WEFT_INLINE auto apply_op(const V&... values) {
+  return application<Op, std::make_integer_sequence<int, sizeof...(A)>, A...>::run(values...);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,114 @@
+// exp, exp2, expm1 and tanh. Each writes its argument as n ln 2 + r, with a small r.
+#pragma once
+
+#include <weft/simd/math/common.hpp>
+
+namespace weft::detail::math {
+inline namespace WEFT_ISA {
+
+/// `x - n ln 2`.
+template <class V>
+WEFT_INLINE V without_ln2(const V& x, const V& n) {
+  return fnma(n, fitted_for<V>::ln2[1], fnma(n, fitted_for<V>::ln2[0], x));
+}
+
+/// `fraction * 2^n` for an unclamped argument `x`. The result is normal while `|x| < normal`, and
+/// zero or infinite beyond `limit`, where `fraction` and `n` may be anything.
+template <class V, class T>
+WEFT_INLINE V scale_unclamped(const V& fraction, const exponent<V>& e, const V& x, T normal,
+                              T limit) {
+  V result = fraction * e.power();
+  if (maybe_any(abs(x) > normal)) {
+    result = select(x < -limit, V(0), select(x > limit, V(format<T>::infinity), e.scale(fraction)));
+  }
+  return result;
+}
+
+/// With an instruction that scales, clamping first is cheaper than looking for rare lanes later.
+template <class V, class T>
+WEFT_INLINE V clamp_if_scaling(const V& x, T limit) {
+  if constexpr (V::has_scale) {
+    return at_most(at_least(x, -limit), limit);
+  } else {
+    return x;
+  }
+}
+
+/// `exp(x.high + x.low)`, to well under an ULP before its one rounding.
+template <class V>
+WEFT_INLINE V exp_twofold(const twofold<V>& x) {
+  using F = format_of<V>;
+  constexpr auto limit = F::either(105, 746);
+  const V high = at_most(at_least(x.high, -limit), limit);
+  const V low = select(abs(x.high) < limit, x.low, 0);
+  const auto e = exponent<V>::nearest(high, F::log2e);
+  const V r_high = fnma(e.n, fitted_for<V>::ln2[0], high);
+  const V r_low = fnma(e.n, fitted_for<V>::ln2[1], low);
+  const V r = r_high + r_low;
+  const twofold<V> linear = ordered_sum(V(1), r_high);
+  return e.scale(linear.high + fma(r * r, polynomial(r, fitted_for<V>::expm1), linear.low + r_low));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::math
+
+namespace weft::simd {
+inline namespace WEFT_ISA {
+
+template <reals V>
+WEFT_INLINE V exp(const V& x) {
+  using F = math::format_of<V>;
+  constexpr auto limit = F::either(105, 746);
+  const V bounded = math::clamp_if_scaling(x, limit);
+  const auto e = math::exponent<V>::nearest(bounded, F::log2e);
+  const V fraction = math::polynomial(math::without_ln2(bounded, e.n), math::fitted_for<V>::exp);
+  if constexpr (V::has_scale) {
+    return e.scale(fraction);
+  } else {
+    return math::scale_unclamped(fraction, e, x, F::either(87, 708), limit);
+  }
+}
+
+template <reals V>
+WEFT_INLINE V exp2(const V& x) {
+  using F = math::format_of<V>;
+  constexpr auto limit = F::either(152, 1077);
+  const V bounded = math::clamp_if_scaling(x, limit);
+  const auto e = math::exponent<V>::nearest(bounded);
+  const V fraction = math::polynomial(bounded - e.n, math::fitted_for<V>::exp2);
+  if constexpr (V::has_scale) {
+    return e.scale(fraction);
+  } else {
+    return math::scale_unclamped(fraction, e, x, F::either(125, 1021), limit);
+  }
+}
+
+template <reals V>
+WEFT_INLINE V expm1(const V& x) {
+  using F = math::format_of<V>;
+  const V bounded = at_most(at_least(x, -40), F::either(89, 710));
+  const auto e = math::exponent<V>::nearest(bounded, F::log2e);
+  const V r = math::without_ln2(bounded, e.n);
+  const V small = simd::fma(r * r, math::polynomial(r, math::fitted_for<V>::expm1), r);
+  // Half the result, because 2^n itself may overflow.
+  const V power = math::exponent<V>{e.shifted - 1, e.n}.power();
+  const V half = simd::fma(power, small, power - F::either(0.5, 0.5));
+  return simd::select(simd::abs(x) < F::either(0x1p-30, 0x1p-60), x, half + half);
+}
+
+/// With 2x = n ln 2 + 2r, the addition formula gives tanh x from tanh r and 2^n in one division.
+template <reals V>
+WEFT_INLINE V tanh(const V& x) {
+  using F = math::format_of<V>;
+  const V bounded = at_most(at_least(x, -20), 20);
+  const auto e = math::exponent<V>::nearest(bounded, 2 * F::log2e);
+  const V r = fnma(e.n, F::ln2 / 2, bounded);
+  const V t = r * math::polynomial(r * r, math::fitted_for<V>::tanh);
+  const V above = e.power() + 1;
+  const V below = 1 - e.power();
+  // Adding the negation of `below` keeps the sign of a zero.
+  return simd::fma(above, t, -below) / fnma(below, t, above);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::simd
