@@ -77,24 +77,25 @@ def fit(name, function, weight, low, high, degree, bits, fixed=(), points=240):
     return c
 
 
-def fit_rational(name, function, high, degrees):
-    """Numerator and denominator on [0, high], to float precision, by relative error."""
+def fit_rational(name, function, weight, high, degrees, scale):
+    """Numerator and denominator on [0, high], as floats. They start with 1 and with `scale`."""
     xs = grid(0, high, 600)
-    x, f = floats(xs) / high, floats(function(v) for v in xs)
+    x, f, w = floats(xs) / high, floats(map(function, xs)), floats(map(weight, xs))
     top, bottom = degrees
-    columns = np.column_stack([x**k / f for k in range(top + 1)] + [-(x**k) for k in range(1, bottom + 1)])
-    scales = np.array([high**k for k in [*range(top + 1), *range(1, bottom + 1)]])
-    c, free = np.zeros(top + bottom + 1), list(range(top + bottom + 1))
-    denominator = np.ones(len(x))
-    for k in sorted(free, key=lambda k: scales[k]):
-        for _ in range(6):
-            c[free] += minimax(columns[:, free] / denominator[:, None], (1 - columns @ c) / denominator)
-            denominator = 1 - columns[:, top + 1 :] @ c[top + 1 :]
-        c[k] = float(np.float32(c[k] / scales[k])) * scales[k]
+    powers = [*range(top + 1), *range(1, bottom + 1)]
+    columns = np.column_stack([x**k * (1 if i <= top else -f) for i, k in enumerate(powers)])
+    units = np.array([high**k for k in powers], dtype=float)
+    c, free = np.eye(len(powers))[0], list(range(1, len(powers)))
+    share = w / scale
+    for k in sorted(free, key=lambda k: powers[k]):
+        for _ in range(8):
+            c[free] += minimax(columns[:, free] * share[:, None], (scale * f - columns @ c) * share)
+            share = w / np.abs(scale - columns[:, top + 1 :] @ c[top + 1 :] / f)
+        c[k] = float(np.float32(c[k] / units[k])) * units[k]
         free.remove(k)
-    print(f"{name}: error {np.abs((1 - columns @ c) / denominator).max():.2e}", file=sys.stderr)
-    c = c / scales
-    return list(c[: top + 1]), [1.0, *c[top + 1 :]]
+    print(f"{name}: error {np.abs((scale * f - columns @ c) * share).max():.2e}", file=sys.stderr)
+    c = c / units
+    return list(c[: top + 1]), [scale, *c[top + 1 :]]
 
 
 def pieces(value, widths):
@@ -173,14 +174,19 @@ def shared_fits(kind, bits):
 
 
 def float_fits():
-    top, bottom = fit_rational("erf", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 3.9**2, (5, 5))
-    emit("float", "erf_numerator", "erf(x) = x N(x^2) / D(x^2) for |x| <= 3.9.", top)
+    def cosine(z):
+        return mp.sqrt(1 - mp.erf(mp.sqrt(z)) ** 2)
+
+    def ratio(z):
+        return mp.erf(mp.sqrt(z)) / (1 + cosine(z)) / mp.sqrt(z)
+
+    start = float(rounded(mp.sqrt(mp.pi), 24))
+    top, bottom = fit_rational("erf", ratio, lambda z: cosine(z) / ratio(z), 16, (3, 4), start)
+    emit("float", "erf_numerator", "erf(x) = 2 w / (1 + w^2), where w = (x + x^3 N(x^2)) / D(x^2), for |x| <= 4.", top[1:])
     emit("float", "erf_denominator", "D, above.", bottom)
 
-    c = fit("log2_tail", lambda a: mp.log(tail(a), 2), lambda a: LN2 * a * tail(a) + 1e-9, 0, 13, 8, 24, [-1], 300)
-    emit("float", "log2_tail", "Q(a) = 2^P(a), closely enough that a Q(a) has a small absolute error.", c)
-    end = next(a for a in np.arange(5, 14, 1 / 256) if mp.polyval(c[::-1], a) < -126.75)
-    emit("float", "log2_tail_end", "Where that P rounds to -127.", end)
+    c = fit("log2_tail", lambda a: mp.log(tail(a), 2), lambda a: LN2 * a * tail(a) + 1e-9, 0, 6, 7, 24, [-1])
+    emit("float", "log2_tail", "Q(a) = 2^P(a) for a <= 6, closely enough that a Q(a) has a small absolute error.", c)
 
     def table(name, function, weight, width, degree, first, last):
         """Row k holds the coefficients of r^k around each of 32 multiples of `width`."""

@@ -179,6 +179,7 @@ struct trace {
   static trace select(mask_type m, trace a, trace b) {
     return record<trace>(primitive::select, m.id, a.id, b.id);
   }
+  static trace zero_unless(mask_type m, trace a) { return select(m, a, T{0}); }
   static trace fma(trace a, trace b, trace c) {
     return record<trace>(primitive::fma, a.id, b.id, c.id);
   }

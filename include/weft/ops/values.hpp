@@ -54,7 +54,7 @@ WEFT_INLINE auto from_lanes(const V& lanes) {
 template <class T, class V>
 WEFT_INLINE auto to_lanes(const V& value) {
   if constexpr (simd::truths<V>) {
-    return simd::select(value, lanes_like<V, std::int32_t>(1), 0);
+    return simd::zero_unless(simd::mask_cast<std::int32_t>(value), lanes_like<V, std::int32_t>(1));
   } else {
     return value;
   }
@@ -67,7 +67,7 @@ WEFT_INLINE auto as_value(const V& value) {
   if constexpr (simd::truths<V> && std::is_same_v<T, bool>) {
     return value;
   } else if constexpr (simd::truths<V>) {
-    return simd::select(value, lanes_like<V, lane_t<T>>(1), 0);
+    return simd::zero_unless(simd::mask_cast<lane_t<T>>(value), lanes_like<V, lane_t<T>>(1));
   } else if constexpr (std::is_same_v<T, bool>) {
     return value != 0;
   } else if constexpr (!integer_element<T> || spare <= 0) {

@@ -49,6 +49,12 @@ WEFT_INLINE V select(const M& m, const V& a, like<V> b) {
   }
 }
 
+/// `select(m, a, 0)`, which on most instruction sets is cheaper.
+template <numbers V>
+WEFT_INLINE V zero_unless(const typename V::mask_type& m, const V& a) {
+  return V::zero_unless(m, a);
+}
+
 /// False only if no lane holds, and never for a tracing value. It guards work that changes only
 /// the lanes of `m`, so that no result depends on its neighbours.
 template <truths M>

@@ -171,6 +171,9 @@ struct vec<T, N, std::integer_sequence<int, I...>> {
   WEFT_INLINE static vec select(const mask_type& m, const vec& a, const vec& b) {
     return vec({}, native::blend(m.registers[I], a.registers[I], b.registers[I])...);
   }
+  WEFT_INLINE static vec zero_unless(const mask_type& m, const vec& a) {
+    return vec({}, native::zero_unless(m.registers[I], a.registers[I])...);
+  }
   WEFT_INLINE static vec fma(const vec& a, const vec& b, const vec& c) {
     return vec({}, native::ordered(
                        native::multiply_add(a.registers[I], b.registers[I], c.registers[I]))...);

@@ -45,11 +45,12 @@ WEFT_INLINE V erf(const V& x) {
   if constexpr (V::has_lookup) {
     return flip_sign(math::piecewise<8>(at_most(simd::abs(x), 3.875F), C::erf_pieces), x);
   } else if constexpr (F::single && V::has_fma) {
-    // Past the fitted range the quotient grows with x, and is clamped.
-    const V z = at_most(x * x, 3.9F * 3.9F);
-    const V quotient =
-        x * math::polynomial(z, C::erf_numerator) / math::polynomial(z, C::erf_denominator);
-    return at_most(at_least(quotient, -1), 1);
+    // A plain rational function is 5 ULP off near 1, where this form damps its errors.
+    const V a = at_most(at_least(x, -4), 4);
+    const V z = a * a;
+    const V n = simd::fma(a * z, math::polynomial(z, C::erf_numerator), a);
+    const V d = math::polynomial(z, C::erf_denominator);
+    return at_most(at_least(n * (d + d) / simd::fma(n, n, d * d), -1), 1);
   } else {
     const V a = at_most(simd::abs(x), F::either(4.2, 6));
     const V z = a * a;
@@ -80,10 +81,13 @@ WEFT_INLINE V gelu(const V& x) {
     const V a = at_most(simd::abs(x), 7.75F);
     return fnma(a, math::piecewise<4>(a, C::tail_pieces), positive);
   } else if constexpr (F::single) {
-    const V a = at_most(simd::abs(x), C::log2_tail_end);
+    // From 6 on, the second term is below 1e-8, and is dropped.
+    const V a = zero_unless(simd::abs(x) < 6, simd::abs(x));
     const V log2_tail = math::polynomial(a, C::log2_tail);
-    const auto e = math::exponent<V>::nearest(log2_tail);
-    return fnma(a * e.power(), math::polynomial(log2_tail - e.n, C::exp2), positive);
+    const V shifted = log2_tail + F::rounder;
+    const V fraction = math::polynomial(log2_tail - (shifted - F::rounder), C::exp2);
+    return fnma(a, V::from_bits(to_bits(fraction) + (to_bits(shifted) << F::fraction_bits)),
+                positive);
   } else {
     const V a = at_most(simd::abs(x), 40);
     const V density = math::exp_twofold(math::exact_product(a, a * -0.5));

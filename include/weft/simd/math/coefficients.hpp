@@ -52,18 +52,14 @@ struct fitted<float> {
   /// distribution, for a from 1.41 to 6.
   static constexpr float normal_tail[] = {0.75528514F, -0.6078967F,    0.38713554F,   -0.18651341F,
                                           0.06047462F, -0.0076546376F, -0.0046739094F};
-  /// erf(x) = x N(x^2) / D(x^2) for |x| <= 3.9.
-  static constexpr float erf_numerator[] = {1.1283791F,    0.20634699F,    0.05464273F,
-                                            0.0043834923F, 0.00028752605F, 1.7855828e-06F};
+  /// erf(x) = 2 w / (1 + w^2), where w = (x + x^3 N(x^2)) / D(x^2), for |x| <= 4.
+  static constexpr float erf_numerator[] = {0.24667974F, 0.02720742F, 0.0020333196F};
   /// D, above.
-  static constexpr float erf_denominator[] = {1.0F,         0.5162019F,    0.12050158F,
-                                              0.016224818F, 0.0012907739F, 3.547564e-05F};
-  /// Q(a) = 2^P(a), closely enough that a Q(a) has a small absolute error.
-  static constexpr float log2_tail[] = {-1.0F,           -1.1511215F,    -0.45908362F,
-                                        -0.052842777F,   0.0075331344F,  -0.00047929073F,
-                                        -4.9817503e-05F, 1.1560528e-05F, -5.717752e-07F};
-  /// Where that P rounds to -127.
-  static constexpr float log2_tail_end = 12.347656F;
+  static constexpr float erf_denominator[] = {1.7724539F, 0.46385753F, 0.08295562F, 0.00981657F,
+                                              0.00015760583F};
+  /// Q(a) = 2^P(a) for a <= 6, closely enough that a Q(a) has a small absolute error.
+  static constexpr float log2_tail[] = {-1.0F,        -1.151127F,     -0.45904365F,  -0.052949104F,
+                                        0.007671287F, -0.0005760273F, -1.27412e-05F, 4.273504e-06F};
   /// erf(i / 8 + r) = sum of [k][i] r^k for |r| <= 1 / 16.
   static constexpr float erf_pieces[][32] = {
       {0.0F,       0.1403162F,  0.2763264F,  0.4041169F,  0.5204999F,  0.6232409F,  0.71115565F,

@@ -49,6 +49,15 @@ template <class T>
 inline constexpr bits_t<T> sign_bit = bits_t<T>{1} << (8 * sizeof(T) - 1);
 
 template <class T>
+WEFT_INLINE reg<T> zero_unless(mask_reg<T> m, reg<T> a) {
+#if defined(WEFT_ISA_AVX512)
+  return native::blend(m, a, reg<T>(T{0}));
+#else
+  return as<T>(m & as<bits_t<T>>(a));
+#endif
+}
+
+template <class T>
 WEFT_INLINE reg<T> multiply(reg<T> a, reg<T> b) {
   if constexpr (is_real<T>) {
     return native::opaque(a * b);
@@ -60,7 +69,11 @@ WEFT_INLINE reg<T> multiply(reg<T> a, reg<T> b) {
 template <class T>
 WEFT_INLINE reg<T> negate(reg<T> a) {
   if constexpr (is_real<T>) {
+#if defined(__GNUC__)
+    return -a.data;  // In this form it folds into an FMA.
+#else
     return as<T>(as<bits_t<T>>(a) ^ reg<bits_t<T>>(sign_bit<T>));
+#endif
   } else {
     return reg<T>(T{0}) - a;
   }

@@ -1,0 +1,118 @@
+// The ways in which a reduction combines elements. `apply` takes vectors of lanes, where a `bool`
+// is 0 or 1.
+#pragma once
+
+#include <limits>
+#include <string_view>
+
+#include <weft/base/element.hpp>
+#include <weft/base/index.hpp>
+#include <weft/simd/primitives.hpp>
+
+namespace weft::detail::folds {
+
+template <class T>
+inline constexpr T highest = std::numeric_limits<T>::has_infinity
+                                 ? std::numeric_limits<T>::infinity()
+                                 : std::numeric_limits<T>::max();
+
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::has_infinity ? static_cast<T>(-highest<T>)
+                                                                 : std::numeric_limits<T>::lowest();
+
+/// Every fold has a `start<T>`, which `apply` leaves any element unchanged by.
+struct value_fold {
+  static constexpr int cost = 1;
+  /// Whether `start` is also the result for no elements.
+  static constexpr bool has_identity = true;
+  static constexpr bool finds_index = false;
+  template <class T>
+  using result = T;
+};
+
+struct sum : value_fold {
+  static constexpr std::string_view name = "sum";
+  template <class T>
+  static constexpr T start = 0;
+  template <class V>
+  WEFT_INLINE static V apply(const V& a, const V& b) {
+    return a + b;
+  }
+};
+
+struct prod : value_fold {
+  static constexpr std::string_view name = "prod";
+  template <class T>
+  static constexpr T start = 1;
+  template <class V>
+  WEFT_INLINE static V apply(const V& a, const V& b) {
+    return a * b;
+  }
+};
+
+struct max : value_fold {
+  static constexpr std::string_view name = "max";
+  static constexpr bool has_identity = false;
+  template <class T>
+  static constexpr T start = lowest<T>;
+  template <class V>
+  WEFT_INLINE static V apply(const V& a, const V& b) {
+    return simd::maximum(a, b);
+  }
+};
+
+struct min : value_fold {
+  static constexpr std::string_view name = "min";
+  static constexpr bool has_identity = false;
+  template <class T>
+  static constexpr T start = highest<T>;
+  template <class V>
+  WEFT_INLINE static V apply(const V& a, const V& b) {
+    return simd::minimum(a, b);
+  }
+};
+
+/// `max`, but minus infinity for no elements.
+struct supremum : max {
+  static constexpr bool has_identity = true;
+};
+
+struct any_of : max {
+  static constexpr std::string_view name = "any_of";
+  static constexpr bool has_identity = true;
+};
+
+struct all_of : min {
+  static constexpr std::string_view name = "all_of";
+  static constexpr bool has_identity = true;
+};
+
+/// Finds the first element that no other `beats`. NaN beats every number.
+template <class Extreme>
+struct index_fold : Extreme {
+  static constexpr int cost = 5;
+  static constexpr bool finds_index = true;
+  template <class T>
+  using result = index_t;
+
+  template <class V>
+  WEFT_INLINE static auto beats(const V& challenger, const V& holder) {
+    const auto no_better =
+        std::is_same_v<Extreme, max> ? challenger <= holder : challenger >= holder;
+    if constexpr (std::is_floating_point_v<typename V::value_type>) {
+      return ~no_better & (holder == holder);  // NOLINT(misc-redundant-expression): not NaN
+    } else {
+      return ~no_better;
+    }
+  }
+};
+
+struct argmax : index_fold<max> {
+  static constexpr std::string_view name = "argmax";
+};
+
+struct argmin : index_fold<min> {
+  static constexpr std::string_view name = "argmin";
+};
+
+}  // namespace weft::detail::folds
