@@ -1,0 +1,122 @@
+// The kernels of one accumulator type and one stored type, for each instruction set.
+#pragma once
+
+#include <bit>
+#include <type_traits>
+#include <utility>
+
+#include <weft/base/config.hpp>
+#include <weft/base/index.hpp>
+#include <weft/cpu/product/dot_kernel.hpp>
+#include <weft/cpu/product/pack_kernel.hpp>
+#include <weft/cpu/product/tile_kernel.hpp>
+#include <weft/simd/dispatch/targets.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+namespace gemm {
+
+/// A full tile has six rows and an eighth of the registers in each. That leaves room for one row of
+/// B and a value of A, and the six offsets into A still fit the general registers.
+inline constexpr int tile_rows = 6;
+inline constexpr int max_tile_vectors = 4;
+constexpr int tile_vectors_for(int registers) { return registers / 8; }
+constexpr int dot_rows_for(int registers) { return registers >= 32 ? 4 : 3; }
+
+/// What scheduling needs to know of a set of kernels.
+struct kernel_traits {
+  isa_level level;
+  index_t lanes;         ///< sums in a vector
+  index_t tile_cols;     ///< the width of a full tile
+  index_t sum_bytes;     ///< the size of the accumulator type
+  index_t stored_bytes;  ///< the size of the stored type
+  bool stores_sums;      ///< whether those are one type
+  bool loads_directly;   ///< whether the kernels can read the stored type without packing
+};
+
+template <class T>
+struct kernel_table : kernel_traits {
+  using kernel = void (*)(const kernel_call<T>&);
+
+  void (*pack)(const pack_call<T>&) = nullptr;
+  // These read B in the stored type, and are null unless `loads_directly`.
+  kernel tiles[tile_rows / 2][max_tile_vectors] = {};  ///< for 2, 4 and 6 rows, by vectors
+  kernel dot_one_row = nullptr;
+  kernel dot_rows = nullptr;
+};
+
+template <class T, class S, class Target, int... I>
+constexpr void add_tiles(kernel_table<T>& table, std::integer_sequence<int, I...>) {
+  constexpr int vectors = tile_vectors_for(Target::registers);
+  ((table.tiles[I / vectors][I % vectors] =
+        &Target::template enter<tile_kernel<T, S, 2 * (I / vectors + 1), I % vectors + 1>>),
+   ...);
+}
+
+template <class T, class S, class Target>
+constexpr kernel_table<T> make_table() {
+  constexpr index_t lanes = Target::template lanes<T>::width;
+  constexpr int vectors = tile_vectors_for(Target::registers);
+  kernel_table<T> table{{Target::level, lanes, lanes * vectors, size_of<T>, size_of<S>,
+                         std::is_same_v<T, S>, loads_directly<T, S>}};
+  if constexpr (loads_directly<T, S>) {
+    table.pack = &Target::shuffling_target::template enter<pack_kernel<T, S>>;
+    add_tiles<T, S, Target>(table, std::make_integer_sequence<int, tile_rows / 2 * vectors>{});
+    table.dot_one_row = &Target::template enter<dot_kernel<T, S, 1>>;
+    table.dot_rows = &Target::template enter<dot_kernel<T, S, dot_rows_for(Target::registers)>>;
+  } else {
+    table.pack = &pack_elements<T, S>;
+  }
+  return table;
+}
+
+template <class T, class S, class Targets = dispatch::compiled_targets>
+struct kernel_tables;
+
+/// One table for each compiled target, in the order of `dispatch::target_index`.
+template <class T, class S, class... Targets>
+struct kernel_tables<T, S, dispatch::target_list<Targets...>> {
+  static constexpr kernel_table<T> by_target[] = {make_table<T, S, Targets>()...};
+};
+
+template <class T, class S = T>
+const kernel_table<T>& kernels_for(isa_level level) {
+  return kernel_tables<T, S>::by_target[dispatch::target_index(level)];
+}
+
+template <class T>
+WEFT_INLINE void multiply_tile_columns(const kernel_table<T>& table, kernel_call<T> call,
+                                       index_t vectors) {
+  // Two rows left over would make a weak tile, so the last eight go as four and four.
+  const index_t rows = call.rows;
+  const index_t left_over = rows % tile_rows;
+  const bool borrows = rows > tile_rows && (left_over == 1 || left_over == 2);
+  const index_t short_rows = borrows ? left_over + tile_rows : left_over == 5 ? 0 : left_over;
+  call.rows = rows - short_rows;
+  if (call.rows > 0) table.tiles[2][vectors - 1](call);
+  if (short_rows == 0) return;
+  call.a += call.rows * call.a_row_stride;
+  call.c += call.rows * call.c_stride;
+  call.rows = short_rows;
+  table.tiles[short_rows > 2 ? 1 : 0][vectors - 1](call);
+}
+
+/// Runs a `kernel_call` of any size on the tiles that fit it. B's tiles are `tile_cols` wide.
+template <class T>
+WEFT_NOINLINE void multiply_tiles(const kernel_table<T>& table, const kernel_call<T>& whole) {
+  const int lane_bits = std::countr_zero(static_cast<unsigned>(table.lanes));
+  const index_t edge_cols = whole.cols & (table.tile_cols - 1);
+  kernel_call<T> call = whole;
+  call.cols -= edge_cols;
+  if (call.cols > 0) multiply_tile_columns(table, call, table.tile_cols >> lane_bits);
+  if (edge_cols == 0) return;
+  const index_t full_tiles = call.cols >> std::countr_zero(static_cast<unsigned>(table.tile_cols));
+  call.b = static_cast<const char*>(call.b) + full_tiles * call.b_tile_stride * table.stored_bytes;
+  call.c += call.cols;
+  call.cols = edge_cols;
+  multiply_tile_columns(table, call, (edge_cols + table.lanes - 1) >> lane_bits);
+}
+
+}  // namespace gemm
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

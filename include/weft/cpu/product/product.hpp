@@ -1,0 +1,386 @@
+// The product engine: batches of matrix products with an epilogue. docs/products.md explains it.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include <weft/base/config.hpp>
+#include <weft/base/errors.hpp>
+#include <weft/base/index.hpp>
+#include <weft/cpu/product/kernel_table.hpp>
+#include <weft/cpu/product/packed_weights.hpp>
+#include <weft/cpu/product/problem.hpp>
+#include <weft/cpu/product/schedule.hpp>
+#include <weft/runtime/parallel.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// A product that is ready to run, with sums of type `T`: `float`, `double`, `std::int32_t` or
+/// `std::int64_t`. It borrows all that the problem borrows, and never allocates.
+template <class T>
+class product_job {
+ public:
+  /// `level` lies between `build_isa` and `cpu_isa()`.
+  WEFT_NOINLINE product_job(const product_problem<T>& problem, thread_pool* pool,
+                            double epilogue_cycles_per_element, isa_level level = dispatch_isa())
+      : problem_(problem),
+        pool_(pool),
+        own_(&gemm::kernels_for<T>(level)),
+        a_(source_of(problem.a, problem.a.row_stride, problem.a.col_stride, level)),
+        b_(source_of(problem.b, problem.b.col_stride, problem.b.row_stride, level)),
+        m_(problem.m),
+        n_(problem.n),
+        sums_in_place_(problem.c != nullptr) {
+    for (int axis = 0; axis < problem.batch_rank; ++axis) batches_ *= problem.batch_shape[axis];
+    if (is_empty()) return;
+    if (batches_ > 1) fold_batch_into_rows();
+    if (gemm::prefers_transpose(shape())) {
+      std::swap(a_, b_);
+      std::swap(m_, n_);
+      transposed_ = true;
+      sums_in_place_ = false;
+    }
+    plan_ = gemm::schedule::choose(shape(), sums_in_place_, pool, epilogue_cycles_per_element);
+    lay_out_scratch();
+  }
+
+  int workers() const { return plan_.workers; }
+  index_t scratch_bytes() const { return (shared_size_ + workers() * slot_size_) * size_of<T>; }
+
+  /// `scratch` holds `scratch_bytes()` bytes, and is aligned to 64.
+  WEFT_NOINLINE void run(std::byte* scratch) const {
+    if (is_empty()) return;
+    T* const shared = reinterpret_cast<T*>(scratch);
+    if (plan_.shares_b) pack_all_of_b(shared);
+    run_tasks(pool_, workers(), plan_.tasks(shape()), [&](index_t first, index_t last, int slot) {
+      for (index_t index = first; index < last; ++index) run_task(task_at(index, shared, slot));
+    });
+    if (plan_.splits > 1) add_splits(shared);
+  }
+
+  WEFT_COLD std::string describe() const {
+    if (is_empty()) return "nothing to compute";
+    constexpr const char* routes[] = {"blocked", "streamed", "dot products"};
+    std::string text = join({routes[static_cast<int>(plan_.route)], " on ", name_of(own_->level)});
+    if (plan_.route != gemm::path::dots) {
+      append(text, {", tile ", gemm::tile_rows, " x ", own_->tile_cols});
+    }
+    append(text,
+           {", blocks ", plan_.block_rows, " x ", plan_.block_cols, " x ", plan_.block_depth});
+    if (folded_) text += ", batch folded into rows";
+    if (transposed_) text += ", transposed";
+    if (plan_.splits > 1) append(text, {", K split in ", plan_.splits});
+    if (plan_.packs_a) text += ", packs A";
+    if (plan_.packs_b) text += plan_.shares_b ? ", packs B once for all threads" : ", packs B";
+    return text;
+  }
+
+ private:
+  /// An operand of the product that is really computed, which may be the caller's transposed.
+  struct source {
+    const char* data;
+    index_t outer_stride, depth_stride;
+    const index_t* batch_strides;
+    index_t packed_rows;
+    const gemm::kernel_table<T>* kernels;
+
+    gemm::operand_layout layout() const {
+      return {kernels, outer_stride, depth_stride, packed_rows > 0};
+    }
+
+    const char* at(index_t batch_offset, index_t outer, index_t p) const {
+      const index_t offset = packed_rows > 0 ? packed_offset(p, outer, packed_rows)
+                                             : outer * outer_stride + p * depth_stride;
+      return data + (batch_offset + offset) * kernels->stored_bytes;
+    }
+  };
+
+  struct task {
+    index_t batch, split, row, col, rows, cols;
+    T* shared;
+    int slot;
+  };
+
+  static source source_of(const product_operand<T>& x, index_t outer_stride, index_t depth_stride,
+                          isa_level level) {
+    return {static_cast<const char*>(x.data),
+            outer_stride,
+            depth_stride,
+            x.batch_strides,
+            x.packed_rows,
+            x.tables + dispatch::target_index(level)};
+  }
+
+  bool is_empty() const { return batches_ == 0 || m_ == 0 || n_ == 0; }
+  gemm::product_shape shape() const {
+    return {batches_, m_, n_, problem_.k, a_.layout(), b_.layout()};
+  }
+
+  /// Whether the rows of all the matrices of a batch are evenly spaced, `stride` apart. If each has
+  /// only one row, this finds `stride`.
+  bool rows_continue(const index_t* batch_strides, index_t& stride) const {
+    if (batch_strides == nullptr) return false;
+    index_t rows = problem_.m;
+    for (int axis = problem_.batch_rank - 1; axis >= 0; --axis) {
+      if (problem_.batch_shape[axis] == 1) continue;
+      if (rows == 1) stride = batch_strides[axis];
+      if (batch_strides[axis] != rows * stride) return false;
+      rows *= problem_.batch_shape[axis];
+    }
+    return true;
+  }
+
+  /// A batch that shares one B is one tall product, which reads B once.
+  WEFT_NOINLINE void fold_batch_into_rows() {
+    for (int axis = 0; b_.batch_strides != nullptr && axis < problem_.batch_rank; ++axis) {
+      if (problem_.batch_shape[axis] > 1 && b_.batch_strides[axis] != 0) return;
+    }
+    index_t a_stride = a_.outer_stride;
+    if (!rows_continue(a_.batch_strides, a_stride)) return;
+    index_t c_stride = problem_.c_row_stride;
+    sums_in_place_ = sums_in_place_ && rows_continue(problem_.c_batch_strides, c_stride);
+    if (sums_in_place_) problem_.c_row_stride = c_stride;
+    a_.outer_stride = a_stride;
+    m_ *= std::exchange(batches_, 1);
+    folded_ = true;
+  }
+
+  index_t batch_offset(const index_t* strides, index_t batch) const {
+    if (batch == 0 || strides == nullptr) return 0;
+    index_t offset = 0;
+    for (int axis = problem_.batch_rank - 1; axis > 0; --axis) {
+      offset += batch % problem_.batch_shape[axis] * strides[axis];
+      batch /= problem_.batch_shape[axis];
+    }
+    return offset + batch * strides[0];
+  }
+
+  /// Scratch is a shared part (all of B packed, or the sums of each split of K) and then a part for
+  /// each slot: packed B, packed A, sums, and transposed sums. All sizes count elements of `T`.
+  void lay_out_scratch() {
+    const auto lines = [](index_t count) { return round_up(count, cache_line / size_of<T>); };
+    const auto tiles = [this](index_t cols) {
+      return (cols + own_->tile_cols - 1) & -own_->tile_cols;
+    };
+    if (plan_.shares_b) shared_size_ = lines(problem_.k * tiles(n_));
+    if (plan_.splits > 1) shared_size_ = plan_.splits * lines(m_ * n_);
+    if (plan_.packs_b && !plan_.shares_b)
+      slot_size_ = lines(plan_.block_depth * tiles(plan_.block_cols));
+    packed_a_at_ = slot_size_;
+    if (plan_.packs_a) slot_size_ += plan_.group_rows * packed_a_stride();
+    sums_at_ = slot_size_;
+    if (!sums_in_place_ && plan_.splits == 1) {
+      slot_size_ += (has_one_pass() ? plan_.group_rows : plan_.block_rows) * sums_stride();
+    }
+    transposed_at_ = slot_size_;
+    if (transposed_) slot_size_ += lines(plan_.splits > 1 ? m_ * n_ : m_ * plan_.block_cols);
+  }
+
+  bool has_one_pass() const { return problem_.k <= plan_.block_depth; }
+  index_t packed_a_stride() const { return gemm::padded_stride(plan_.block_depth, size_of<T>); }
+  index_t sums_stride() const { return gemm::padded_stride(plan_.block_cols, size_of<T>); }
+  index_t split_size() const { return round_up(m_ * n_, cache_line / size_of<T>); }
+  T* scratch_of(const task& t) const { return t.shared + shared_size_ + t.slot * slot_size_; }
+
+  /// Consecutive tasks go along a row of blocks, so that a worker keeps to its own rows of A.
+  task task_at(index_t index, T* shared, int slot) const {
+    const auto next = [&index](index_t count) {
+      return count == 1 ? 0 : std::exchange(index, index / count) % count;
+    };
+    const index_t col = next(plan_.col_blocks) * plan_.block_cols;
+    const index_t row = next(plan_.row_blocks) * plan_.block_rows;
+    const index_t split = next(plan_.splits);
+    return {index,
+            split,
+            row,
+            col,
+            lesser(plan_.block_rows, m_ - row),
+            lesser(plan_.block_cols, n_ - col),
+            shared,
+            slot};
+  }
+
+  /// Packs `depth` x `cols` of B into tiles that are `tile_stride` elements apart.
+  void pack_b(const char* from, index_t depth, index_t cols, T* to, index_t tile_stride) const {
+    const index_t tile = own_->tile_cols;
+    const index_t run = b_.packed_rows > 0 ? packed_panel_cols : cols;
+    for (index_t col = 0; col < cols; col += run) {
+      b_.kernels->pack({depth, lesser(run, cols - col),
+                        from + col * b_.packed_rows * b_.kernels->stored_bytes, b_.depth_stride,
+                        b_.outer_stride, to, tile, tile, tile_stride});
+      if (col + run < cols) to += run / tile * tile_stride;
+    }
+  }
+
+  WEFT_NOINLINE void pack_all_of_b(T* shared) const {
+    const index_t k = problem_.k;
+    const index_t tile = own_->tile_cols;
+    const index_t panels = ceil_div(n_, packed_panel_cols);
+    run_tasks(pool_, workers(), panels, [&](index_t first, index_t last, int) {
+      const index_t col = first * packed_panel_cols;
+      const index_t cols = lesser(last * packed_panel_cols, n_) - col;
+      pack_b(b_.at(0, col, 0), k, cols, shared + col * k, k * tile);
+    });
+  }
+
+  /// Points `call` at the task's columns of B from row `p` on, packing them if the plan says so.
+  /// Returns the kernels that can read them.
+  const gemm::kernel_table<T>& bind_b(gemm::kernel_call<T>& call, const task& t, index_t offset,
+                                      index_t p) const {
+    const index_t tile = own_->tile_cols;
+    if (plan_.packs_b) {
+      call.b_depth_stride = tile;
+      call.b_tile_stride = tile * (plan_.shares_b ? problem_.k : call.depth);
+      call.b_lookahead = gemm::packed_lookahead;
+      T* packed = plan_.shares_b ? t.shared + t.col * problem_.k + p * tile : scratch_of(t);
+      if (!plan_.shares_b)
+        pack_b(b_.at(offset, t.col, p), call.depth, t.cols, packed, call.b_tile_stride);
+      call.b = packed;
+      return *own_;
+    }
+    call.b = b_.at(offset, t.col, p);
+    call.b_depth_stride = b_.depth_stride;
+    call.b_tile_stride = plan_.route == gemm::path::dots ? b_.outer_stride : tile;
+    call.b_lookahead = plan_.lookahead(b_.layout());
+    return *b_.kernels;
+  }
+
+  void bind_a(gemm::kernel_call<T>& call, const task& t, const char* from) const {
+    call.a = reinterpret_cast<const T*>(from);
+    call.a_row_stride = a_.outer_stride;
+    call.a_depth_stride = a_.depth_stride;
+    if (!plan_.packs_a) return;
+    T* packed = scratch_of(t) + packed_a_at_;
+    call.a = packed;
+    call.a_row_stride = packed_a_stride();
+    call.a_depth_stride = 1;
+    a_.kernels->pack({call.rows, call.depth, from, a_.outer_stride, a_.depth_stride, packed,
+                      call.a_row_stride, call.depth, 0});
+  }
+
+  /// Points `call` at where the sums of the task's rows from `row` on are kept.
+  void bind_sums(gemm::kernel_call<T>& call, const task& t, index_t row) const {
+    if (plan_.splits > 1) {
+      call.c_stride = n_;
+      call.c = t.shared + t.split * split_size() + row * n_ + t.col;
+    } else if (sums_in_place_) {
+      call.c_stride = problem_.c_row_stride;
+      call.c = destination(t.batch, row, t.col);
+    } else {
+      call.c_stride = sums_stride();
+      call.c = scratch_of(t) + sums_at_ + (has_one_pass() ? 0 : (row - t.row) * call.c_stride);
+    }
+  }
+
+  T* destination(index_t batch, index_t row, index_t col) const {
+    return problem_.c + batch_offset(problem_.c_batch_strides, batch) +
+           row * problem_.c_row_stride + col;
+  }
+
+  void multiply(const gemm::kernel_table<T>& kernels, const gemm::kernel_call<T>& call) const {
+    if (call.depth == 0) {
+      for (index_t i = 0; i < call.rows; ++i) {
+        std::memset(call.c + i * call.c_stride, 0, static_cast<std::size_t>(call.cols) * sizeof(T));
+      }
+    } else if (plan_.route == gemm::path::dots) {
+      (call.rows == 1 ? kernels.dot_one_row : kernels.dot_rows)(call);
+    } else if (b_.packed_rows == 0 || plan_.packs_b) {
+      gemm::multiply_tiles(kernels, call);
+    } else {
+      gemm::kernel_call<T> panel = call;
+      for (index_t col = 0; col < call.cols; col += packed_panel_cols) {
+        panel.b = static_cast<const char*>(call.b) + col * b_.packed_rows * kernels.stored_bytes;
+        panel.c = call.c + col;
+        panel.cols = lesser(packed_panel_cols, call.cols - col);
+        gemm::multiply_tiles(kernels, panel);
+      }
+    }
+  }
+
+  void run_task(const task& t) const {
+    const index_t a_offset = batch_offset(a_.batch_strides, t.batch);
+    const index_t b_offset = batch_offset(b_.batch_strides, t.batch);
+    const index_t first = t.split * plan_.split_depth;
+    const index_t last = lesser(first + plan_.split_depth, problem_.k);
+    const bool delivers = plan_.splits == 1 && (problem_.epilogue || !sums_in_place_);
+    gemm::kernel_call<T> call{};
+    call.cols = t.cols;
+    index_t p = first;
+    do {
+      call.depth = lesser(plan_.block_depth, last - p);
+      call.accumulate = p > first;
+      const gemm::kernel_table<T>& kernels = call.depth > 0 ? bind_b(call, t, b_offset, p) : *own_;
+      for (index_t row = t.row; row < t.row + t.rows; row += plan_.group_rows) {
+        call.rows = lesser(plan_.group_rows, t.row + t.rows - row);
+        if (call.depth > 0) bind_a(call, t, a_.at(a_offset, row, p));
+        bind_sums(call, t, row);
+        multiply(kernels, call);
+        if (delivers && p + call.depth == last) {
+          deliver({t.batch, row, t.col, call.rows, t.cols, call.c, call.c_stride}, t);
+        }
+      }
+      p += call.depth;
+    } while (p < last);
+  }
+
+  WEFT_NOINLINE void add_splits(T* shared) const {
+    for (index_t split = 1; split < plan_.splits; ++split) {
+      const T* part = shared + split * split_size();
+      for (index_t i = 0, count = m_ * n_; i < count; ++i)
+        shared[i] = gemm::plus(shared[i], part[i]);
+    }
+    deliver({0, 0, 0, m_, n_, shared, n_}, {0, 0, 0, 0, m_, n_, shared, 0});
+  }
+
+  /// Undoes the transposition and the folding of the batch, and hands the block over.
+  WEFT_NOINLINE void deliver(product_block block, const task& t) const {
+    if (transposed_) {
+      const void* sums = block.sums;
+      if (block.rows > 1) {
+        T* turned = scratch_of(t) + transposed_at_;
+        own_->pack(
+            {block.cols, block.rows, sums, 1, block.stride, turned, block.rows, block.rows, 0});
+        sums = turned;
+      }
+      block = {block.batch, block.col, block.row, block.cols, block.rows, sums, block.rows};
+    }
+    if (!folded_) return hand_over(block, t.slot);
+    for (index_t done = 0; done < block.rows;) {
+      const index_t row = (block.row + done) % problem_.m;
+      const index_t rows = lesser(block.rows - done, problem_.m - row);
+      hand_over({(block.row + done) / problem_.m, row, block.col, rows, block.cols,
+                 static_cast<const T*>(block.sums) + done * block.stride, block.stride},
+                t.slot);
+      done += rows;
+    }
+  }
+
+  void hand_over(const product_block& block, int slot) const {
+    if (problem_.epilogue) return problem_.epilogue(block, slot);
+    T* to = destination(block.batch, block.row, block.col);
+    const index_t to_stride = problem_.c_row_stride;
+    // Narrow rows that follow one another on both sides go as one long row.
+    const bool flat = block.stride == block.cols && to_stride == block.cols;
+    const index_t cols = flat ? block.rows * block.cols : block.cols;
+    own_->pack({flat ? 1 : block.rows, cols, block.sums, block.stride, 1, to, to_stride, cols, 0});
+  }
+
+  product_problem<T> problem_;
+  thread_pool* pool_;
+  const gemm::kernel_table<T>* own_;  // for operands stored as `T`, and so for packed ones
+  source a_, b_;
+  index_t batches_ = 1;
+  index_t m_, n_;
+  bool sums_in_place_;
+  bool folded_ = false;
+  bool transposed_ = false;
+  gemm::schedule plan_;
+  index_t shared_size_ = 0, slot_size_ = 0;
+  index_t packed_a_at_ = 0, sums_at_ = 0, transposed_at_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
