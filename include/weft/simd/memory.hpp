@@ -110,11 +110,11 @@ struct transfer<simd::vec<T, N, std::integer_sequence<int, I...>>> {
 
   template <class E>
   WEFT_INLINE static V load(const E* p) {
-    return V({}, load_register(p + I * step)...);
+    return V{{}, load_register(p + I * step)...};
   }
   template <class E>
   WEFT_INLINE static V load(const E* p, int count) {
-    return V({}, load_some(p, I * lanes_of<T>, count)...);
+    return V{{}, load_some(p, I * lanes_of<T>, count)...};
   }
   template <class E>
   WEFT_INLINE static void store(E* p, const V& v) {

@@ -1,6 +1,7 @@
 // Transposing a block of memory through registers.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -9,6 +10,49 @@
 
 namespace weft::detail::native {
 inline namespace WEFT_ISA {
+
+/// Moves between `Count` registers of packed records of `Count` fields and one register for each
+/// field. Any lane can come from anywhere, so this needs `has_lookup`.
+template <int Bytes, int Count, bool ToFields, class = std::make_integer_sequence<int, Count>>
+struct regrouper;
+
+template <int Bytes, int Count, bool ToFields, int... I>
+struct regrouper<Bytes, Count, ToFields, std::integer_sequence<int, I...>> {
+  /// For each 32-bit lane written, which one of those read it takes.
+  static constexpr auto sources = [] {
+    constexpr int words = Bytes / 4;
+    constexpr int length = register_bytes / Bytes;
+    list<u32, Count * lanes_of<u32>> result{};
+    for (int word = 0; word < Count * lanes_of<u32>; ++word) {
+      const int to = word / words;
+      const int from =
+          ToFields ? to % length * Count + to / length : to % Count * length + to / Count;
+      result[word] = static_cast<u32>(from * words + word % words);
+    }
+    return result;
+  }();
+
+  template <class R>
+  WEFT_INLINE static R gathered(const R* in, R index) {
+    const R low = native::pick(in[0], in[1], index);
+    if constexpr (Count == 2) {
+      return low;
+    } else {
+      return native::blend(native::less(index, R(32U)), low,
+                           native::pick(in[2], in[Count - 1], index));
+    }
+  }
+
+  /// Does `tiles` registers of each field. The fields are `stride` bytes apart.
+  static void run(const char* src, char* dst, index_t stride, index_t tiles) {
+    const reg<u32> index[] = {load_bytes(&sources[I * lanes_of<u32>])...};
+    for (index_t at = 0; at < tiles * register_bytes; at += register_bytes) {
+      const index_t record[] = {(at * Count + index_t{I} * register_bytes)...};
+      const reg<u32> in[] = {load_bytes(src + (ToFields ? record[I] : I * stride + at))...};
+      (store_bytes(dst + (ToFields ? I * stride + at : record[I]), gathered(in, index[I])), ...);
+    }
+  }
+};
 
 /// Transposes in tiles of `side` by `length` elements. Each 16 bytes of `side` registers hold one
 /// square, so only shuffles within 16 bytes are needed, and loads or stores do the rest.
@@ -20,6 +64,7 @@ template <int Bytes, int... I>
 struct transposer<Bytes, std::integer_sequence<int, I...>> {
   static constexpr index_t side = 16 / Bytes;
   static constexpr index_t length = register_bytes / Bytes;
+  static constexpr index_t band = cache_line / Bytes;
 
   struct squares {
     reg<u32> rows[sizeof...(I)];
@@ -81,7 +126,6 @@ struct transposer<Bytes, std::integer_sequence<int, I...>> {
   /// Needs a whole tile each way. The last tiles overlap their neighbours, in place of edge cases.
   static void tall(const char* src, index_t src_stride, char* dst, index_t dst_stride, index_t rows,
                    index_t cols) {
-    constexpr index_t band = detail::greater(length, cache_line / Bytes);
     for (index_t top = 0; top < rows; top += band) {
       const index_t bottom = detail::lesser(top + band, rows);
       for (index_t next_col = 0; next_col < cols; next_col += side) {
@@ -97,20 +141,64 @@ struct transposer<Bytes, std::integer_sequence<int, I...>> {
 
   static void wide(const char* src, index_t src_stride, char* dst, index_t dst_stride, index_t rows,
                    index_t cols) {
-    for (index_t next_col = 0; next_col < cols; next_col += length) {
-      const index_t c = detail::lesser(next_col, cols - length);
+    for (index_t left = 0; left < cols; left += band) {
+      const index_t right = detail::lesser(left + band, cols);
       for (index_t next_row = 0; next_row < rows; next_row += side) {
         const index_t r = detail::lesser(next_row, rows - side);
-        wide_tile(src + r * src_stride + c * Bytes, src_stride, dst + c * dst_stride + r * Bytes,
-                  dst_stride, side);
+        for (index_t next_col = left; next_col < right; next_col += length) {
+          const index_t c = detail::lesser(next_col, cols - length);
+          wide_tile(src + r * src_stride + c * Bytes, src_stride, dst + c * dst_stride + r * Bytes,
+                    dst_stride, side);
+        }
       }
     }
   }
 
+  /// One square at a time, for blocks that are shorter than a tile both ways.
+  static void small_block(const char* src, index_t src_stride, char* dst, index_t dst_stride,
+                          index_t rows, index_t cols) {
+    for (index_t next_row = 0; next_row < rows; next_row += side) {
+      const index_t r = detail::lesser(next_row, rows - side);
+      for (index_t next_col = 0; next_col < cols; next_col += side) {
+        const index_t c = detail::lesser(next_col, cols - side);
+        const squares s = transposed({{load_quads(src + (r + I) * src_stride + c * Bytes, 0)...}});
+        (std::memcpy(dst + (c + I) * dst_stride + r * Bytes, &s.rows[I], 16), ...);
+      }
+    }
+  }
+
+  /// Regroups whole registers of 2 to 4 fields, and gives how many of the `records` that covered.
+  template <bool ToFields>
+  static index_t regroup(const char* src, char* dst, index_t stride, index_t fields,
+                         index_t records) {
+    if (fields == 2) regrouper<Bytes, 2, ToFields>::run(src, dst, stride, records / length);
+    if (fields == 3) regrouper<Bytes, 3, ToFields>::run(src, dst, stride, records / length);
+    if (fields == 4) regrouper<Bytes, 4, ToFields>::run(src, dst, stride, records / length);
+    return fields >= 2 && fields <= 4 ? records / length * length : 0;
+  }
+
   WEFT_NOINLINE static void run(const char* src, index_t src_stride, char* dst, index_t dst_stride,
                                 index_t rows, index_t cols) {
-    if (rows >= length && cols >= side) return tall(src, src_stride, dst, dst_stride, rows, cols);
-    if (rows >= side && cols >= length) return wide(src, src_stride, dst, dst_stride, rows, cols);
+    if constexpr (has_lookup && Bytes >= 4) {
+      const index_t top =
+          src_stride == cols * Bytes ? regroup<true>(src, dst, dst_stride, cols, rows) : 0;
+      const index_t left = top == 0 && dst_stride == rows * Bytes
+                               ? regroup<false>(src, dst, src_stride, rows, cols)
+                               : 0;
+      src += top * src_stride + left * Bytes;
+      dst += left * dst_stride + top * Bytes;
+      rows -= top;
+      cols -= left;
+    }
+    if (rows >= side && cols >= side) {
+      // Rows that are a large power of two apart evict each other from the cache, so those are the
+      // ones to visit a whole line at a time: `wide` does so for the source, `tall` for the result.
+      const bool source_collides = src_stride % 1024 == 0 && dst_stride % 1024 != 0;
+      if (cols >= length && (rows < length || source_collides))
+        return wide(src, src_stride, dst, dst_stride, rows, cols);
+      if (rows >= length) return tall(src, src_stride, dst, dst_stride, rows, cols);
+      return small_block(src, src_stride, dst, dst_stride, rows, cols);
+    }
     // With fewer than `side` columns or rows, a tile reaches into those that follow. That is safe
     // where they are packed, and until the last few.
     if (cols > 1 && cols < side && src_stride == cols * Bytes) {

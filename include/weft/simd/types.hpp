@@ -106,43 +106,44 @@ struct vec<T, N, std::integer_sequence<int, I...>> {
 
   vec() = default;
   WEFT_INLINE vec(T value) : registers{(static_cast<void>(I), register_type(value))...} {}
+  /// Call it with braces: they evaluate in order, so registers are loaded at rising addresses.
   template <class... R>
   WEFT_INLINE explicit vec(native::from_registers /*tag*/, R... parts) : registers{parts...} {}
 
   WEFT_INLINE friend vec operator+(const vec& a, const vec& b) {
-    return vec({}, native::ordered(a.registers[I] + b.registers[I])...);
+    return vec{{}, native::ordered(a.registers[I] + b.registers[I])...};
   }
   WEFT_INLINE friend vec operator-(const vec& a, const vec& b) {
-    return vec({}, native::ordered(a.registers[I] - b.registers[I])...);
+    return vec{{}, native::ordered(a.registers[I] - b.registers[I])...};
   }
   WEFT_INLINE friend vec operator*(const vec& a, const vec& b) {
-    return vec({}, native::multiply(a.registers[I], b.registers[I])...);
+    return vec{{}, native::multiply(a.registers[I], b.registers[I])...};
   }
   /// Integers truncate; dividing one by zero gives 0.
   WEFT_INLINE friend vec operator/(const vec& a, const vec& b) {
-    return vec({}, native::divide(a.registers[I], b.registers[I])...);
+    return vec{{}, native::divide(a.registers[I], b.registers[I])...};
   }
   WEFT_INLINE friend vec operator-(const vec& a) {
-    return vec({}, native::negate(a.registers[I])...);
+    return vec{{}, native::negate(a.registers[I])...};
   }
   WEFT_INLINE friend vec operator+(const vec& a) { return a; }
 
   WEFT_INLINE friend vec operator&(const vec& a, const vec& b) {
-    return vec({}, (a.registers[I] & b.registers[I])...);
+    return vec{{}, (a.registers[I] & b.registers[I])...};
   }
   WEFT_INLINE friend vec operator|(const vec& a, const vec& b) {
-    return vec({}, (a.registers[I] | b.registers[I])...);
+    return vec{{}, (a.registers[I] | b.registers[I])...};
   }
   WEFT_INLINE friend vec operator^(const vec& a, const vec& b) {
-    return vec({}, (a.registers[I] ^ b.registers[I])...);
+    return vec{{}, (a.registers[I] ^ b.registers[I])...};
   }
-  WEFT_INLINE friend vec operator~(const vec& a) { return vec({}, ~a.registers[I]...); }
+  WEFT_INLINE friend vec operator~(const vec& a) { return vec{{}, ~a.registers[I]...}; }
   /// The count is less than the bits of a lane. Signed lanes keep their sign to the right.
   WEFT_INLINE friend vec operator<<(const vec& a, int count) {
-    return vec({}, native::shift_left(a.registers[I], count)...);
+    return vec{{}, native::shift_left(a.registers[I], count)...};
   }
   WEFT_INLINE friend vec operator>>(const vec& a, int count) {
-    return vec({}, native::shift_right(a.registers[I], count)...);
+    return vec{{}, native::shift_right(a.registers[I], count)...};
   }
 
   WEFT_INLINE vec& operator+=(const vec& b) { return *this = *this + b; }
@@ -169,34 +170,36 @@ struct vec<T, N, std::integer_sequence<int, I...>> {
   WEFT_INLINE friend mask_type operator>=(const vec& a, const vec& b) { return b <= a; }
 
   WEFT_INLINE static vec select(const mask_type& m, const vec& a, const vec& b) {
-    return vec({}, native::blend(m.registers[I], a.registers[I], b.registers[I])...);
+    return vec{{}, native::blend(m.registers[I], a.registers[I], b.registers[I])...};
   }
   WEFT_INLINE static vec zero_unless(const mask_type& m, const vec& a) {
-    return vec({}, native::zero_unless(m.registers[I], a.registers[I])...);
+    return vec{{}, native::zero_unless(m.registers[I], a.registers[I])...};
   }
   WEFT_INLINE static vec fma(const vec& a, const vec& b, const vec& c) {
-    return vec({}, native::ordered(
-                       native::multiply_add(a.registers[I], b.registers[I], c.registers[I]))...);
+    return vec{
+        {},
+        native::ordered(native::multiply_add(a.registers[I], b.registers[I], c.registers[I]))...};
   }
   WEFT_INLINE static vec fnma(const vec& a, const vec& b, const vec& c) {
-    return vec({}, native::ordered(
-                       native::multiply_deduct(a.registers[I], b.registers[I], c.registers[I]))...);
+    return vec{{},
+               native::ordered(
+                   native::multiply_deduct(a.registers[I], b.registers[I], c.registers[I]))...};
   }
   WEFT_INLINE static vec sqrt(const vec& a) {
-    return vec({}, native::exact_root(a.registers[I])...);
+    return vec{{}, native::exact_root(a.registers[I])...};
   }
-  WEFT_INLINE static vec abs(const vec& a) { return vec({}, native::absolute(a.registers[I])...); }
+  WEFT_INLINE static vec abs(const vec& a) { return vec{{}, native::absolute(a.registers[I])...}; }
   WEFT_INLINE static vec lesser(const vec& a, const vec& b) {
-    return vec({}, native::lesser(a.registers[I], b.registers[I])...);
+    return vec{{}, native::lesser(a.registers[I], b.registers[I])...};
   }
   WEFT_INLINE static vec greater(const vec& a, const vec& b) {
-    return vec({}, native::greater(a.registers[I], b.registers[I])...);
+    return vec{{}, native::greater(a.registers[I], b.registers[I])...};
   }
   WEFT_INLINE static vec minimum(const vec& a, const vec& b) {
-    return vec({}, native::extreme<false>(a.registers[I], b.registers[I])...);
+    return vec{{}, native::extreme<false>(a.registers[I], b.registers[I])...};
   }
   WEFT_INLINE static vec maximum(const vec& a, const vec& b) {
-    return vec({}, native::extreme<true>(a.registers[I], b.registers[I])...);
+    return vec{{}, native::extreme<true>(a.registers[I], b.registers[I])...};
   }
   WEFT_INLINE static vec round(const vec& a) { return rounded<native::rounding::nearest>(a); }
   WEFT_INLINE static vec floor(const vec& a) { return rounded<native::rounding::down>(a); }
@@ -205,46 +208,47 @@ struct vec<T, N, std::integer_sequence<int, I...>> {
 
   /// `a` times 2 to the floor of `n`. Needs `has_scale`.
   WEFT_INLINE static vec scale(const vec& a, const vec& n) {
-    return vec({}, native::scale(a.registers[I], n.registers[I])...);
+    return vec{{}, native::scale(a.registers[I], n.registers[I])...};
   }
 
   /// The entries of a table of 32 that the low five bits of `index` name. Needs `has_lookup`.
   template <class U>
   WEFT_INLINE static vec lookup(const T* table, const vec<U, N>& index) {
-    return vec({}, native::lookup(table, index.registers[I])...);
+    return vec{{}, native::lookup(table, index.registers[I])...};
   }
 
   template <class U>
   WEFT_INLINE static vec gather(const T* table, int /*size*/, const vec<U, N>& index) {
-    return vec({}, native::lane_by_lane<T>(index.registers[I], index.registers[I],
-                                           [table](U i, U /*unused*/) { return table[i]; })...);
+    return vec{{},
+               native::lane_by_lane<T>(index.registers[I], index.registers[I],
+                                       [table](U i, U /*unused*/) { return table[i]; })...};
   }
 
   template <class U>
   WEFT_INLINE static vec from_bits(const vec<U, N>& a) {
-    return vec({}, native::as<T>(a.registers[I])...);
+    return vec{{}, native::as<T>(a.registers[I])...};
   }
 
   template <class U>
   WEFT_INLINE static vec from(const vec<U, N>& a) {
     if constexpr (sizeof(U) == sizeof(T)) {
-      return vec({}, native::convert<T>(a.registers[I])...);
+      return vec{{}, native::convert<T>(a.registers[I])...};
     } else if constexpr (sizeof(U) < sizeof(T)) {
-      return vec({}, native::convert_half<T, I % 2>(a.registers[I / 2])...);
+      return vec{{}, native::convert_half<T, I % 2>(a.registers[I / 2])...};
     } else {
-      return vec({}, native::convert_pair<T>(a.registers[2 * I], a.registers[2 * I + 1])...);
+      return vec{{}, native::convert_pair<T>(a.registers[2 * I], a.registers[2 * I + 1])...};
     }
   }
 
   template <int First, int M>
   WEFT_INLINE static vec part_of(const vec<T, M>& a) {
-    return vec({}, a.registers[First / width<T> + I]...);
+    return vec{{}, a.registers[First / width<T> + I]...};
   }
 
  private:
   template <native::rounding Mode>
   WEFT_INLINE static vec rounded(const vec& a) {
-    return vec({}, native::round<Mode>(a.registers[I])...);
+    return vec{{}, native::round<Mode>(a.registers[I])...};
   }
 };
 

@@ -54,9 +54,12 @@ WEFT_INLINE V erf(const V& x) {
   } else {
     const V a = at_most(simd::abs(x), F::either(4.2, 6));
     const V z = a * a;
+    // An unfused product on its own could be subnormal, and a caller may flush those to zero.
+    const V excess = math::polynomial(z, C::erf);
+    const V small = V::has_fma ? simd::fma(a, excess, a) : a * (excess + 1);
     const V tail = math::scaled_normal_tail(a * F::either(1.4142135623730950, 1.4142135623730950));
     const V large = fnma(simd::exp(-z), tail + tail, 1);
-    return flip_sign(simd::select(a < 1, simd::fma(a, math::polynomial(z, C::erf), a), large), x);
+    return flip_sign(simd::select(a < 1, small, large), x);
   }
 }
 
@@ -83,7 +86,7 @@ WEFT_INLINE V gelu(const V& x) {
   } else if constexpr (F::single) {
     // From 6 on, the second term is below 1e-8, and is dropped.
     const V a = zero_unless(simd::abs(x) < 6, simd::abs(x));
-    const V log2_tail = math::polynomial(a, C::log2_tail);
+    const V log2_tail = math::paired_polynomial<2>(a, C::log2_tail);
     const V shifted = log2_tail + F::rounder;
     const V fraction = math::polynomial(log2_tail - (shifted - F::rounder), C::exp2);
     return fnma(a, V::from_bits(to_bits(fraction) + (to_bits(shifted) << F::fraction_bits)),

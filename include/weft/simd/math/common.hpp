@@ -63,6 +63,20 @@ WEFT_INLINE V polynomial(const V& x, const T (&coefficients)[Count]) {
   return sum;
 }
 
+/// `polynomial` with a shorter chain of dependent instructions, for an even number of coefficients.
+/// All but the lowest `Plain`, where rounding matters most, are taken in pairs.
+template <std::size_t Plain, class V, class T, std::size_t Count>
+WEFT_INLINE V paired_polynomial(const V& x, const T (&coefficients)[Count]) {
+  const V square = x * x;
+  V sum = V::fma(x, coefficients[Count - 1], coefficients[Count - 2]);
+  WEFT_UNROLL
+  for (std::size_t k = Count - 2; k > Plain; k -= 2)
+    sum = V::fma(sum, square, V::fma(x, coefficients[k - 1], coefficients[k - 2]));
+  WEFT_UNROLL
+  for (std::size_t k = Plain; k > 0; --k) sum = V::fma(sum, x, coefficients[k - 1]);
+  return sum;
+}
+
 /// Evaluates one of 32 polynomials, each centred on a multiple of `1 / PerUnit`, for `a` from 0 to
 /// the last centre. Needs `V::has_lookup`.
 template <int PerUnit, class V, std::size_t Count>

@@ -161,6 +161,10 @@ WEFT_INLINE reg<float> lookup(const float* table, reg<u32> index) {
   return _mm512_permutex2var_ps(_mm512_loadu_ps(table), index.data, _mm512_loadu_ps(table + 16));
 }
 
+WEFT_INLINE reg<u32> pick(reg<u32> a, reg<u32> b, reg<u32> index) {
+  return _mm512_permutex2var_epi32(a.data, index.data, b.data);
+}
+
 template <class U, class T>
 WEFT_INLINE reg<U> to_real(reg<T> a) {
   if constexpr (std::is_same_v<T, i32>) return _mm512_cvtepi32_ps(a.data);

@@ -32,6 +32,7 @@ inline namespace WEFT_ISA {
 struct absent;
 void scale(absent&);
 void lookup(absent&);
+void pick(absent&);
 void load_f16(absent&);
 void store_f16(absent&);
 void load_masked(absent&);
@@ -103,6 +104,10 @@ WEFT_INLINE reg<T> exact_quotient(reg<T> a, reg<T> b) {
 #endif
     return raw;
   }
+#elif defined(WEFT_ISA_NEON)
+  // xsimd 8.1 only estimates this quotient.
+  if constexpr (sizeof(T) == 4)
+    return native::ordered<T>(vdivq_f32(a.data, native::ordered(b).data));
 #endif
   return native::ordered(a / native::ordered(b));
 }
