@@ -1,0 +1,168 @@
+# Tests are found by where they lie:
+#
+#   FOLDER/*.cpp         one Catch2 program per folder, unless the folder has a CMakeLists.txt
+#   *.py, FOLDER/*.py    scripts; exit status 77 is a skip, such as for want of NumPy
+#   compile_fail/*.cpp   must not compile: see cmake/check_compile_fail.cmake
+#   README.md, docs/     their ```cpp blocks must compile: see cmake/check_docs.cmake
+#
+# WEFT_SOURCE_DIR is a macro in programs. In scripts it is an environment variable, as is
+# WEFT_BINARY_DIR.
+
+set(WEFT_TEST_ISA baseline CACHE STRING "What the tests target: baseline, native, avx2 or avx512")
+set(WEFT_TEST_VARIANTS "" CACHE STRING "More builds of the vector tests, such as avx2-O2;sse2-O0")
+option(WEFT_TEST_BUILD_CHECKS "Test error messages, docs, layers and packaging" ON)
+
+weft_require(Catch2)
+set(weft_flags_native ${native_flags})
+set(scripts ${PROJECT_SOURCE_DIR}/cmake)
+
+if(TARGET Catch2::Catch2WithMain AND NOT CMAKE_CROSSCOMPILING)
+  set(catch_main Catch2::Catch2WithMain)
+else()
+  file(CONFIGURE OUTPUT catch_main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+  add_library(catch_main OBJECT ${CMAKE_CURRENT_BINARY_DIR}/catch_main.cpp)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+  target_compile_options(catch_main PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+  set(catch_main catch_main)
+endif()
+if(Catch2_VERSION MATCHES "^2")
+  set(catch_version 2)
+else()
+  set(catch_version 3)
+endif()
+
+add_library(test_settings INTERFACE)
+target_link_libraries(test_settings INTERFACE weft::weft Catch2::Catch2)
+target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(test_settings INTERFACE ${weft_warnings})
+target_compile_definitions(test_settings INTERFACE
+  WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_CATCH_VERSION=${catch_version})
+
+# weft_add_test(NAME ISA SOURCE...) builds the Catch2 program test_NAME and registers it as NAME.
+function(weft_add_test name isa)
+  add_executable(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE test_settings ${catch_main})
+  target_compile_options(test_${name} PRIVATE ${weft_flags_${isa}})
+  if(isa MATCHES "^avx" AND UNIX)
+    add_test(NAME ${name} COMMAND if_cpu_has ${isa} $<TARGET_FILE:test_${name}>)
+  else()
+    add_test(NAME ${name} COMMAND test_${name})
+  endif()
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  set(variant_isas "sse2|avx2|avx512")
+  if(UNIX)
+    add_executable(if_cpu_has support/if_cpu_has.cpp)
+    target_link_libraries(if_cpu_has PRIVATE weft::weft)
+  endif()
+else()
+  set(variant_isas neon)
+  string(REGEX REPLACE "^avx.*" baseline WEFT_TEST_ISA ${WEFT_TEST_ISA})
+endif()
+
+# The vector tests need no threads, so they can be built for any instruction set.
+file(GLOB vector_tests CONFIGURE_DEPENDS simd/*.cpp ops/*.cpp)
+foreach(variant IN LISTS WEFT_TEST_VARIANTS)
+  if(variant MATCHES "^(${variant_isas})(-O[0-3])$")
+    set(optimisation ${CMAKE_MATCH_2})
+    weft_add_test(vectors-${variant} ${CMAKE_MATCH_1} ${vector_tests} cpu/product_engine_kernels.cpp)
+    target_compile_options(test_vectors-${variant} PRIVATE ${optimisation})
+  elseif(NOT variant MATCHES "^(sse2|avx2|avx512|neon)-O[0-3]$")
+    message(FATAL_ERROR "WEFT_TEST_VARIANTS holds ${variant}, which is not of the form avx2-O2")
+  endif()
+endforeach()
+if(WEFT_VECTOR_TESTS_ONLY)
+  return()
+endif()
+
+# Only other people's headers are precompiled, so that editing one of weft's rebuilds no more than
+# it must. A file that must see them afresh sets SKIP_PRECOMPILE_HEADERS.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(precompiled PRIVATE test_settings)
+target_compile_options(precompiled PRIVATE ${weft_flags_${WEFT_TEST_ISA}})
+target_precompile_headers(precompiled PRIVATE support/catch.hpp <memory_resource> <sstream> <vector>
+  <oneapi/tbb/global_control.h> <oneapi/tbb/task_arena.h> <oneapi/tbb/task_group.h>)
+
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM folders compile_fail package support)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  elseif(sources)
+    weft_add_test(${folder} ${WEFT_TEST_ISA} ${sources})
+    target_precompile_headers(test_${folder} REUSE_FROM precompiled)
+  endif()
+endforeach()
+
+# The first Python on the path may not be the one that has NumPy.
+find_program(WEFT_PYTHON NAMES python3 python)
+set(python ${WEFT_PYTHON})
+execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE lacks_numpy ERROR_QUIET)
+if(lacks_numpy AND EXISTS /usr/bin/python3)
+  set(python /usr/bin/python3)
+endif()
+file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py */*.py)
+list(FILTER python_tests EXCLUDE REGEX "^support/")
+foreach(script IN LISTS python_tests)
+  add_test(NAME ${script} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>
+    ENVIRONMENT "WEFT_SOURCE_DIR=${PROJECT_SOURCE_DIR};WEFT_BINARY_DIR=${PROJECT_BINARY_DIR}")
+endforeach()
+
+if(NOT WEFT_TEST_BUILD_CHECKS)
+  return()
+endif()
+
+add_test(NAME layers COMMAND ${CMAKE_COMMAND}
+  -DROOT=${PROJECT_SOURCE_DIR}/include/weft -P ${scripts}/check_layers.cmake)
+
+if(NOT MSVC)
+  # Dependencies are system headers. -isystem would break #include_next in the compiler's own.
+  set(folders $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>
+              $<TARGET_PROPERTY:TBB::tbb,INTERFACE_INCLUDE_DIRECTORIES>)
+  set(folders "$<FILTER:${folders},EXCLUDE,^/usr/include$>")
+  set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+    "$<$<BOOL:${folders}>:-isystem$<JOIN:${folders},$<SEMICOLON>-isystem>>")
+
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} compile_fail/*.cpp)
+  foreach(source IN LISTS sources)
+    add_test(NAME ${source} COMMAND ${CMAKE_COMMAND} "-DCOMPILER=${compiler}"
+      -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${source} -P ${scripts}/check_compile_fail.cmake)
+  endforeach()
+
+  file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+    ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+  foreach(page IN LISTS pages)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
+    file(STRINGS ${PROJECT_SOURCE_DIR}/${page} blocks REGEX "```cpp$")
+    if(blocks)
+      add_test(NAME ${page} COMMAND ${CMAKE_COMMAND} "-DCOMPILER=${compiler}"
+        -DPAGE=${PROJECT_SOURCE_DIR}/${page} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/${page}.cpp
+        -P ${scripts}/check_docs.cmake)
+    endif()
+  endforeach()
+endif()
+
+# With fetched dependencies, these would fetch and build them all over again.
+if(xsimd_FOUND AND TBB_FOUND AND WEFT_INSTALL)
+  function(add_package_test name)
+    add_test(NAME package/${name} COMMAND ${CMAKE_CTEST_COMMAND}
+      --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/package ${CMAKE_CURRENT_BINARY_DIR}/package/${name}
+      --build-generator ${CMAKE_GENERATOR}
+      --build-options -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -Dxsimd_DIR=${xsimd_DIR}
+        -DTBB_DIR=${TBB_DIR} ${ARGN}
+      --test-command user)
+  endfunction()
+
+  set(prefix ${CMAKE_CURRENT_BINARY_DIR}/package/prefix)
+  add_test(NAME package/install
+    COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+  add_package_test(find_package -Dweft_ROOT=${prefix})
+  add_package_test(add_subdirectory -DWEFT_SOURCE=${PROJECT_SOURCE_DIR})
+  set_tests_properties(package/install PROPERTIES FIXTURES_SETUP installed)
+  set_tests_properties(package/find_package PROPERTIES FIXTURES_REQUIRED installed)
+endif()

@@ -1,0 +1,25 @@
+# A user's project. It takes weft by add_subdirectory if WEFT_SOURCE is set, else by find_package.
+cmake_minimum_required(VERSION 3.21)
+project(weft_user LANGUAGES CXX)
+
+if(WEFT_SOURCE)
+  add_subdirectory(${WEFT_SOURCE} weft)
+  get_directory_property(extras DIRECTORY ${WEFT_SOURCE} SUBDIRECTORIES)
+  if(extras OR CMAKE_BUILD_TYPE)
+    message(FATAL_ERROR "weft added folders or chose a build type: ${extras} ${CMAKE_BUILD_TYPE}")
+  endif()
+else()
+  find_package(weft 0.1 REQUIRED)
+endif()
+
+get_target_property(options weft::weft INTERFACE_COMPILE_OPTIONS)
+if(options OR CMAKE_CXX_FLAGS MATCHES "-Wshadow")
+  message(FATAL_ERROR "weft leaked compiler flags: ${options} ${CMAKE_CXX_FLAGS}")
+endif()
+
+add_executable(user user.cpp)
+if(WEFT_SOURCE)
+  target_link_libraries(user PRIVATE weft::weft)
+else()
+  target_link_libraries(user PRIVATE weft::native)
+endif()
