@@ -12,14 +12,13 @@
 namespace weft::detail {
 
 /// The least and the greatest value of an integer type.
-constexpr std::int64_t lowest_of(dtype type) {
-  return is_signed_integer(type)
-             ? static_cast<std::int64_t>(~std::uint64_t{0} << (8 * bytes_of(type) - 1))
-             : 0;
-}
-constexpr std::uint64_t highest_of(dtype type) {
-  return ~std::uint64_t{0} >> (64 - 8 * bytes_of(type) + (is_signed_integer(type) ? 1 : 0));
-}
+template <class T>
+inline constexpr std::uint64_t highest_of = ~std::uint64_t{0} >>
+                                            (64 - 8 * sizeof(T) + (std::is_signed_v<T> ? 1 : 0));
+template <class T>
+inline constexpr std::int64_t lowest_of = std::is_signed_v<T>
+                                              ? static_cast<std::int64_t>(~highest_of<T>)
+                                              : 0;
 
 inline namespace WEFT_ISA {
 
@@ -75,7 +74,7 @@ WEFT_INLINE auto as_value(const V& value) {
   } else if constexpr (std::is_signed_v<T>) {
     return simd::convert<std::int32_t>(value) << spare >> spare;
   } else {
-    return simd::convert<std::int32_t>(value) & static_cast<std::int32_t>(highest_of(dtype_of<T>));
+    return simd::convert<std::int32_t>(value) & static_cast<std::int32_t>(highest_of<T>);
   }
 }
 
@@ -122,11 +121,11 @@ WEFT_INLINE void stream_value(T* p, const V& value) {
 template <class T, class V>
 WEFT_INLINE auto saturate(V value) {
   using L = typename V::value_type;
-  if constexpr (lowest_of(dtype_of<T>) > lowest_of(dtype_of<L>)) {
-    value = simd::at_least(value, static_cast<L>(lowest_of(dtype_of<T>)));
+  if constexpr (lowest_of < T >> lowest_of<L>) {
+    value = simd::at_least(value, static_cast<L>(lowest_of<T>));
   }
-  if constexpr (highest_of(dtype_of<T>) < highest_of(dtype_of<L>)) {
-    value = simd::at_most(value, static_cast<L>(highest_of(dtype_of<T>)));
+  if constexpr (highest_of<T> < highest_of<L>) {
+    value = simd::at_most(value, static_cast<L>(highest_of<T>));
   }
   return simd::convert<lane_t<T>>(value);
 }

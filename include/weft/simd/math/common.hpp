@@ -38,6 +38,7 @@ struct format {
 
   /// Added to a small number, this rounds it to an integer, which then sits in the low bits.
   static constexpr T rounder = static_cast<T>(bits{3} << (fraction_bits - 1));
+  static constexpr bits rounder_bits = std::bit_cast<bits>(rounder);
 
   static constexpr T ln2 = static_cast<T>(0.693147180559945309417);
   static constexpr T log2e = static_cast<T>(1.44269504088896340736);

@@ -35,7 +35,7 @@ WEFT_INLINE decomposed<V> decompose(V x, bool rare) {
     offset = select(subnormal, offset + 64, offset);
   }
   const auto moved = to_bits(x) + (one - lowest);
-  return {V::from_bits((moved >> F::fraction_bits) | std::bit_cast<bits>(F::rounder)) - offset,
+  return {V::from_bits((moved >> F::fraction_bits) | F::rounder_bits) - offset,
           V::from_bits((moved & F::fraction_mask) + lowest) - 1};
 }
 

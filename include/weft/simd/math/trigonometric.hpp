@@ -66,7 +66,7 @@ WEFT_NOINLINE angle<V> reduce_huge(const V& a) {
   }
 
   const auto value = [](const U& whole) {
-    return V::from_bits(whole + std::bit_cast<bits>(F::rounder)) - F::rounder;
+    return V::from_bits(whole + F::rounder_bits) - F::rounder;
   };
   const U quadrant = (limbs[0] + (bits{1} << (limb - 3))) >> (limb - 2);
   T unit = 4 / static_cast<T>(limb_mask + 1);
