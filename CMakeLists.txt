@@ -27,8 +27,8 @@ target_include_directories(weft INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # An installed weft finds these again in weftConfig.cmake, whether they were found or fetched here.
 # Only xsimd's headers are taken: Debian's target also links xtl, which its package does not define.
-target_include_directories(weft SYSTEM INTERFACE
-  "$<BUILD_INTERFACE:$<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>>")
+get_target_property(xsimd_headers xsimd INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(weft SYSTEM INTERFACE "$<BUILD_INTERFACE:${xsimd_headers}>")
 if(NOT WEFT_VECTOR_TESTS_ONLY)
   target_link_libraries(weft INTERFACE $<BUILD_INTERFACE:TBB::tbb> Threads::Threads)
 endif()
