@@ -107,11 +107,11 @@ TEMPLATE_TEST_CASE("loads and stores touch only their elements", "[simd]", bool,
   }
   const E* const src = in.last<E>(lanes);
   simd::store(out.first<E>() + 1, simd::load<lanes>(src));
-  CHECK(std::memcmp(src, out.first<E>() + 1, lanes * sizeof(E)) == 0);
+  CHECK(std::equal(src, src + lanes, out.first<E>() + 1));
   simd::prefetch(src);
   simd::stream(out.first<E>(), simd::load<lanes>(src));
   simd::stream_fence();
-  CHECK(std::memcmp(src, out.first<E>(), lanes * sizeof(E)) == 0);
+  CHECK(std::equal(src, src + lanes, out.first<E>()));
 }
 
 TEMPLATE_TEST_CASE("narrowing stores convert as static_cast does", "[simd]", bool, std::int8_t,

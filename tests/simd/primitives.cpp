@@ -170,21 +170,22 @@ TEMPLATE_TEST_CASE("operations across lanes", "[simd]", float, double, i32, u64)
     REQUIRE(simd::lane(counted, i) == static_cast<T>(i));
     REQUIRE((simd::any(here) && !simd::all(~here) && simd::all(here | ~here) &&
              !simd::any(here & ~here)));
-    REQUIRE(simd::fold_lanes(marked, std::plus<>{}) ==
-            static_cast<T>(lanes * (lanes - 1) / 2 + 1000 - i));
+    const int total = lanes * (lanes - 1) / 2 + 1000 - i;
+    REQUIRE(simd::fold_lanes(marked, std::plus<>{}) == static_cast<T>(total));
     REQUIRE(simd::fold_lanes(marked, [](auto a, auto b) { return simd::maximum(a, b); }) == 1000);
   }
   for (int count = -2; count < lanes + 3; ++count) {
     for (int i = 0; i < lanes; ++i)
       REQUIRE(simd::lane(simd::first_lanes<T, lanes>(count), i) == (i < count));
   }
-  REQUIRE(simd::lane(simd::part<lanes / 2, 1>(counted), 1) == lanes / 2 + 1);
+  constexpr int half = lanes / 2;
+  REQUIRE(simd::lane(simd::part<half, 1>(counted), 1) == half + 1);
 }
 
 TEST_CASE("a vector may have any number of registers", "[simd]") {
   constexpr int three = 3 * simd::width<float>;
   auto v = 2 * simd::iota<float, three>() + simd::splat<three>(1.0F);
   v /= 2;
-  CHECK(simd::fold_lanes(v, std::plus<>{}) == three * three / 2);
+  CHECK(2 * simd::fold_lanes(v, std::plus<>{}) == three * three);
   CHECK(simd::lane(simd::bit_cast<u32>(simd::splat(1.0F)), 0) == 0x3F800000U);
 }
