@@ -1,0 +1,44 @@
+// How tensors reach the evaluator, which is a layer above them.
+#pragma once
+
+#include <memory_resource>
+
+#include <weft/base/concepts.hpp>
+#include <weft/base/config.hpp>
+#include <weft/tensor/sizes.hpp>
+
+namespace weft {
+
+class thread_pool;
+
+/// Where one evaluation runs. Null means the default.
+struct eval_options {
+  thread_pool* threads = nullptr;
+  /// Serves the result and the temporaries. It must outlive the result and its views.
+  std::pmr::memory_resource* memory = nullptr;
+};
+
+namespace detail {
+
+/// Defined in eval/ for `this_isa`. `assign(operation, dest, source, options)` broadcasts an
+/// expression or a scalar into `dest`.
+template <class Isa>
+struct evaluator;
+
+template <class X>
+concept assign_source = expression<X> || scalar<X>;
+
+/// Whether `Source` can become a `T` of these sizes. If not, compilation stops with a sentence.
+template <class T, class Sizes, class Source>
+constexpr bool check_conversion() {
+  constexpr bool same_rank = rank_of<Source> == Sizes::shape.rank;
+  constexpr bool same_sizes = may_equal(shape_of<Source>, Sizes::shape);
+  constexpr bool keeps_values = assignable(dtype_of<element_t<Source>>, dtype_of<T>);
+  static_assert(same_rank, "weft::tensor: the ranks differ; to broadcast, use eval_into");
+  static_assert(same_sizes || !same_rank, "weft::tensor: the static sizes differ");
+  static_assert(keeps_values, "weft::tensor: this conversion can lose values; use cast<T>(x)");
+  return same_sizes && keeps_values;
+}
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,146 @@
+// Functions that make a tensor. A `shape()` may stand for the sizes.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <type_traits>
+
+#include <weft/tensor/tensor.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class T, class Tensor>
+Tensor filled(Tensor result, T value) {
+  for (T& element : result) element = value;
+  return result;
+}
+
+template <class T, std::size_t Rank>
+tensor<T, Rank> unset(std::string_view operation, const shape_t<Rank>& shape) {
+  return tensor<T, Rank>(uninitialized{operation}, shape);
+}
+
+/// With the static sizes of `x`, and its element type unless `T` names another.
+template <class T, class X>
+auto unset_like(std::string_view operation, const X& x) {
+  using Element = std::conditional_t<std::is_void_v<T>, element_t<X>, T>;
+  return tensor_for<Element, sizes_of<X>>(uninitialized{operation}, x.shape());
+}
+
+/// How many of `start`, `start + step`, ... come before `stop`.
+template <class N>
+index_t steps_before(N start, N stop, N step) {
+  if (step == 0) fail<shape_error>("arange", {"the step cannot be 0"});
+  if constexpr (std::is_floating_point_v<N>) {
+    const double count = std::ceil((stop - start) / step);
+    if (!(count <= static_cast<double>(max_elements))) {
+      fail<shape_error>("arange", {"the range is too long, or not a number"});
+    }
+    return count > 0 ? static_cast<index_t>(count) : 0;
+  } else {
+    if (step > 0 ? stop <= start : stop >= start) return 0;
+    const auto wide = [](N n) { return static_cast<std::uint64_t>(n); };
+    const std::uint64_t span = step > 0 ? wide(stop) - wide(start) : wide(start) - wide(stop);
+    return to_index((span - 1) / (step > 0 ? wide(step) : 0 - wide(step)) + 1);
+  }
+}
+
+}  // namespace detail
+
+/// The elements are unset.
+template <element T, class... Sizes>
+requires detail::shape_arguments<Sizes...>
+auto empty(const Sizes&... sizes) { return detail::unset<T>("empty", detail::to_shape(sizes...)); }
+
+template <element T, scalar Value, class... Sizes>
+requires detail::shape_arguments<Sizes...>
+auto full(Value value, const Sizes&... sizes) {
+  return detail::filled(detail::unset<T>("full", detail::to_shape(sizes...)),
+                        static_cast<T>(value));
+}
+
+template <element T, class... Sizes>
+requires detail::shape_arguments<Sizes...>
+auto zeros(const Sizes&... sizes) {
+  return detail::filled(detail::unset<T>("zeros", detail::to_shape(sizes...)), static_cast<T>(0));
+}
+
+template <element T, class... Sizes>
+requires detail::shape_arguments<Sizes...>
+auto ones(const Sizes&... sizes) {
+  return detail::filled(detail::unset<T>("ones", detail::to_shape(sizes...)), static_cast<T>(1));
+}
+
+/// The `_like` functions take the shape of `x`, and its element type unless `T` is given.
+template <class T = void, expression X>
+auto empty_like(const X& x) {
+  return detail::unset_like<T>("empty_like", x);
+}
+
+template <class T = void, expression X, scalar Value>
+auto full_like(const X& x, Value value) {
+  auto result = detail::unset_like<T>("full_like", x);
+  const auto element = static_cast<detail::element_t<decltype(result)>>(value);
+  return detail::filled(std::move(result), element);
+}
+
+template <class T = void, expression X>
+auto zeros_like(const X& x) {
+  return full_like<T>(x, 0);
+}
+
+template <class T = void, expression X>
+auto ones_like(const X& x) {
+  return full_like<T>(x, 1);
+}
+
+/// `start`, `start + step`, ... up to `stop`, which is left out.
+template <element T, scalar Start, scalar Stop, scalar Step = int>
+tensor<T, 1> arange(Start start, Stop stop, Step step = 1) {
+  constexpr bool exact = std::integral<Start> && std::integral<Stop> && std::integral<Step>;
+  using Number = std::conditional_t<exact, index_t, double>;
+  const auto first = static_cast<Number>(start);
+  const auto stride = static_cast<Number>(step);
+  const index_t count = detail::steps_before(first, static_cast<Number>(stop), stride);
+  tensor<T, 1> result = detail::unset<T, 1>("arange", {count});
+  Number value = first;
+  for (index_t i = 0; i < count; ++i) {
+    if (i > 0) value = exact ? value + stride : first + static_cast<Number>(i) * stride;
+    result.data()[i] = static_cast<T>(value);
+  }
+  return result;
+}
+
+template <element T, scalar Stop>
+tensor<T, 1> arange(Stop stop) {
+  return arange<T>(0, stop);
+}
+
+/// `count` evenly spaced values, the first exactly `start` and the last exactly `stop`. As in
+/// NumPy, integers round down.
+template <element T>
+tensor<T, 1> linspace(double start, double stop, index_t count) {
+  tensor<T, 1> result = detail::unset<T, 1>("linspace", {count});
+  const double step = (stop - start) / static_cast<double>(detail::greater(count - 1, 1));
+  for (index_t i = 0; i < count; ++i) {
+    const double value = i > 0 && i == count - 1 ? stop : start + static_cast<double>(i) * step;
+    result.data()[i] = static_cast<T>(detail::integer_element<T> ? std::floor(value) : value);
+  }
+  return result;
+}
+
+/// Ones on the diagonal.
+template <element T>
+tensor<T, 2> eye(index_t rows, index_t cols) {
+  auto result = detail::filled(detail::unset<T, 2>("eye", {rows, cols}), static_cast<T>(0));
+  for (index_t i = 0; i < detail::lesser(rows, cols); ++i) result(i, i) = static_cast<T>(1);
+  return result;
+}
+
+template <element T>
+tensor<T, 2> eye(index_t n) {
+  return eye<T>(n, n);
+}
+
+}  // namespace weft
