@@ -1,0 +1,118 @@
+// Builds the node of an elementwise operation, broadcasting its operands.
+#pragma once
+
+#include <utility>
+
+#include <weft/expr/node.hpp>
+#include <weft/ops/ops.hpp>
+
+namespace weft::detail {
+
+/// `Operands` are element types, or `weak<S>` for a C++ scalar.
+template <class Op, class... Operands>
+struct map_op {
+  static constexpr node_facts facts{.kind = node_kind::map, .name = Op::name, .cost = Op::cost};
+};
+
+template <class X>
+struct operand_traits {
+  using type = weak<X>;
+  static constexpr static_shape shape{};
+};
+
+template <expression X>
+struct operand_traits<X> {
+  using type = element_t<X>;
+  static constexpr static_shape shape = shape_of<X>;
+};
+
+template <class... X>
+inline constexpr static_shape broadcast_shape_of = [] {
+  static_shape shape;
+  ((shape = broadcast(shape, operand_traits<std::remove_cvref_t<X>>::shape)), ...);
+  return shape;
+}();
+
+[[noreturn]] WEFT_COLD inline void fail_broadcast(std::string_view operation,
+                                                  std::initializer_list<phrase> shapes, index_t a,
+                                                  index_t b) {
+  std::string listed;
+  for (const phrase& shape : shapes) append(listed, {listed.empty() ? "" : " with ", shape});
+  fail<shape_error>(operation, {"cannot broadcast ", listed, ": ", a, " != ", b});
+}
+
+template <class X>
+WEFT_INLINE auto runtime_shape(const X& x) {
+  if constexpr (expression<X>) {
+    return x.shape();
+  } else {
+    return shape_t<0>{};
+  }
+}
+
+/// NumPy's rule.
+template <std::size_t Rank, std::size_t... Ranks>
+WEFT_INLINE shape_t<Rank> broadcast_shapes(std::string_view operation,
+                                           const shape_t<Ranks>&... shapes) {
+  shape_t<Rank> result;
+  for (index_t& size : result) size = 1;
+  const auto include = [&]<std::size_t N>(const shape_t<N>& shape) {
+    WEFT_UNROLL
+    for (std::size_t axis = 0; axis != N; ++axis) {
+      index_t& size = result[Rank - N + axis];
+      if (size == 1) {
+        size = shape[axis];
+      } else if (shape[axis] != size && shape[axis] != 1) {
+        fail_broadcast(operation, {shape_t<Ranks>(shapes)...}, size, shape[axis]);
+      }
+    }
+  };
+  (include(shapes), ...);
+  if constexpr (Rank > 1 && sizeof...(Ranks) > 1) {
+    if (is_too_large(result.data(), Rank)) checked_count(operation, result);
+  }
+  return result;
+}
+
+/// A scalar becomes a node of type `T`; anything else is passed on.
+template <class T, class X>
+WEFT_INLINE decltype(auto) hold_as(X&& x) {
+  if constexpr (expression<X>) {
+    return std::forward<X>(x);
+  } else {
+    return scalar_node(static_cast<compute_t<T>>(x));
+  }
+}
+
+template <class Op, class Indices, class... Operands>
+struct map_builder;
+
+template <class Op, std::size_t... I, class... Operands>
+struct map_builder<Op, std::index_sequence<I...>, Operands...> {
+  template <class... X>
+  WEFT_INLINE static auto build(X&&... xs) {
+    constexpr static_shape shape = broadcast_shape_of<X...>;
+    return make_node<result_t<Op, Operands...>, sizes_t<shape>>(
+        broadcast_shapes<shape.rank>(Op::name, runtime_shape(xs)...), map_op<Op, Operands...>{},
+        hold_as<operand_t<Op, I, Operands...>>(std::forward<X>(xs))...);
+  }
+};
+
+template <class Op, class... X>
+struct node_builder
+    : map_builder<Op, std::index_sequence_for<X...>, typename operand_traits<X>::type...> {
+  static_assert(broadcast_shape_of<X...>.valid,
+                "weft: the static sizes of this operation's operands cannot broadcast");
+};
+
+/// `cast<T>(x)`, or `x` itself if its elements have that type.
+template <class T, expression X>
+decltype(auto) as_type(X&& x) {
+  if constexpr (dtype_of<element_t<X>> == dtype_of<T>) {
+    return std::forward<X>(x);
+  } else {
+    return weft::cast<T>(std::forward<X>(x));
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,76 @@
+// What the planner and the kernels are told about one node of an expression.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <weft/tensor/sizes.hpp>
+
+namespace weft {
+
+/// The kind of a kernel.
+enum class pattern : std::uint8_t {
+  none,  ///< A plain copy.
+  elementwise_chain,
+  matmul_epilogue,
+  reduce_epilogue,
+  row_chain,
+  gather,
+  scan_epilogue,
+  sort_epilogue,
+};
+
+namespace detail {
+
+enum class node_kind : std::uint8_t {
+  leaf,       ///< Elements in memory.
+  scalar,     ///< A C++ number.
+  map,        ///< Computes an element from its operands' elements at the same index.
+  view,       ///< Reads its operand at an index that is linear in its own.
+  reshape,    ///< Reads its operand in row-major order.
+  reduction,  ///< Folds its operand along some axes.
+  producer,   ///< Has a kernel of its own, which hands over finished blocks: a product, a sort.
+  source,     ///< Picks elements out of stored operands, at any index: `concat`, `take`.
+  let,        ///< Computes its second operand, in which `ref` nodes stand for its first.
+  ref,
+};
+
+/// For each axis of one shape, an axis of another or `no_axis`.
+using axis_map = list<std::int8_t, max_rank>;
+inline constexpr std::int8_t no_axis = -1;
+
+/// An operation of at least this cost is worth remembering or storing in order not to repeat it.
+inline constexpr int costly = 8;
+
+/// Every operation type has these as its `static constexpr facts`.
+struct node_facts {
+  node_kind kind = node_kind::leaf;
+  std::string_view name{};
+  /// About the vector instructions per result.
+  int cost = 0;
+  /// A view or reduction: which of its own axes walks each axis of its operand.
+  axis_map targets{};
+  /// A view: it only renames or repeats axes, so index `i` along one is index `i` of its target.
+  bool keeps_indices = false;
+  /// A leaf: it is a `fixed`, or a view of one.
+  bool is_fixed = false;
+  /// A producer: its operands must be strided memory, and cannot be sources.
+  bool needs_memory = false;
+  /// A producer: the pattern of its kernel.
+  pattern kernel = pattern::none;
+};
+
+/// What is known of one node at run time.
+struct argument {
+  const index_t* shape;
+  /// A leaf's elements, a view's first index on each axis, or else the operation object.
+  const void* data;
+  /// A leaf's strides, or a view's step on each axis.
+  const index_t* strides;
+};
+
+template <class... Types>
+struct type_list {};
+
+}  // namespace detail
+}  // namespace weft

@@ -1,0 +1,143 @@
+// The one class template of which expression trees are made.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include <weft/expr/facts.hpp>
+#include <weft/tensor/view.hpp>
+
+namespace weft::detail {
+
+template <std::size_t I, class Child>
+struct child_slot {
+  Child child;
+};
+
+template <class Indices, class... Children>
+struct child_slots;
+
+template <std::size_t... I, class... Children>
+struct child_slots<std::index_sequence<I...>, Children...> : child_slot<I, Children>... {
+  /// Visits the children from first to last.
+  template <class F>
+  WEFT_INLINE void walk([[maybe_unused]] F& visit) const {
+    (child_slot<I, Children>::child.walk(visit), ...);
+  }
+};
+
+template <std::size_t I, class Child>
+const Child& child_at(const child_slot<I, Child>& slot) {
+  return slot.child;
+}
+
+struct node_base {};
+
+/// `Op` applied to `Children`, which it holds by value. Its elements have type `T`. Building it
+/// checks shapes and computes nothing.
+template <class Op, class T, class Sizes, class... Children>
+class node : public shaped_base<T, Sizes>, public node_base {
+ public:
+  using node_type = node;
+
+  template <class... Parts>
+  WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Parts&&... parts)
+      : shaped_base<T, Sizes>(shape),
+        op(std::move(operation)),
+        children{{std::forward<Parts>(parts)}...} {}
+
+  node(const node&) = default;
+  node(node&&) = default;  // NOLINT(performance-noexcept-move-constructor): as the user's function
+  // Only a named formula can be replaced: `a + b = c + d` would do nothing.
+  node& operator=(const node&) & = default;
+  node& operator=(node&&) & = default;  // NOLINT(performance-noexcept-move-constructor)
+  ~node() = default;
+
+  /// Evaluates the one element.
+  template <class Isa = this_isa>
+  T item() const {
+    this->check_one_element();
+    T value{};
+    evaluator<Isa>::assign("item", view(&value, this->shape()), *this, {});
+    return value;
+  }
+
+  /// Calls `visit(op, shape)` for every node of the tree, operands before their users. The planner
+  /// numbers nodes in this order.
+  template <class F>
+  WEFT_INLINE void walk(F& visit) const {
+    children.walk(visit);
+    visit(op, this->stored_shape());
+  }
+
+  [[no_unique_address]] Op op;
+  [[no_unique_address]] child_slots<std::index_sequence_for<Children...>, Children...> children;
+};
+
+template <class T, std::size_t Rank, origin Origin>
+struct memory_leaf {
+  static constexpr node_facts facts{.kind = node_kind::leaf, .is_fixed = Origin == origin::fixed};
+
+  const T* elements;
+  shape_t<Rank> steps;
+  [[no_unique_address]] owner_t<Origin> owner;
+
+  const T* data() const { return elements; }
+  const shape_t<Rank>& strides() const { return steps; }
+};
+
+template <class Fixed>
+struct fixed_leaf {
+  static constexpr node_facts facts{.kind = node_kind::leaf, .is_fixed = true};
+
+  Fixed values;
+
+  const auto* data() const { return values.data(); }
+  static const auto& strides() { return Fixed::strides(); }
+};
+
+template <class T>
+struct scalar_leaf {
+  static constexpr node_facts facts{.kind = node_kind::scalar};
+
+  T value;
+};
+
+template <class T>
+WEFT_INLINE node<scalar_leaf<T>, T, sizes<>> scalar_node(T value) {
+  return {{}, {value}};
+}
+
+/// Any expression as a node: a tensor or view becomes a leaf, which shares its storage.
+template <expression X>
+WEFT_INLINE decltype(auto) to_node(X&& x) {
+  using plain = std::remove_cvref_t<X>;
+  using T = element_t<X>;
+  using Sizes = typename plain::sizes_type;
+  if constexpr (std::is_base_of_v<node_base, plain>) {
+    return std::forward<X>(x);
+  } else if constexpr (is_fixed<plain>) {
+    return node<fixed_leaf<plain>, T, Sizes>({}, {x});
+  } else {
+    using leaf = memory_leaf<T, plain::rank, origin_of<plain>>;
+    return node<leaf, T, Sizes>(x.shape(), {x.data(), x.strides(), owner_of(x)});
+  }
+}
+
+template <class X>
+using node_t =
+    typename std::remove_cvref_t<decltype(detail::to_node(std::declval<X>()))>::node_type;
+
+template <class T, class Sizes, class Op, class... X>
+WEFT_INLINE node<Op, T, Sizes, node_t<X>...> make_node(const shape_t<Sizes::rank>& shape, Op op,
+                                                       X&&... operands) {
+  return {shape, std::move(op), detail::to_node(std::forward<X>(operands))...};
+}
+
+/// Stands in for a result after a `static_assert` has failed, so that no second error follows.
+template <class T = float, class Sizes = sizes<>>
+tensor_for<T, Sizes> after_error() {
+  return {};
+}
+
+}  // namespace weft::detail

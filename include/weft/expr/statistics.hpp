@@ -1,0 +1,63 @@
+// Reductions that are formulas over the others.
+#pragma once
+
+#include <utility>
+
+#include <weft/expr/reductions.hpp>
+#include <weft/expr/share.hpp>
+
+namespace weft {
+namespace detail {
+
+/// Two passes, which stay accurate where the mean is large beside the spread.
+template <axis_set Axes, class Keep, class X>
+auto variance(X&& values) {
+  return share(std::forward<X>(values), [](const auto& x) {
+    return average<Axes, Keep>(square(x - average<Axes, keepdims_t>(x)));
+  });
+}
+
+template <axis_set Axes, class Keep, class X>
+auto log_sum_exp(X&& values) {
+  return share(std::forward<X>(values), [](const auto& x) {
+    auto largest = reduce<folds::supremum, Axes, keepdims_t>(x);
+    // Shifting by an infinity would turn it into NaN.
+    auto finite = share(std::move(largest), [](const auto& m) { return where(isinf(m), 0, m); });
+    return share(std::move(finite), [&x](const auto& shift) {
+      auto result = log(reduce<folds::sum, Axes, keepdims_t>(exp(x - shift))) + shift;
+      constexpr axis_set dropped = std::is_same_v<Keep, keepdims_t> ? 0 : Axes;
+      return relabel<without_axes(shape_of<decltype(result)>, dropped)>(std::move(result));
+    });
+  });
+}
+
+}  // namespace detail
+
+/// Divides by the number of elements.
+template <int... Axes, expression X, detail::keep_option Keep = detail::dropdims_t>
+auto var(X&& x, Keep /*keep*/ = {}) {
+  constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
+  return detail::as_statistic(std::forward<X>(x), []<class V>(V&& values) {
+    return detail::variance<axes, Keep>(std::forward<V>(values));
+  });
+}
+
+/// Divides by the number of elements.
+template <int... Axes, expression X, detail::keep_option Keep = detail::dropdims_t>
+auto stddev(X&& x, Keep /*keep*/ = {}) {
+  constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
+  return detail::as_statistic(std::forward<X>(x), []<class V>(V&& values) {
+    return sqrt(detail::variance<axes, Keep>(std::forward<V>(values)));
+  });
+}
+
+/// `log(sum(exp(x)))` without overflow. Over an empty axis it is minus infinity.
+template <int... Axes, expression X, detail::keep_option Keep = detail::dropdims_t>
+auto logsumexp(X&& x, Keep /*keep*/ = {}) {
+  constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
+  return detail::as_statistic(std::forward<X>(x), []<class V>(V&& values) {
+    return detail::log_sum_exp<axes, Keep>(std::forward<V>(values));
+  });
+}
+
+}  // namespace weft
