@@ -1,0 +1,111 @@
+// The plan of an expression type, made once at compile time.
+#pragma once
+
+#include <utility>
+
+#include <weft/plan/schedule.hpp>
+
+namespace weft {
+
+/// What `plan_of` tells.
+struct plan_summary {
+  /// How many passes compute values. Views and plain copies count for none. A pass that turns out
+  /// at run time to repeat another is skipped.
+  int kernels = 0;
+  /// How many whole tensors are stored between the passes.
+  int temporaries = 0;
+  /// That of the last kernel.
+  weft::pattern pattern = weft::pattern::none;
+};
+
+namespace detail {
+
+struct plan_sizes {
+  int views, operands, constants, steps, memos, stages, kernels;
+};
+
+constexpr plan_sizes measure(graph nodes) {
+  const schedule s(nodes);
+  return {s.views.size, s.operands.size, s.constants.size, s.steps.size,
+          s.memos.size, s.stages.size,   s.kernels.size};
+}
+
+template <class T, int N>
+struct frozen_table {
+  list<T, N> items{};
+
+  constexpr frozen_table(const table<T>& from) {
+    for (int i = 0; i < N; ++i) items[i] = from[i];
+  }
+  constexpr operator table<const T>() const { return {items.begin(), N}; }
+};
+
+template <plan_sizes N>
+struct frozen_plan {
+  frozen_table<planned_view, N.views> views;
+  frozen_table<planned_operand, N.operands> operands;
+  frozen_table<int, N.constants> constants;
+  frozen_table<planned_step, N.steps> steps;
+  frozen_table<int, N.memos> memos;
+  frozen_table<planned_stage, N.stages> stages;
+  frozen_table<planned_kernel, N.kernels> kernels;
+  frozen_table<int, N.stages> order;
+};
+
+/// Memory from `new` cannot outlive a constant expression, so the planner runs once to learn the
+/// sizes of its tables and once to fill them.
+template <plan_sizes N>
+consteval frozen_plan<N> make_plan(graph nodes) {
+  const schedule s(nodes);
+  return {s.views, s.operands, s.constants, s.steps, s.memos, s.stages, s.kernels, s.order};
+}
+
+constexpr plan_summary summary_of(const plan& p) {
+  plan_summary summary{0, p.kernels.size - 1};
+  for (const planned_kernel& kernel : p.kernels) {
+    if (kernel.kind == pattern::none) continue;
+    ++summary.kernels;
+    summary.pattern = kernel.kind;
+  }
+  return summary;
+}
+
+/// The most nodes in one expression, counting every tensor, scalar and operation.
+inline constexpr int max_nodes = 512;
+
+/// `Entries` is the flat list of an expression's nodes.
+template <class Entries>
+struct planned {
+  static constexpr int node_count = length(Entries{});
+  static_assert(node_count <= max_nodes,
+                "weft: an expression has at most 512 nodes; eval a part of it first");
+
+  static constexpr list<graph_node, node_count> nodes = lower(Entries{});
+  static constexpr plan_sizes counts = measure({nodes.begin(), node_count});
+  static constexpr frozen_plan<counts> tables = make_plan<counts>({nodes.begin(), node_count});
+  static constexpr plan value{{nodes.begin(), node_count},
+                              tables.views,
+                              tables.operands,
+                              tables.constants,
+                              tables.steps,
+                              tables.memos,
+                              tables.stages,
+                              tables.kernels,
+                              tables.order};
+
+  using numbering = numbered_entries<Entries, std::make_integer_sequence<int, node_count>>;
+
+  template <int Node>
+  using entry_at = decltype(entry_in<Node>(static_cast<const numbering*>(nullptr)));
+};
+
+template <class E>
+using planned_for = planned<typename entries<node_t<const std::remove_cvref_t<E>&>>::type>;
+
+}  // namespace detail
+
+/// The plan that evaluating an `E` runs.
+template <expression E>
+inline constexpr plan_summary plan_of = detail::summary_of(detail::planned_for<E>::value);
+
+}  // namespace weft
