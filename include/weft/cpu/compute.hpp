@@ -1,0 +1,193 @@
+// The one evaluator of terms: gives the vector at a row and column of a tile.
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include <weft/cpu/tile.hpp>
+#include <weft/expr/function.hpp>
+#include <weft/plan/terms.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// All the values of a kernel have this many lanes, or a multiple, whatever their types.
+inline constexpr int base_lanes = simd::width<float>;
+inline constexpr int max_unroll = 4;
+
+/// How many vectors a program works on at once: enough to hide latency, but not so many that
+/// values spill or a long formula is slow to compile.
+constexpr int unroll_for(int cost, bool is_wide) {
+  constexpr bool has_32_registers = simd::active_isa() == "avx512" || simd::active_isa() == "neon";
+  const int unroll = cost <= (has_32_registers ? 48 : 12) ? max_unroll : cost <= 96 ? 2 : 1;
+  return is_wide && unroll > 1 ? unroll / 2 : unroll;
+}
+
+template <class Program>
+inline constexpr int group_lanes = base_lanes* unroll_for(Program::cost, Program::is_wide);
+
+/// Roughly, the cycles that `base_lanes` elements of a stage take in cache.
+constexpr double vector_cycles(const planned_stage& stage) {
+  return (1 + 0.6 * stage.cost + 0.5 * stage.operands.count) * (stage.is_wide ? 2 : 1);
+}
+
+/// A copy of a tile's inputs, which the compiler can keep in registers because no store aliases it.
+template <int Windows, int Constants>
+struct inputs {
+  list<window, Windows> windows;
+  list<constant, Constants> constants;
+
+  WEFT_INLINE explicit inputs(const tile& t) {
+    WEFT_UNROLL
+    for (int i = 0; i < Windows; ++i) windows[i] = t.windows[i];
+    WEFT_UNROLL
+    for (int i = 0; i < Constants; ++i) constants[i] = t.constants[i];
+  }
+
+  template <class T>
+  WEFT_INLINE T constant_as(int i) const {
+    const constant cell = constants[i];
+    T value;
+    std::memcpy(&value, &cell, sizeof value);  // NOLINT(bugprone-sizeof-expression)
+    return value;
+  }
+};
+
+template <class Program>
+using inputs_for = inputs<Program::windows, Program::constants>;
+
+/// `N` lanes from a row and column. If `Partial`, only the first `count` are real, and nothing
+/// after them is touched.
+template <int N, bool Partial>
+struct spot {
+  index_t row;
+  index_t col;
+  int count = N;
+
+  template <class T>
+  WEFT_INLINE T* row_of(const window& w) const {
+    return reinterpret_cast<T*>(w.data + row * w.row_stride);
+  }
+
+  template <class T>
+  WEFT_INLINE simd::vec<lane_t<T>, N> load(const T* p) const {
+    if constexpr (Partial) {
+      return simd::load_partial<N>(p, count);
+    } else {
+      return simd::load<N>(p);
+    }
+  }
+
+  template <class T>
+  WEFT_INLINE void store(T* p, const simd::vec<lane_t<T>, N>& lanes) const {
+    if constexpr (Partial) {
+      simd::store_partial(p, lanes, count);
+    } else {
+      simd::store(p, lanes);
+    }
+  }
+};
+
+template <class Term>
+struct computation;
+
+template <class Term, class Inputs, int N, bool Partial>
+WEFT_INLINE auto compute(const Inputs& in, spot<N, Partial> at) {
+  return computation<Term>::run(in, at);
+}
+
+template <int Window, class Stored>
+struct computation<load_term<Window, Stored>> {
+  template <class Inputs, int N, bool Partial>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+    const window& w = in.windows[Window];
+    const Stored* row = at.template row_of<const Stored>(w);
+    // The branch goes the same way for a whole tile, and costs less than a variant for each case.
+    return detail::from_lanes<Stored>(w.advances ? at.load(row + at.col) : simd::splat<N>(*row));
+  }
+};
+
+template <int Constant, class T>
+struct computation<constant_term<Constant, T>> {
+  template <class Inputs, int N, bool Partial>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> /*at*/) {
+    return detail::splat_value<N>(in.template constant_as<T>(Constant));
+  }
+};
+
+template <int Window, class T, class Term>
+struct computation<memo_term<Window, T, Term>> {
+  template <class Inputs, int N, bool Partial>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+    const window& w = in.windows[Window];
+    T* kept = at.template row_of<T>(w) + (w.advances ? at.col : 0);
+    if (w.role == memo_role::reuse) return detail::from_lanes<T>(at.load(kept));
+    const auto lanes = detail::to_lanes<T>(compute<Term>(in, at));
+    if (w.role == memo_role::keep) at.store(kept, lanes);
+    return detail::from_lanes<T>(lanes);
+  }
+};
+
+template <class Op, class... A, class... V>
+WEFT_INLINE auto apply_node(const map_op<Op, A...>& /*op*/, int /*count*/, const V&... values) {
+  return detail::apply_op<Op, A...>(values...);
+}
+
+template <class F, class... T, class... V>
+WEFT_INLINE auto apply_node(const vector_function_op<F, T...>& op, int /*count*/,
+                            const V&... values) {
+  return detail::apply_function<T...>(op.function, values...);
+}
+
+template <class T, int N>
+struct unpacked {
+  list<T, N> elements;
+
+  template <class V>
+  WEFT_INLINE explicit unpacked(const V& value) {
+    detail::store_value(elements.begin(), value);
+  }
+};
+
+/// The function never sees the padding of a partial vector.
+template <class F, class... T, class... V>
+WEFT_INLINE auto apply_node(const scalar_function_op<F, T...>& op, int count, const V&... values) {
+  constexpr int lanes = (V::lanes | ...);
+  using Result = std::remove_cvref_t<std::invoke_result_t<const F&, compute_t<T>...>>;
+  list<Result, lanes> results{};
+  [&](const auto&... operands) {
+    for (int i = 0; i < count; ++i) results[i] = op.function(operands.elements[i]...);
+  }(unpacked<compute_t<T>, lanes>(values)...);
+  return detail::load_value<lanes>(static_cast<const Result*>(results.begin()));
+}
+
+template <class Op, int Constant, class... Operands>
+struct computation<apply_term<Op, Constant, Operands...>> {
+  template <class Inputs, int N, bool Partial>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+    return next<Operands...>(in, at);
+  }
+
+  // One operand after another, because a memo must be kept before it is reused.
+  template <class First, class... Rest, class Inputs, class Spot, class... V>
+  WEFT_INLINE static auto next(const Inputs& in, Spot at, const V&... done) {
+    const auto value = compute<First>(in, at);
+    if constexpr (sizeof...(Rest) > 0) {
+      return next<Rest...>(in, at, done..., value);
+    } else if constexpr (std::is_empty_v<Op> && std::is_default_constructible_v<Op>) {
+      return apply_node(Op{}, at.count, done..., value);
+    } else {
+      return apply_node(*in.template constant_as<const Op*>(Constant), at.count, done..., value);
+    }
+  }
+};
+
+/// The program's value, as the lanes of a `To`.
+template <class Program, class To, class Spot>
+WEFT_INLINE auto compute_as(const inputs_for<Program>& in, Spot at) {
+  const auto value = compute<typename Program::term>(in, at);
+  return detail::to_lanes<To>(detail::convert_value<To, typename Program::value_type>(value));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

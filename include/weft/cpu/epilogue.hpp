@@ -1,0 +1,130 @@
+// Runs a kernel that is a producer followed by any elementwise chain.
+#pragma once
+
+#include <weft/cpu/geometry.hpp>
+#include <weft/cpu/producer.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+class epilogue {
+ public:
+  /// `stages` are a producer and the map that reads it, or only a producer. `out` has a stride for
+  /// each axis of the last. With `is_fresh`, no operand overlaps it.
+  epilogue(workspace& space, table<stage* const> stages, const operand& out, bool is_fresh,
+           thread_pool* pool)
+      : tiles_(space, {&stages.back(), stages.size - 1}), out_(out) {
+    const stage& maker = *stages[0];
+    const stage& last = *stages.back();
+    // The slots are the producer's axes.
+    axis_map slots{};
+    out_.strides = {};
+    for (int axis = 0; axis < last.rank; ++axis) {
+      slots[axis] = no_axis;
+      for (int own = 0; own < maker.rank && last.outer[axis] != no_axis; ++own) {
+        if (maker.outer[own] != last.outer[axis]) continue;
+        slots[axis] = static_cast<std::int8_t>(own);
+        out_.strides[own] = out.strides[axis];
+      }
+    }
+    double cycles = 0;
+    if (has_map()) {
+      tiles_.connect(tiles_.members[0], slots);
+      tiles_.connect_output(out, slots);
+      tiles_.orient();
+      cycles = tiles_.cycles_per_element(tiles_.members[0]);
+    } else {
+      tiles_.ports.items[tiles_.ports.size++] = {&out, port_kind::output, false, {}, 0, 0, false,
+                                                 0};
+      for (int axis = 0; axis < maker.rank; ++axis)
+        tiles_.ports[0].strides[axis] = out.strides[axis];
+    }
+    const bool may_borrow = is_fresh && out.type == maker.planned->type;
+    producer_ = &maker.code->make_producer(
+        space, maker, {&out_, may_borrow, last.code->map == nullptr, *this, cycles, pool});
+    bytes_ = bytes_of(maker.planned->type);
+    arrange(maker);
+  }
+
+  epilogue(const epilogue&) = delete;
+  epilogue& operator=(const epilogue&) = delete;
+  ~epilogue() = default;
+
+  const tiler& tiles() const { return tiles_; }
+  const producer& maker() const { return *producer_; }
+  int workers() const { return producer_->workers(); }
+
+  index_t scratch_bytes() const {
+    return workers() * tiles_.scratch_bytes() + producer_->scratch_bytes();
+  }
+
+  void run(std::byte* scratch) {
+    scratch_ = scratch;
+    producer_->run(scratch + workers() * tiles_.scratch_bytes());
+  }
+
+  /// Cuts a block wherever a group of axes wraps around, or a buffer is full.
+  void operator()(const finished_block& block, int slot) const {
+    task t = tiles_.start(scratch_ + slot * tiles_.scratch_bytes(), nullptr);
+    t.local_down = block.stride;
+    batch_.locate(block.batch, t.at);
+    auto* values = static_cast<std::byte*>(const_cast<void*>(block.values));
+    for (index_t r = 0, rows = 0; r < block.rows; r += rows) {
+      rows = lesser(piece(rows_, block.row + r, t), lesser(block.rows - r, tiles_.shape.rows));
+      for (index_t c = 0, cols = 0; c < block.cols; c += cols) {
+        cols = lesser(piece(cols_, block.col + c, t), lesser(block.cols - c, tiles_.shape.cols));
+        t.locals = values + (r * block.stride + c) * bytes_;
+        if (has_map()) {
+          tiles_.map(tiles_.members[0], t, rows, cols);
+        } else {
+          tiles_.write({t.locals, block.stride, 1}, t, rows, cols);
+        }
+      }
+    }
+  }
+
+ private:
+  bool has_map() const { return tiles_.members.size > 0; }
+
+  /// Moves to index `flat` of a group, and returns how far its innermost loop goes on from there.
+  static index_t piece(const loops& group, index_t flat, task& t) {
+    group.locate(flat, t.at);
+    return group.last().extent - t.at[group.last().slot];
+  }
+
+  void arrange(const stage& maker) {
+    const axis_groups groups = producer_->groups();
+    for (int axis = 0; axis < maker.rank; ++axis) {
+      loops& group = contains(groups.rows, axis)   ? rows_
+                     : contains(groups.cols, axis) ? cols_
+                                                   : batch_;
+      group.add({maker.shape[axis], axis});
+    }
+    rows_.merge(tiles_.ports);
+    cols_.merge(tiles_.ports);
+    tile_shape& shape = tiles_.shape;
+    shape.row_slot = rows_.last().slot;
+    shape.block_slot = shape.col_slot = cols_.last().slot;
+    shape.rows = rows_.last().extent;
+    shape.cols = cols_.last().extent;
+    if (const index_t staged_bytes = tiles_.orient(); staged_bytes > 0) {
+      const index_t budget = tile_budget(staged_bytes);
+      shape.cols = lesser(shape.cols, round_up(budget / lesser(shape.rows, 32), base_lanes));
+      shape.rows = clamped(budget / shape.cols, 1, shape.rows);
+    }
+    tiles_.finish({batch_.all(), rows_.all(), cols_.all()}, 0, 0);
+  }
+
+  tiler tiles_;
+  /// The output, on the producer's axes.
+  operand out_;
+  producer* producer_ = nullptr;
+  index_t bytes_ = 0;
+  loops batch_;
+  loops rows_;
+  loops cols_;
+  std::byte* scratch_ = nullptr;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,200 @@
+// The tile functions that fold a program's values, along rows or down columns.
+//
+// No running total takes more than a few dozen values: lanes, then runs, then tiles combine as a
+// tree, which makes sums as accurate as pairwise summation.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include <weft/cpu/compute.hpp>
+#include <weft/ops/folds.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// How many vectors are folded one after another.
+inline constexpr index_t run_length = 16;
+
+/// `N` partial results over elements of type `T`.
+template <class Fold, class T, int N, bool = Fold::finds_index>
+struct partial {
+  using lanes = simd::vec<lane_t<T>, N>;
+  lanes value{Fold::template start<T>};
+
+  /// Takes elements that come after all so far. `index` counts from the tile's first.
+  template <class Index>
+  WEFT_INLINE void absorb(const lanes& elements, const Index& /*index*/) {
+    value = Fold::apply(value, elements);
+  }
+
+  WEFT_INLINE void merge(const partial& other) { value = Fold::apply(value, other.value); }
+
+  template <int M, int I>
+  WEFT_INLINE partial<Fold, T, M> part() const {
+    return {simd::part<M, I>(value)};
+  }
+
+  /// Writes each lane's result.
+  template <class Spot>
+  WEFT_INLINE void write_lanes(const tile& t, Spot at) const {
+    at.store(reinterpret_cast<T*>(t.out.data) + at.col, value);
+  }
+
+  /// Writes the result of all lanes together.
+  WEFT_INLINE void write_total(const tile& t, index_t row) const {
+    const auto total =
+        simd::fold_lanes(value, [](const auto& a, const auto& b) { return Fold::apply(a, b); });
+    reinterpret_cast<T*>(t.out.data)[row] = static_cast<T>(total);
+  }
+};
+
+template <class Fold, class T, int N>
+struct partial<Fold, T, N, true> {
+  using lanes = simd::vec<lane_t<T>, N>;
+  using indices = simd::vec<std::int32_t, N>;
+  lanes value{Fold::template start<T>};
+  indices index{0};
+
+  template <class Mask>
+  WEFT_INLINE void take(const Mask& where, const lanes& values, const indices& at) {
+    value = simd::select(where, values, value);
+    index = simd::select(where, at, index);
+  }
+
+  WEFT_INLINE void absorb(const lanes& elements, const indices& at) {
+    take(Fold::beats(elements, value), elements, at);
+  }
+
+  WEFT_INLINE void merge(const partial& other) {
+    const auto is_earlier = simd::mask_cast<lane_t<T>>(other.index < index);
+    const auto ties = ~Fold::beats(value, other.value);
+    take(Fold::beats(other.value, value) | (ties & is_earlier), other.value, other.index);
+  }
+
+  template <int M, int I>
+  WEFT_INLINE partial<Fold, T, M> part() const {
+    return {simd::part<M, I>(value), simd::part<M, I>(index)};
+  }
+
+  template <class Spot>
+  WEFT_INLINE void write_lanes(const tile& t, Spot at) const {
+    at.store(reinterpret_cast<index_t*>(t.out.data) + at.col,
+             simd::convert<index_t>(index) + t.first);
+    at.store(reinterpret_cast<T*>(t.out.data + t.out.row_stride) + at.col, value);
+  }
+
+  WEFT_INLINE void write_total(const tile& t, index_t row) const {
+    const auto best =
+        simd::fold_lanes(value, [](const auto& a, const auto& b) { return Fold::apply(a, b); });
+    const indices winners = simd::select(Fold::beats(lanes(best), value),
+                                         indices(std::numeric_limits<std::int32_t>::max()), index);
+    reinterpret_cast<index_t*>(t.out.data)[row] =
+        t.first +
+        simd::fold_lanes(winners, [](const auto& a, const auto& b) { return simd::minimum(a, b); });
+    reinterpret_cast<T*>(t.out.data + t.out.row_stride)[row] = static_cast<T>(best);
+  }
+};
+
+/// Folds a group of vectors into one.
+template <class Fold, class T, int N>
+WEFT_INLINE partial<Fold, T, base_lanes> narrowed(const partial<Fold, T, N>& group) {
+  if constexpr (N == base_lanes) {
+    return group;
+  } else {
+    auto half = group.template part<N / 2, 0>();
+    half.merge(group.template part<N / 2, 1>());
+    return narrowed(half);
+  }
+}
+
+template <int N>
+WEFT_INLINE simd::vec<std::int32_t, N> columns_from(index_t col) {
+  return simd::iota<std::int32_t, N>() + static_cast<std::int32_t>(col);
+}
+
+/// Gives one result for each row.
+template <class Fold, class Program>
+WEFT_FLATTEN void fold_rows(const tile& given) {
+  using T = compute_t<typename Program::value_type>;
+  constexpr int group = group_lanes<Program>;
+  const tile t = given;
+  const inputs_for<Program> in(t);
+  const index_t grouped = t.cols / group * group;
+  for (index_t row = 0; row < t.rows; ++row) {
+    partial<Fold, T, base_lanes> total;
+    index_t col = 0;
+    while (col < grouped) {
+      partial<Fold, T, group> run;
+      for (const index_t end = lesser(grouped, col + run_length * group); col < end; col += group) {
+        run.absorb(compute_as<Program, T>(in, spot<group, false>{row, col}),
+                   columns_from<group>(col));
+      }
+      total.merge(narrowed(run));
+    }
+    for (; col < t.cols; col += base_lanes) {
+      const int count = static_cast<int>(lesser(t.cols - col, base_lanes));
+      const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{row, col, count});
+      const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
+      total.absorb(simd::select(real, values, Fold::template start<T>),
+                   columns_from<base_lanes>(col));
+    }
+    total.write_total(t, row);
+  }
+}
+
+template <class Fold, class Program, int N, bool Partial>
+WEFT_INLINE void fold_strip(const tile& t, const inputs_for<Program>& in, spot<N, Partial> at) {
+  using T = compute_t<typename Program::value_type>;
+  partial<Fold, T, N> total;
+  while (at.row < t.rows) {
+    partial<Fold, T, N> run;
+    for (const index_t end = lesser(t.rows, at.row + run_length); at.row < end; ++at.row) {
+      run.absorb(compute_as<Program, T>(in, at), static_cast<std::int32_t>(at.row));
+    }
+    total.merge(run);
+  }
+  total.write_lanes(t, at);
+}
+
+/// Gives one result for each column.
+template <class Fold, class Program>
+WEFT_FLATTEN void fold_columns(const tile& given) {
+  constexpr int group = group_lanes<Program>;
+  const tile t = given;
+  const inputs_for<Program> in(t);
+  index_t col = 0;
+  for (; col + group <= t.cols; col += group) {
+    fold_strip<Fold, Program>(t, in, spot<group, false>{0, col});
+  }
+  for (; col < t.cols; col += base_lanes) {
+    const int count = static_cast<int>(lesser(t.cols - col, base_lanes));
+    fold_strip<Fold, Program>(t, in, spot<base_lanes, true>{0, col, count});
+  }
+}
+
+/// A `merge_function`. The planes have room for whole vectors.
+template <class Fold, class T>
+WEFT_FLATTEN void merge_partials(std::byte* into, const std::byte* later, index_t plane,
+                                 index_t count) {
+  const index_t values_at = Fold::finds_index ? plane : 0;
+  T* values = reinterpret_cast<T*>(into + values_at);
+  const T* later_values = reinterpret_cast<const T*>(later + values_at);
+  for (index_t i = 0; i < count; i += base_lanes) {
+    const spot<base_lanes, true> at{0, i, static_cast<int>(lesser(count - i, base_lanes))};
+    const auto a = at.load(values + i);
+    const auto b = at.load(later_values + i);
+    if constexpr (Fold::finds_index) {
+      index_t* indices = reinterpret_cast<index_t*>(into) + i;
+      const auto challengers = at.load(reinterpret_cast<const index_t*>(later) + i);
+      const auto wins = Fold::beats(b, a);
+      simd::store(indices, simd::select(wins, challengers, at.load(indices)));
+      simd::store(values + i, simd::select(wins, b, a));
+    } else {
+      simd::store(values + i, Fold::apply(a, b));
+    }
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

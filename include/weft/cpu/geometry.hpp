@@ -1,0 +1,166 @@
+// Chooses the loops and the tiles of a kernel from its sizes and strides. Nothing here depends on
+// the number of threads or on alignment, so neither can change the order of a sum.
+#pragma once
+
+#include <weft/cpu/tiler.hpp>
+#include <weft/runtime/caches.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// A block is a tile of the outer loops. Its stages each run over every tile of the inner loops.
+struct geometry {
+  tiled_loops outer;
+  tiled_loops inner;
+  /// Vectors run along the block, and not along the innermost loop.
+  bool along_block = false;
+};
+
+/// A tile with no buffers is only as small as it must be to share work out.
+inline constexpr index_t free_tile_elements = 16384;
+
+/// How many elements a tile may have, if each takes `staged_bytes` in buffers.
+inline index_t tile_budget(index_t staged_bytes) {
+  if (staged_bytes == 0) return free_tile_elements;
+  return clamped(caches().l1 / 2 / staged_bytes / 256 * 256, 256, free_tile_elements);
+}
+
+inline void place_tile(tiler& tiles, const geometry& g) {
+  const tiled_loops& rows = g.along_block ? g.inner : g.outer;
+  const tiled_loops& cols = g.along_block ? g.outer : g.inner;
+  tiles.shape.row_slot = rows.cut.slot;
+  tiles.shape.col_slot = cols.cut.slot;
+  tiles.shape.block_slot = g.outer.cut.slot;
+  tiles.shape.rows = rows.tile;
+  tiles.shape.cols = cols.tile;
+}
+
+/// The loop along which an operand is contiguous although the columns of the tile are not.
+inline int find_transposed(const loops& rest, const loop& cols, table<port> ports) {
+  for (const port& p : ports) {
+    for (int i = 0; i < rest.all().size && magnitude(p.strides[cols.slot]) > 1; ++i) {
+      if (p.strides[rest.all()[i].slot] == 1) return i;
+    }
+  }
+  return nowhere;
+}
+
+inline int find_longest(const loops& nest) {
+  int longest = nest.all().size - 1;
+  for (int i = 0; i < nest.all().size; ++i) {
+    if (nest.all()[i].extent > nest.all()[longest].extent) longest = i;
+  }
+  return longest;
+}
+
+/// The innermost loop; but if that would make a tiny tile with `other`, the longest.
+inline loop take_partner(loops& nest, index_t other) {
+  const bool is_tiny = nest.all().size > 1 && nest.last().extent * other < 64;
+  return is_tiny ? nest.take(find_longest(nest)) : nest.take_last();
+}
+
+/// For a kernel that is one map. Tiles follow the destination's memory.
+inline geometry map_geometry(tiler& tiles, loops axes) {
+  axes.sort_by(tiles.ports.back());
+  axes.merge(tiles.ports);
+  geometry g;
+  const loop cols = g.inner.cut = axes.take_last();
+  const int transposed = find_transposed(axes, cols, tiles.ports);
+  const loop rows = g.outer.cut =
+      transposed != nowhere ? axes.take(transposed) : take_partner(axes, cols.extent);
+  g.outer.rest = axes;
+
+  g.inner.tile = cols.extent;
+  tiles.shape.is_flat = cols.extent < greater(base_lanes, 8) && rows.extent > 1;
+  place_tile(tiles, g);
+  index_t budget = tile_budget(tiles.orient());
+  index_t widest = budget;
+  if (transposed != nowhere) {
+    budget = lesser(budget, tile_budget(tiles.ports.back().memory->bytes));
+    widest = round_up(budget / lesser(rows.extent, 32), 64);
+  }
+  g.inner.tile = lesser(cols.extent, widest);
+  g.outer.tile = clamped(budget / g.inner.tile, 1, rows.extent);
+  if (g.outer.tile > base_lanes && g.outer.tile < rows.extent) {
+    g.outer.tile -= g.outer.tile % base_lanes;
+  }
+  place_tile(tiles, g);
+  return g;
+}
+
+/// The operand that a fold spends most on: the one that varies along the most loops.
+inline const port& leading_port(table<port> ports) {
+  const port* lead = ports.begin();
+  int most = -1;
+  for (const port& p : ports) {
+    int varying = 0;
+    for (const index_t stride : p.strides) varying += stride != 0 ? 1 : 0;
+    if (p.kind == port_kind::input && !p.is_narrow && varying > most) {
+      most = varying;
+      lead = &p;
+    }
+  }
+  return *lead;
+}
+
+/// Vectors follow the leading operand's memory, unless that run is too short to fill them.
+inline bool runs_along_block(const port& lead, const loop& outer, const loop& inner) {
+  const index_t kept = magnitude(lead.strides[outer.slot]);
+  const index_t folded = magnitude(lead.strides[inner.slot]);
+  const bool kept_is_denser = kept != 0 && (folded == 0 || kept < folded);
+  const index_t natural = kept_is_denser ? outer.extent : inner.extent;
+  const index_t other = kept_is_denser ? inner.extent : outer.extent;
+  const bool is_too_short = natural <= greater(base_lanes / 2, 4) && other > natural;
+  return kept_is_denser != is_too_short;
+}
+
+/// For a kernel with folds. `rereads` says that several stages pass over the same rows.
+inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps_order,
+                              bool rereads) {
+  const port& lead = leading_port(tiles.ports);
+  outer.sort_by(lead);
+  if (!keeps_order) inner.sort_by(lead);
+  outer.merge(tiles.ports);
+  inner.merge(tiles.ports);
+  if (inner.total() == 0) {
+    inner = {};
+    inner.add({0, first_inner_slot});
+  }
+  geometry g;
+  g.outer.cut = take_partner(outer, inner.total());
+  g.inner.cut = keeps_order ? inner.take_last() : take_partner(inner, g.outer.cut.extent);
+  g.outer.rest = outer;
+  g.inner.rest = inner;
+  g.along_block = runs_along_block(lead, g.outer.cut, g.inner.cut);
+  place_tile(tiles, g);
+  const index_t budget = tile_budget(tiles.orient());
+  const index_t kept = g.outer.cut.extent;
+  const index_t folded = greater(g.inner.cut.extent, 1);
+  const index_t row_elements = greater(g.inner.total(), 1);
+  constexpr index_t group = index_t{max_unroll} * base_lanes;
+
+  if (g.along_block) {
+    // Each row of a tile is a stream for the prefetcher, which can follow only so many.
+    constexpr index_t streams = 8;
+    index_t widest = lesser(budget / lesser(folded, streams), 2048);
+    const index_t cached = caches().l2 / 16 / row_elements;
+    if (rereads && cached >= group) widest = lesser(widest, cached);
+    g.outer.tile = lesser(kept, greater(widest / group, 1) * group);
+    const index_t deepest =
+        g.outer.tile > 4 * group ? streams : clamped(budget / g.outer.tile, 1, 256);
+    g.inner.tile = lesser(folded, deepest);
+  } else {
+    const bool is_staged = budget < free_tile_elements;
+    const index_t longest =
+        is_staged ? budget / lesser(kept, base_lanes) : 512 * index_t{base_lanes};
+    g.inner.tile = lesser(folded, round_up(longest, group));
+    const index_t block = rereads ? caches().l1 / 4 : free_tile_elements;
+    const index_t rows = is_staged ? budget / g.inner.tile : block / row_elements;
+    g.outer.tile = clamped(rows, 1, lesser(kept, 1024));
+  }
+  place_tile(tiles, g);
+  return g;
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,144 @@
+// Feeds a `matmul` stage to the product engine.
+#pragma once
+
+#include <utility>
+
+#include <weft/cpu/producer.hpp>
+#include <weft/cpu/product/product.hpp>
+#include <weft/expr/matmul.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// The sizes and strides of a batched product, arranged as the engine runs it best.
+struct product_layout {
+  struct matrices {
+    per_axis batch{};
+    index_t down = 0;
+    index_t across = 0;
+  };
+
+  int batch_rank;
+  index_t m, n, k;
+  matrices a, b, c;
+  axis_groups groups;
+  /// The engine computes the transposed result, from the operands in reverse.
+  bool is_swapped = false;
+
+  product_layout(const stage& s, const operand& out)
+      : batch_rank(s.rank - 2),
+        m(s.shape[s.rank - 2]),
+        n(s.shape[s.rank - 1]),
+        k(s.operand_shape(0)[s.operand_rank(0) - 1]),
+        a(matrices_of(s.operands[0], s.operand_rank(0))),
+        b(matrices_of(s.operands[1], s.operand_rank(1))),
+        c(matrices_of(out, s.rank)),
+        groups{axis_bit(s.rank - 2), axis_bit(s.rank - 1)} {
+    // The epilogue's vectors run along the columns, so those should be the contiguous axis.
+    if (c.across != 1 && c.down == 1) swap_sides();
+    while (batch_rank > 0 && join_rows(s.shape[batch_rank - 1])) {
+      groups.rows |= axis_bit(--batch_rank);
+    }
+  }
+
+  /// Whether the output's rows are evenly spaced and contiguous.
+  bool c_is_direct() const { return c_is_even_ && (c.across == 1 || n == 1); }
+
+ private:
+  matrices matrices_of(const operand& x, int rank) const {
+    matrices result{{}, x.strides[rank - 2], x.strides[rank - 1]};
+    for (int axis = 0; axis < rank - 2; ++axis) {
+      result.batch[axis + batch_rank + 2 - rank] = x.strides[axis];
+    }
+    return result;
+  }
+
+  void swap_sides() {
+    is_swapped = true;
+    std::swap(m, n);
+    std::swap(a, b);
+    std::swap(groups.rows, groups.cols);
+    for (matrices* x : {&a, &b, &c}) std::swap(x->down, x->across);
+  }
+
+  /// Makes the last batch axis part of the rows, if one right-hand matrix serves all of it.
+  bool join_rows(index_t extent) {
+    const int axis = batch_rank - 1;
+    if (extent == 1) return true;
+    if (b.batch[axis] != 0 || (m != 1 && a.batch[axis] != a.down * m)) return false;
+    if (m == 1) {
+      a.down = a.batch[axis];
+      c.down = c.batch[axis];
+    }
+    c_is_even_ &= c.batch[axis] == c.down * m;
+    m *= extent;
+    return true;
+  }
+
+  bool c_is_even_ = true;
+};
+
+template <class T>
+class matmul_producer final : public producer {
+ public:
+  using describe_operand = product_operand<T> (*)(const operand&, const product_layout::matrices&);
+
+  matmul_producer(const stage& s, const producer_request& request, describe_operand left,
+                  describe_operand right)
+      : layout_(s, *request.out),
+        epilogue_(request.epilogue),
+        job_(problem(s, request, left, right), request.pool, request.epilogue_cycles_per_element) {}
+
+  axis_groups groups() const override { return layout_.groups; }
+  int workers() const override { return job_.workers(); }
+  index_t scratch_bytes() const override { return job_.scratch_bytes(); }
+  void run(std::byte* scratch) const override { job_.run(scratch); }
+  std::string describe() const override { return job_.describe(); }
+
+  void operator()(const product_block& b, int slot) const {
+    epilogue_({b.batch, b.row, b.col, b.rows, b.cols, b.sums, b.stride}, slot);
+  }
+
+  template <class Stored>
+  static product_operand<T> stored_as(const operand& x, const product_layout::matrices& strides) {
+    return product_operand<T>::of(reinterpret_cast<const Stored*>(x.address(x.offset)),
+                                  strides.down, strides.across, strides.batch.begin());
+  }
+
+ private:
+  product_problem<T> problem(const stage& s, const producer_request& request, describe_operand left,
+                             describe_operand right) const {
+    product_problem<T> p;
+    p.batch_rank = layout_.batch_rank;
+    p.batch_shape = s.shape;
+    p.m = layout_.m;
+    p.n = layout_.n;
+    p.k = layout_.k;
+    p.a = layout_.is_swapped ? right(s.operands[1], layout_.a) : left(s.operands[0], layout_.a);
+    p.b = layout_.is_swapped ? left(s.operands[0], layout_.b) : right(s.operands[1], layout_.b);
+    if (request.may_borrow_out && layout_.c_is_direct()) {
+      p.c = reinterpret_cast<T*>(request.out->address(request.out->offset));
+      p.c_row_stride = layout_.c.down;
+      p.c_batch_strides = layout_.c.batch.begin();
+    }
+    if (p.c == nullptr || !request.only_copies) p.epilogue = *this;
+    return p;
+  }
+
+  product_layout layout_;
+  function_ref<void(const finished_block&, int)> epilogue_;
+  product_job<T> job_;
+};
+
+}  // namespace WEFT_ISA
+
+template <class T, class A, class B>
+struct cpu_implementation<this_isa, matmul_op, T, A, B> {
+  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+    using maker = matmul_producer<T>;
+    return space.make<maker>(s, request, &maker::template stored_as<A>,
+                             &maker::template stored_as<B>);
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,263 @@
+// Runs a kernel of maps and folds: an elementwise chain, a reduction with its epilogue, or a row
+// chain.
+#pragma once
+
+#include <bit>
+
+#include <weft/cpu/geometry.hpp>
+#include <weft/runtime/parallel.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// The slot of each axis of a stage, and the sizes of those slots.
+struct placement {
+  axis_map slots{};
+  per_slot extents;
+  int inner_count = 0;
+
+  explicit placement(const stage& s) {
+    for (index_t& extent : extents) extent = 1;
+    for (int axis = 0; axis < s.rank; ++axis) {
+      slots[axis] = s.outer[axis];
+      if (s.outer[axis] == no_axis && s.shape[axis] != 1) {
+        slots[axis] = static_cast<std::int8_t>(first_inner_slot + inner_count++);
+      }
+      if (slots[axis] != no_axis) extents[slots[axis]] = s.shape[axis];
+    }
+    is_narrow = inner_count == 0 && s.is(stage_kind::map);
+  }
+
+  /// It has one value for each row.
+  bool is_narrow;
+};
+
+/// Whether the sizes let these stages run block by block. They do not where a size of 1 is
+/// broadcast at run time, or where the rows of two stages differ in length.
+inline bool can_share_blocks(table<stage* const> stages) {
+  const placement root(*stages.back());
+  placement rows = root;
+  for (const stage* s : stages) {
+    const placement own(*s);
+    if (rows.is_narrow) rows = own;
+    for (int slot = 0; slot < (own.is_narrow ? first_inner_slot : unit_slot); ++slot) {
+      const placement& wanted = slot < first_inner_slot ? root : rows;
+      if (own.extents[slot] != wanted.extents[slot]) return false;
+    }
+  }
+  return true;
+}
+
+class nest {
+ public:
+  /// `out` has a stride for each axis of the last stage. With `is_fresh`, no operand overlaps it.
+  nest(workspace& space, table<stage* const> stages, const operand& out, bool is_fresh,
+       thread_pool* pool, int most_workers)
+      : tiles_(space, stages), pool_(pool) {
+    loops outer;
+    loops inner;
+    bool keeps_order = false;
+    for (member& m : tiles_.members) {
+      const placement place(*m.bound);
+      m.is_narrow = place.is_narrow && !is_one_map();
+      keeps_order |= m.bound->code->finds_index;
+      tiles_.connect(m, place.slots);
+      if (!m.is_narrow && wide_stages_++ == 0) add_loops(place, first_inner_slot, inner);
+      if (&m != &tiles_.members.back()) continue;
+      tiles_.connect_output(out, place.slots);
+      add_loops(place, 0, is_one_map() ? inner : outer);
+    }
+    shape_ = is_one_map() ? map_geometry(tiles_, inner)
+                          : fold_geometry(tiles_, outer, inner, keeps_order, wide_stages_ > 1);
+    share_out(most_workers);
+    lay_out();
+    const index_t written = count_of(stages.back()->shape, stages.back()->rank) * out.bytes;
+    tiles_.streams = is_fresh && stages.back()->is(stage_kind::map) &&
+                     !tiles_.ports.back().is_staged && written > caches().l3 / 2;
+  }
+
+  const tiler& tiles() const { return tiles_; }
+  const geometry& shape() const { return shape_; }
+  int workers() const { return workers_; }
+  bool splits_rows() const { return segments_ > 1; }
+
+  index_t scratch_bytes() const {
+    const index_t per_block = locals_bytes_ + segments_ * partial_bytes_;
+    return workers_ * tiles_.scratch_bytes() + (splits_rows() ? blocks() * per_block : 0);
+  }
+
+  void run(std::byte* scratch) const {
+    if (splits_rows()) return run_split(scratch);
+    in_parallel(scratch, blocks(), workers_, [&](task& t, index_t block) {
+      t.locals = t.scratch + locals_;
+      const index_t count = shape_.outer.locate(block, t.at).count;
+      for (const member& m : tiles_.members) {
+        run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
+        finish_stage(m, t, count);
+      }
+    });
+  }
+
+ private:
+  bool is_one_map() const {
+    return tiles_.members.size == 1 && tiles_.members[0].bound->is(stage_kind::map);
+  }
+
+  index_t blocks() const { return shape_.outer.tiles(); }
+
+  static void add_loops(const placement& place, int first, loops& to) {
+    for (int slot = first; slot < first + max_rank; ++slot) to.add({place.extents[slot], slot});
+  }
+
+  double cycles(const member& m) const {
+    const index_t elements = shape_.outer.total() * (m.is_narrow ? 1 : shape_.inner.total());
+    return static_cast<double>(elements) * tiles_.cycles_per_element(m);
+  }
+
+  /// Tasks are whole blocks, unless there are too few. Then each block is cut into segments of a
+  /// power of two of tiles, which are subtrees of its pairwise sum.
+  void share_out(int most_workers) {
+    double total = 0;
+    for (const member& m : tiles_.members) total += cycles(m);
+    workers_ = static_cast<int>(lesser(workers_for(pool_, total), most_workers));
+    const index_t tiles = shape_.inner.tiles();
+    const index_t wanted = index_t{8} * workers_;
+    const bool repays_a_join_per_stage =
+        total >= 2 * cycles_per_worker * static_cast<double>(wide_stages_ * blocks());
+    segment_tiles_ = tiles;
+    if (workers_ > 1 && tiles > 1 && blocks() < wanted &&
+        (wide_stages_ == 1 || repays_a_join_per_stage)) {
+      const index_t most = greater(tiles * blocks() / wanted, 1);
+      segment_tiles_ = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(most)));
+    }
+    segments_ = ceil_div(tiles, segment_tiles_);
+    workers_ = static_cast<int>(lesser(workers_, blocks() * segments_));
+  }
+
+  void lay_out() {
+    const index_t lanes = round_up(shape_.outer.tile, base_lanes);
+    for (const member& m : tiles_.members) {
+      const bool is_root_map = &m == &tiles_.members.back() && m.bound->is(stage_kind::map);
+      if (is_root_map) continue;
+      plane_ = greater(plane_, round_up(lanes * bytes_of(m.bound->planned->type), cache_line));
+    }
+    for (member& m : tiles_.members) {
+      const index_t bytes = m.bound->code->finds_index ? 2 * plane_ : plane_;
+      m.local = std::exchange(locals_bytes_, locals_bytes_ + bytes);
+      partial_bytes_ = greater(partial_bytes_, bytes);
+      for (port& p : tiles_.ports) {
+        if (p.kind == port_kind::local && p.memory->origin == m.bound) p.buffer = m.local;
+      }
+    }
+    const index_t row = shape_.inner.total();
+    const index_t memo_down = shape_.along_block ? lanes : round_up(row, base_lanes);
+    const index_t block = memo_down * (shape_.along_block ? row : shape_.outer.tile);
+    const bool keeps_blocks = !splits_rows() && block * size_of<float> <= caches().l2;
+    tiles_.finish({shape_.outer.rest.all(),
+                   {&shape_.outer.cut, 1},
+                   shape_.inner.rest.all(),
+                   {&shape_.inner.cut, 1}},
+                  keeps_blocks ? block : 0, memo_down);
+    locals_ = tiles_.reserve(locals_bytes_);
+    const auto depth = std::bit_width(static_cast<std::uint64_t>(segment_tiles_ - 1));
+    stack_ = tiles_.reserve(static_cast<index_t>(depth) * partial_bytes_);
+  }
+
+  void in_parallel(std::byte* scratch, index_t count, int workers,
+                   function_ref<void(task&, index_t)> body) const {
+    run_tasks(pool_, workers, count, [&](index_t first, index_t last, int slot) {
+      task t = tiles_.start(scratch + slot * tiles_.scratch_bytes(), nullptr);
+      for (index_t i = first; i < last; ++i) body(t, i);
+      if (tiles_.streams) simd::stream_fence();
+    });
+  }
+
+  /// Runs a stage on the tiles from `first` to `last` of a block of `count` rows. A fold leaves its
+  /// partial results at `partials`.
+  WEFT_NOINLINE void run_stage(const member& m, task& t, index_t count, index_t first, index_t last,
+                               std::byte* partials) const {
+    if (m.is_narrow) return tiles_.map(m, t, 1, count);
+    const stage_code& code = *m.bound->code;
+    const auto level = [&](index_t depth) {
+      return depth == 0 ? partials : t.scratch + stack_ + (depth - 1) * partial_bytes_;
+    };
+    index_t depth = 0;
+    for (index_t i = first; i < last; ++i) {
+      const tiled_loops::span along = shape_.inner.locate(i, t.at);
+      const index_t rows = shape_.along_block ? along.count : count;
+      const index_t cols = shape_.along_block ? count : along.count;
+      t.first = along.first;
+      if (m.bound->is(stage_kind::map)) {
+        tiles_.map(m, t, rows, cols);
+        continue;
+      }
+      tile work = tiles_.open(m, t, rows, cols);
+      work.out = {level(depth++), plane_, true, memo_role::none};
+      (shape_.along_block ? code.fold_columns : code.fold_rows)(work);
+      // Like the carries of a binary counter, this merges results that cover equally many tiles.
+      for (index_t done = i - first + 1; depth > 1 && (done % 2 == 0 || i + 1 == last); done /= 2) {
+        --depth;
+        code.merge(level(depth - 1), level(depth), plane_, count);
+      }
+    }
+  }
+
+  void finish_stage(const member& m, const task& t, index_t count) const {
+    if (&m == &tiles_.members.back() && m.bound->is(stage_kind::fold)) {
+      tiles_.write({t.locals + m.local, 0, 1}, t, 1, count);
+    }
+  }
+
+  /// Runs one stage at a time over all blocks, each in segments.
+  void run_split(std::byte* scratch) const {
+    std::byte* locals = scratch + workers_ * tiles_.scratch_bytes();
+    std::byte* partials = locals + blocks() * locals_bytes_;
+    for (const member& m : tiles_.members) {
+      const index_t segments = m.is_narrow ? 1 : segments_;
+      const int workers = m.is_narrow ? 1 : workers_;
+      in_parallel(scratch, blocks() * segments, workers, [&](task& t, index_t i) {
+        t.locals = locals + i / segments * locals_bytes_;
+        const index_t count = shape_.outer.locate(i / segments, t.at).count;
+        const index_t first = i % segments * segment_tiles_;
+        const index_t last = lesser(first + segment_tiles_, shape_.inner.tiles());
+        run_stage(m, t, count, first, last, partials + i * partial_bytes_);
+      });
+      if (!m.bound->is(stage_kind::fold)) continue;
+      in_parallel(scratch, blocks(), 1, [&](task& t, index_t block) {
+        t.locals = locals + block * locals_bytes_;
+        const index_t count = shape_.outer.locate(block, t.at).count;
+        merge_segments(m, partials + block * segments * partial_bytes_, t.locals + m.local, count);
+        finish_stage(m, t, count);
+      });
+    }
+  }
+
+  void merge_segments(const member& m, std::byte* partials, std::byte* result,
+                      index_t count) const {
+    for (index_t width = 1; width < segments_; width *= 2) {
+      for (index_t i = 0; i + width < segments_; i += 2 * width) {
+        m.bound->code->merge(partials + i * partial_bytes_, partials + (i + width) * partial_bytes_,
+                             plane_, count);
+      }
+    }
+    std::memcpy(result, partials, static_cast<std::size_t>(plane_));
+  }
+
+  tiler tiles_;
+  geometry shape_;
+  thread_pool* pool_;
+  int workers_ = 1;
+  int wide_stages_ = 0;
+  index_t segment_tiles_ = 1;
+  index_t segments_ = 1;
+  /// The bytes of one result for each row of a block, and of a fold's partial results.
+  index_t plane_ = 0;
+  index_t partial_bytes_ = 0;
+  index_t locals_bytes_ = 0;
+  /// Offsets in a task's scratch.
+  index_t locals_ = 0;
+  index_t stack_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,141 @@
+// The operands of a kernel, on the kernel's own axes, and the loops that are left once those axes
+// have been sorted and merged.
+#pragma once
+
+#include <utility>
+
+#include <weft/cpu/stage.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// A kernel's axes have numbered slots: its outer axes, then its inner ones, then one of size 1.
+inline constexpr int first_inner_slot = max_rank;
+inline constexpr int unit_slot = 2 * max_rank;
+using per_slot = list<index_t, unit_slot + 1>;
+
+enum class port_kind : std::uint8_t {
+  input,
+  output,
+  local,  ///< The current block of a local stage.
+};
+
+/// One distinct operand. Stages that read the same elements share a port, and so its buffer.
+struct port {
+  const operand* memory;
+  port_kind kind;
+  /// It belongs to a stage with no inner axes, whose tile is one row along the block.
+  bool is_narrow;
+  per_slot strides;
+  /// The strides within a tile.
+  index_t down;
+  index_t across;
+  /// Whether tiles go through a contiguous buffer.
+  bool is_staged;
+  /// Where that lies in a task's scratch, or where a local result lies among the locals.
+  index_t buffer;
+};
+
+struct loop {
+  index_t extent = 1;
+  /// The slot whose strides it advances by.
+  int slot = unit_slot;
+};
+
+/// Nested loops, outermost first.
+class loops {
+ public:
+  void add(loop inner) {
+    if (inner.extent != 1) items_[count_++] = inner;
+  }
+
+  table<const loop> all() const { return {items_.begin(), count_}; }
+  loop last() const { return count_ == 0 ? loop{} : items_[count_ - 1]; }
+
+  index_t total() const {
+    index_t product = 1;
+    for (const loop& l : all()) product *= l.extent;
+    return product;
+  }
+
+  loop take(int i) {
+    const loop taken = items_[i];
+    for (--count_; i < count_; ++i) items_[i] = items_[i + 1];
+    return taken;
+  }
+
+  loop take_last() { return count_ == 0 ? loop{} : take(count_ - 1); }
+
+  /// Puts the loops in the order of a port's memory. Those along which it repeats go outside.
+  void sort_by(const port& lead) {
+    const auto is_outside = [&](const loop& a, const loop& b) {
+      const index_t x = magnitude(lead.strides[a.slot]);
+      const index_t y = magnitude(lead.strides[b.slot]);
+      return y != 0 && (x == 0 || x > y);
+    };
+    for (int i = 1; i < count_; ++i) {
+      for (int j = i; j > 0 && is_outside(items_[j], items_[j - 1]); --j) {
+        std::swap(items_[j], items_[j - 1]);
+      }
+    }
+  }
+
+  /// Joins neighbours that every port walks as one.
+  void merge(table<port> ports) {
+    for (int i = count_ - 1; i > 0; --i) {
+      bool joins = true;
+      for (const port& p : ports) {
+        joins &= p.strides[items_[i - 1].slot] == p.strides[items_[i].slot] * items_[i].extent;
+      }
+      if (joins) {
+        items_[i].extent *= items_[i - 1].extent;
+        take(i - 1);
+      }
+    }
+  }
+
+  /// Sets the indices of iteration `flat`.
+  void locate(index_t flat, per_slot& at) const {
+    for (int i = count_ - 1; i > 0; --i) {
+      at[items_[i].slot] = flat % items_[i].extent;
+      flat /= items_[i].extent;
+    }
+    if (count_ > 0) at[items_[0].slot] = flat;
+  }
+
+ private:
+  list<loop, max_rank> items_;
+  int count_ = 0;
+};
+
+/// Nested loops whose innermost one advances a tile at a time.
+struct tiled_loops {
+  loops rest;
+  loop cut;
+  index_t tile = 1;
+
+  /// Even an empty loop has a tile, in which a fold writes its identity.
+  index_t tiles_along() const { return greater(ceil_div(cut.extent, tile), 1); }
+  index_t tiles() const { return rest.total() * tiles_along(); }
+  index_t total() const { return rest.total() * cut.extent; }
+
+  /// The iterations of one tile, counted over all the loops.
+  struct span {
+    index_t first;
+    index_t count;
+  };
+
+  span locate(index_t t, per_slot& at) const {
+    index_t line = 0;
+    if (rest.all().size > 0) {
+      line = t / tiles_along();
+      t -= line * tiles_along();
+      rest.locate(line, at);
+    }
+    at[cut.slot] = t * tile;
+    return {line * cut.extent + t * tile, lesser(tile, cut.extent - t * tile)};
+  }
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

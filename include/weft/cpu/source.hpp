@@ -1,0 +1,92 @@
+// The base of sources that think in indices, and the one behind a `reshape` that strides cannot
+// express.
+#pragma once
+
+#include <weft/cpu/stage.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// Cuts a fetch into runs along one axis.
+class indexed_source : public source {
+ public:
+  /// Elements from `index`, in steps of `step` along `axis`.
+  struct run {
+    per_axis index;
+    int axis;
+    index_t step;
+    index_t count;
+  };
+
+  void fetch(index_t at, index_t step, index_t count, std::byte* out) const final {
+    run next{{}, static_cast<int>(greater(rank_ - 1, 0)), 0, 0};
+    const bool is_straight = find_direction(step, next);
+    while (count > 0) {
+      index_t rest = at;
+      for (int axis = rank_ - 1; axis >= 0; --axis) {
+        next.index[axis] = rest % shape_[axis];
+        rest /= shape_[axis];
+      }
+      next.count = is_straight ? count : 1;
+      if (next.step != 0) {
+        const index_t here = next.index[next.axis];
+        const index_t room = next.step > 0 ? shape_[next.axis] - 1 - here : here;
+        next.count = lesser(next.count, room / magnitude(next.step) + 1);
+      }
+      pick(next, out);
+      at += next.count * step;
+      out += next.count * bytes_;
+      count -= next.count;
+    }
+  }
+
+ protected:
+  indexed_source(const index_t* shape, int rank, index_t bytes)
+      : shape_(shape), rank_(rank), bytes_(bytes) {}
+  indexed_source(const indexed_source&) = default;
+  indexed_source& operator=(const indexed_source&) = default;
+  ~indexed_source() = default;
+
+  /// Writes the elements of a run, which lies within the shape, one after another.
+  virtual void pick(const run& elements, std::byte* out) const = 0;
+
+  /// Reads a run from an operand with the same axes.
+  void pick_from(const operand& from, const run& elements, std::byte* out) const {
+    from.read_run(from.offset_of(elements.index, rank_),
+                  elements.step * from.strides[elements.axis], elements.count, out);
+  }
+
+  const index_t* shape_;
+  int rank_;
+  index_t bytes_;
+
+ private:
+  /// Whether a step in position is a step along a single axis.
+  bool find_direction(index_t step, run& direction) const {
+    for (int axis = rank_ - 1; axis >= 0 && step != 0; --axis) {
+      if (magnitude(step) < shape_[axis]) {
+        direction.axis = axis;
+        direction.step = step;
+        return true;
+      }
+      if (shape_[axis] == 0 || step % shape_[axis] != 0) return false;
+      step /= shape_[axis];
+    }
+    return step == 0;
+  }
+};
+
+/// An operand of any layout, addressed in row-major order.
+class row_major_source final : public indexed_source {
+ public:
+  row_major_source(const operand& from, const index_t* shape, int rank)
+      : indexed_source(shape, rank, from.bytes), from_(from) {}
+
+ private:
+  void pick(const run& elements, std::byte* out) const override { pick_from(from_, elements, out); }
+
+  operand from_;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

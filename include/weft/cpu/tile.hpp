@@ -1,0 +1,52 @@
+// The contract between the loops, which are compiled once, and the tile functions, which are
+// compiled for each formula.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/base/config.hpp>
+#include <weft/base/index.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// What a costly term does with its values.
+enum class memo_role : std::uint8_t { none, keep, reuse };
+
+/// An operand as a tile function sees it.
+struct window {
+  std::byte* data;
+  /// In bytes.
+  index_t row_stride;
+  /// Otherwise the address stays the same along a row: an operand then repeats one element, and a
+  /// memo holds one vector at a time.
+  bool advances;
+  memo_role role;
+};
+
+/// A scalar's bytes, or a pointer to the state of an operation.
+using constant = std::uint64_t;
+
+struct tile {
+  const window* windows;
+  const constant* constants;
+  index_t rows;
+  index_t cols;
+  /// A map's result, contiguous along rows. A fold writes one partial result for each row or column
+  /// that it keeps; if it finds indices, the values that go with them start `row_stride` later.
+  window out;
+  /// A map: bypass the cache where a row is aligned.
+  bool streams;
+  /// A fold: the index, among all that it reduces, of the tile's first element.
+  index_t first;
+};
+
+using tile_function = void (*)(const tile&);
+
+/// Folds `count` partial results, which come from later elements, into `into`.
+using merge_function = void (*)(std::byte* into, const std::byte* later, index_t plane,
+                                index_t count);
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,334 @@
+// Presents any layout to the tile functions as rows that are contiguous or repeat one element.
+#pragma once
+
+#include <weft/cpu/compute.hpp>
+#include <weft/cpu/ports.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// Where a costly term's values wait for their twin.
+struct memo_slot {
+  memo_role role = memo_role::none;
+  /// The slot that keeps the values: itself, unless it reuses them.
+  const memo_slot* keeper = this;
+  index_t bytes = 0;
+  /// They wait for a later stage, so a whole block is kept and not just one vector.
+  bool spans_block = false;
+  index_t buffer = 0;
+};
+
+/// A stage as part of a kernel.
+struct member {
+  const stage* bound = nullptr;
+  bool is_narrow = false;
+  /// For each operand, its port.
+  table<int> ports;
+  table<memo_slot> memos;
+  /// Where its result lies among the locals.
+  index_t local = 0;
+};
+
+/// What one thread needs while it works.
+struct task {
+  std::byte* scratch;
+  /// The results of the local stages, for the current block.
+  std::byte* locals;
+  per_slot at{};
+  /// The index of the tile's first element along the inner axes.
+  index_t first = 0;
+  /// The elements between two rows of a local result, where the ports cannot know.
+  index_t local_down = 0;
+};
+
+struct tile_shape {
+  int row_slot = unit_slot;
+  int col_slot = unit_slot;
+  /// The slot that a narrow stage runs along.
+  int block_slot = unit_slot;
+  index_t rows = 1;
+  index_t cols = 1;
+  /// The rows are too short for vectors, so a tile is computed as one long row.
+  bool is_flat = false;
+};
+
+class tiler {
+ public:
+  /// `stages` run in this order. The last one writes `output`.
+  tiler(workspace& space, table<stage* const> stages) : members(space.array<member>(stages.size)) {
+    int count = 1;
+    for (int i = 0; i < stages.size; ++i) {
+      const planned_stage& planned = *stages[i]->planned;
+      members[i].bound = stages[i];
+      members[i].ports = space.array<int>(planned.operands.count);
+      members[i].memos = space.array<memo_slot>(planned.memos.count);
+      count += planned.operands.count;
+      most_windows_ = greater(most_windows_, planned.operands.count + planned.memos.count);
+    }
+    ports = {space.array<port>(count).items, 0};
+  }
+
+  table<member> members;
+  /// The output is the last.
+  table<port> ports;
+  tile_shape shape;
+  bool streams = false;
+
+  /// Gives a member's operands their ports. `slots` has the slot of each of its axes.
+  void connect(member& m, const axis_map& slots) {
+    for (int k = 0; k < m.ports.size; ++k) {
+      const operand& memory = m.bound->operands[k];
+      const bool is_local = memory.origin != nullptr && memory.origin->is_local;
+      m.ports[k] = add_port(m, memory, is_local ? port_kind::local : port_kind::input, slots);
+    }
+  }
+
+  void connect_output(const operand& memory, const axis_map& slots) {
+    add_port(members.back(), memory, port_kind::output, slots);
+  }
+
+  /// Decides which ports are staged when tiles lie as `shape` says, and returns the bytes that one
+  /// element of a tile then takes in buffers.
+  index_t orient() {
+    index_t staged_bytes = 0;
+    for (port& p : ports) {
+      p.down = p.is_narrow ? 0 : p.strides[shape.row_slot];
+      p.across = p.strides[p.is_narrow ? shape.block_slot : shape.col_slot];
+      p.is_staged = needs_staging(p);
+      if (p.kind == port_kind::local) {
+        const bool along_block = p.is_narrow || shape.col_slot == shape.block_slot;
+        p.down = along_block ? 0 : 1;
+        p.across = along_block ? 1 : 0;
+      }
+      staged_bytes += p.is_staged ? p.memory->bytes : 0;
+    }
+    return staged_bytes;
+  }
+
+  /// Declares the loops, and lays out a task's scratch for tiles of at most `shape`. A memo may
+  /// keep a block of up to `block_elements`, whose rows are `memo_down` apart; 0 forbids that.
+  void finish(std::initializer_list<table<const loop>> nests, index_t block_elements,
+              index_t memo_down) {
+    for (const table<const loop> nest : nests) {
+      for (const loop& l : nest) active_[active_count_++] = l.slot;
+    }
+    reserve(most_windows_ * size_of<window> + ports.size * size_of<staged_tile>);
+    pitch_ = shape.is_flat ? shape.cols : round_up(shape.cols, base_lanes);
+    for (port& p : ports) {
+      const index_t elements = p.is_narrow ? greater(shape.rows, shape.cols) : shape.rows * pitch_;
+      if (p.is_staged) p.buffer = reserve(elements * p.memory->bytes);
+    }
+    memo_down_ = memo_down;
+    pair_memos(block_elements);
+  }
+
+  /// Sets aside part of every task's scratch, and returns its offset.
+  index_t reserve(index_t bytes) {
+    return std::exchange(scratch_bytes_, scratch_bytes_ + round_up(bytes, cache_line));
+  }
+
+  index_t scratch_bytes() const { return scratch_bytes_; }
+
+  /// Roughly, the cycles that one element of a member costs.
+  double cycles_per_element(const member& m) const {
+    double per_vector = vector_cycles(*m.bound->planned);
+    for (const int p : m.ports) per_vector += needs_gathering(ports[p]) ? 0.5 * base_lanes : 0;
+    return per_vector / base_lanes;
+  }
+
+  task start(std::byte* scratch, std::byte* locals) const {
+    task t{scratch, locals};
+    for (int p = 0; p < ports.size; ++p) staged_tiles(t)[p].rows = -1;
+    return t;
+  }
+
+  /// Readies the operands of the tile at `t.at`.
+  tile open(const member& m, const task& t, index_t rows, index_t cols) const {
+    auto* windows = reinterpret_cast<window*>(t.scratch);
+    for (int k = 0; k < m.ports.size; ++k) windows[k] = open_port(m.ports[k], t, rows, cols);
+    for (int k = 0; k < m.memos.size; ++k) windows[m.ports.size + k] = open_memo(m.memos[k], t);
+    return {windows, m.bound->constants, rows, cols, {}, false, t.first};
+  }
+
+  /// Runs a map stage on the tile at `t.at`.
+  void map(const member& m, const task& t, index_t rows, index_t cols) const {
+    if (&m != &members.back()) return map_into(m, t, {t.locals + m.local, 0, 1}, 0, rows, cols);
+    const port& out = ports.back();
+    const block_at<std::byte> to{out.memory->address(offset(out, t)), out.down, out.across};
+    if (!out.is_staged) return map_into(m, t, to, out.memory->bytes, rows, cols);
+    map_into(m, t, {t.scratch + out.buffer, pitch_, 1}, out.memory->bytes, rows, cols);
+    out.memory->copy({t.scratch + out.buffer, pitch_, 1}, to, rows, cols);
+  }
+
+  /// Copies finished values to the output's tile at `t.at`.
+  void write(block_at<const std::byte> values, const task& t, index_t rows, index_t cols) const {
+    const port& out = ports.back();
+    const index_t across = out.strides[shape.block_slot];
+    out.memory->copy(values, {out.memory->address(offset(out, t)), out.down, across}, rows, cols);
+  }
+
+ private:
+  /// Which tile a port's buffer holds.
+  struct staged_tile {
+    index_t offset, rows, cols;
+  };
+
+  int add_port(const member& m, const operand& memory, port_kind kind, const axis_map& slots) {
+    port& p = ports.items[ports.size];
+    p = {&memory, kind, m.is_narrow, {}, 0, 0, false, 0};
+    for (int axis = 0; axis < m.bound->rank && kind != port_kind::local; ++axis) {
+      if (slots[axis] != no_axis) p.strides[slots[axis]] = memory.strides[axis];
+    }
+    for (int other = 0; other < ports.size; ++other) {
+      const port& q = ports[other];
+      if (q.kind == kind && q.is_narrow == p.is_narrow && q.memory->has_memory_of(memory) &&
+          std::memcmp(&q.strides, &p.strides, sizeof p.strides) == 0) {
+        return other;
+      }
+    }
+    return ports.size++;
+  }
+
+  bool needs_gathering(const port& p) const {
+    if (p.kind == port_kind::local) return false;
+    if (p.memory->picked != nullptr) return true;
+    if (shape.is_flat) {
+      return (p.across != 1 || p.down != shape.cols) && (p.across != 0 || p.down != 0);
+    }
+    return p.across != 1 && p.across != 0;
+  }
+
+  bool needs_staging(const port& p) const {
+    if (members.size == 0) return false;
+    const stage& last = *members.back().bound;
+    if (p.kind == port_kind::output) return last.is(stage_kind::map) && needs_gathering(p);
+    // A plain copy reads straight into its output.
+    const bool is_copy = members.size == 1 && last.is(stage_kind::map) && last.code->map == nullptr;
+    return needs_gathering(p) && !is_copy;
+  }
+
+  index_t offset(const port& p, const task& t) const {
+    index_t at = p.memory->offset;
+    for (int i = 0; i < active_count_; ++i) at += t.at[active_[i]] * p.strides[active_[i]];
+    return at;
+  }
+
+  staged_tile* staged_tiles(const task& t) const {
+    return reinterpret_cast<staged_tile*>(t.scratch + most_windows_ * size_of<window>);
+  }
+
+  WEFT_INLINE window open_port(int index, const task& t, index_t rows, index_t cols) const {
+    const port& p = ports[index];
+    const index_t bytes = p.memory->bytes;
+    if (p.kind == port_kind::local) {
+      return {t.locals + p.buffer, (p.down + t.local_down) * bytes, p.across != 0, memo_role::none};
+    }
+    const index_t at = offset(p, t);
+    if (!p.is_staged)
+      return {p.memory->address(at), p.down * bytes, p.across != 0, memo_role::none};
+    const bool one_row = p.down == 0 && !shape.is_flat;
+    stage_tile(index, t, {at, one_row ? lesser(rows, 1) : rows, cols});
+    return {t.scratch + p.buffer, one_row ? 0 : pitch_ * bytes, true, memo_role::none};
+  }
+
+  WEFT_NOINLINE void stage_tile(int index, const task& t, staged_tile wanted) const {
+    staged_tile& held = staged_tiles(t)[index];
+    if (held.rows >= wanted.rows && held.offset == wanted.offset && held.cols >= wanted.cols)
+      return;
+    const port& p = ports[index];
+    p.memory->read(wanted.offset, p.down, p.across, t.scratch + p.buffer, pitch_, wanted.rows,
+                   wanted.cols);
+    held = wanted;
+  }
+
+  window open_memo(const memo_slot& slot, const task& t) const {
+    const memo_slot& keeper = *slot.keeper;
+    if (!keeper.spans_block) return {t.scratch + keeper.buffer, 0, false, slot.role};
+    const index_t first = t.first * (shape.col_slot == shape.block_slot ? memo_down_ : 1);
+    return {t.scratch + keeper.buffer + first * keeper.bytes, memo_down_ * keeper.bytes, true,
+            slot.role};
+  }
+
+  void map_into(const member& m, const task& t, block_at<std::byte> to, index_t bytes, index_t rows,
+                index_t cols) const {
+    if (m.bound->code->map == nullptr) return copy_into(ports[m.ports[0]], t, to, rows, cols);
+    tile work = open(m, t, rows, cols);
+    work.out = {to.data, to.down * bytes, true, memo_role::none};
+    work.streams = streams && bytes != 0;
+    if (shape.is_flat) {
+      work.cols = rows * cols;
+      work.rows = 1;
+    }
+    m.bound->code->map(work);
+  }
+
+  void copy_into(const port& p, const task& t, block_at<std::byte> to, index_t rows,
+                 index_t cols) const {
+    if (p.kind == port_kind::input) {
+      p.memory->read(offset(p, t), p.down, p.across, to.data, to.down, rows, cols);
+    } else {
+      p.memory->copy({t.locals + p.buffer, p.down + t.local_down, p.across}, {to.data, to.down, 1},
+                     rows, cols);
+    }
+  }
+
+  static const planned_step& memo_step(const member& m, int k) {
+    const plan& steps = m.bound->context->steps;
+    return steps.steps[steps.memos[m.bound->planned->memos.first + k]];
+  }
+
+  static bool same_values(const member& a, int i, const member& b, int j) {
+    const planned_step& x = memo_step(a, i);
+    const planned_step& y = memo_step(b, j);
+    if (x.form != y.form || a.is_narrow != b.is_narrow) return false;
+    for (int k = 0; k < x.operands.count; ++k) {
+      if (a.ports[x.operands.first - a.bound->planned->operands.first + k] !=
+          b.ports[y.operands.first - b.bound->planned->operands.first + k]) {
+        return false;
+      }
+    }
+    return a.bound->context->same_constants(x.constants, y.constants);
+  }
+
+  /// The first slot with the same values. It is always computed, even where the others lie inside
+  /// a larger term that is reused.
+  void find_keeper(const member& m, int k, bool across_stages) const {
+    for (const member* earlier = across_stages ? members.begin() : &m; earlier <= &m; ++earlier) {
+      for (int j = 0; j < (earlier == &m ? k : earlier->memos.size); ++j) {
+        if (!same_values(*earlier, j, m, k)) continue;
+        earlier->memos[j].role = memo_role::keep;
+        earlier->memos[j].spans_block |= earlier != &m;
+        m.memos[k].role = memo_role::reuse;
+        m.memos[k].keeper = &earlier->memos[j];
+        return;
+      }
+    }
+  }
+
+  void pair_memos(index_t block_elements) {
+    for (const member& m : members) {
+      for (int k = 0; k < m.memos.size; ++k) find_keeper(m, k, block_elements > 0 && !m.is_narrow);
+    }
+    for (const member& m : members) {
+      for (int k = 0; k < m.memos.size; ++k) {
+        memo_slot& slot = m.memos[k];
+        if (slot.role != memo_role::keep) continue;
+        const dtype type = m.bound->context->steps.nodes[memo_step(m, k).node].type;
+        slot.bytes = bytes_of(compute_type(type));
+        const index_t group = index_t{max_unroll} * base_lanes;
+        slot.buffer = reserve(slot.bytes * (slot.spans_block ? block_elements : group));
+      }
+    }
+  }
+
+  list<int, unit_slot> active_;
+  int active_count_ = 0;
+  index_t most_windows_ = 0;
+  /// The elements between two rows of a buffer.
+  index_t pitch_ = 0;
+  index_t memo_down_ = 0;
+  index_t scratch_bytes_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

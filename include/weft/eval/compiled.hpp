@@ -1,0 +1,127 @@
+// Instantiates the functions that a plan needs on the CPU. Everything after this is compiled once.
+#pragma once
+
+#include <utility>
+
+#include <weft/cpu/fold_tile.hpp>
+#include <weft/cpu/map_tile.hpp>
+#include <weft/cpu/producer.hpp>
+#include <weft/plan/terms.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// A plan with its code, for one type of destination.
+struct compiled_plan {
+  const plan* steps;
+  /// One for each stage.
+  const stage_code* code;
+  /// For elements of 1, 2, 4 and 8 bytes, where the plan has any.
+  list<copy_function, 4> copiers;
+  /// Every leaf is a `fixed`, so temporaries are small and go on the stack.
+  bool is_fixed;
+};
+
+constexpr bool has_only_fixed_leaves(const plan& p) {
+  for (const graph_node& n : p.nodes) {
+    if (n.is(node_kind::leaf) && !n.facts.is_fixed) return false;
+  }
+  return true;
+}
+
+constexpr bool moves_elements_of(const plan& p, int bytes) {
+  for (const planned_operand& x : p.operands) {
+    if (bytes_of(x.type) == bytes) return true;
+  }
+  return false;
+}
+
+template <class Planned, int Stage, int... K>
+constexpr auto implementation_at(std::integer_sequence<int, K...> /*operands*/) {
+  constexpr planned_stage stage = Planned::value.stages[Stage];
+  return &cpu_implementation<
+      this_isa, typename Planned::template entry_at<stage.node>::op, type_of<stage.type>,
+      type_of<Planned::value.operands[stage.operands.first + K].type>...>::make;
+}
+
+template <class Planned, int Stage, dtype Out>
+constexpr stage_code code_at() {
+  constexpr planned_stage stage = Planned::value.stages[Stage];
+  stage_code code;
+  if constexpr (stage.kind == stage_kind::map) {
+    constexpr bool is_copy = Planned::value.steps[stage.root].kind == step_kind::load &&
+                             Planned::value.operands[stage.operands.first].type == Out;
+    if constexpr (!is_copy) {
+      code.map = &map_tile<typename program_at<Planned, Stage>::type, type_of<Out>>;
+    }
+  } else if constexpr (stage.kind == stage_kind::fold) {
+    using Fold = typename Planned::template entry_at<stage.node>::op::fold;
+    using Program = typename program_at<Planned, Stage>::type;
+    code.fold_rows = &fold_rows<Fold, Program>;
+    code.fold_columns = &fold_columns<Fold, Program>;
+    code.merge = &merge_partials<Fold, compute_t<typename Program::value_type>>;
+    code.finds_index = Fold::finds_index;
+  } else {
+    constexpr auto make =
+        implementation_at<Planned, Stage>(std::make_integer_sequence<int, stage.operands.count>());
+    if constexpr (stage.kind == stage_kind::producer) {
+      code.make_producer = make;
+    } else {
+      code.make_source = make;
+    }
+  }
+  return code;
+}
+
+template <class Planned, dtype Out, int Bytes>
+constexpr copy_function copier_if_needed() {
+  if constexpr (bytes_of(Out) == Bytes || moves_elements_of(Planned::value, Bytes)) {
+    return &copy_block<Bytes>;
+  } else {
+    return nullptr;
+  }
+}
+
+template <class Planned, dtype Out, class = std::make_integer_sequence<int, Planned::counts.stages>>
+struct compiled;
+
+template <class Planned, dtype Out, int... S>
+struct compiled<Planned, Out, std::integer_sequence<int, S...>> {
+  // The first stage writes the destination.
+  static constexpr stage_code code[] = {code_at < Planned, S,
+                                        S == 0 ? Out : Planned::value.stages[S].type > ()...};
+  static constexpr compiled_plan value{
+      &Planned::value,
+      code,
+      {{copier_if_needed<Planned, Out, 1>(), copier_if_needed<Planned, Out, 2>(),
+        copier_if_needed<Planned, Out, 4>(), copier_if_needed<Planned, Out, 8>()}},
+      has_only_fixed_leaves(Planned::value)};
+};
+
+/// Lists the nodes of a tree as it is walked.
+struct argument_collector {
+  argument* next;
+
+  template <class Op, std::size_t Rank>
+  void operator()(const Op& op, const shape_t<Rank>& shape) {
+    if constexpr (Op::facts.kind == node_kind::leaf) {
+      *next++ = {shape.data(), op.data(), op.strides().data()};
+    } else if constexpr (Op::facts.kind == node_kind::view) {
+      *next++ = {shape.data(), op.starts.begin(), op.steps.begin()};
+    } else {
+      *next++ = {shape.data(), &op, nullptr};
+    }
+  }
+};
+
+/// They point into the tree.
+template <class Tree>
+list<argument, planned_for<Tree>::node_count> arguments_of(const Tree& tree) {
+  list<argument, planned_for<Tree>::node_count> arguments;
+  argument_collector collector{arguments.begin()};
+  tree.walk(collector);
+  return arguments;
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

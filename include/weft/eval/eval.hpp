@@ -1,0 +1,141 @@
+// Evaluating: `eval`, `eval_into`, and what assignment calls.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <weft/eval/dense.hpp>
+#include <weft/eval/execution.hpp>
+#include <weft/expr/reshape.hpp>
+
+namespace weft {
+namespace detail {
+
+template <class X>
+concept assign_target = tensor_like<X> || is_writable_node<std::remove_cvref_t<X>>;
+
+/// What `eval` makes of an `E`.
+template <class E>
+constexpr auto result_type_of() {
+  using T = element_t<E>;
+  if constexpr (fits_fixed<T>(shape_of<E>) && has_only_fixed_leaves(planned_for<E>::value)) {
+    return std::type_identity<typename fixed_for<T, sizes_of<E>>::type>{};
+  } else {
+    return std::type_identity<tensor_for<T, sizes_of<E>>>{};
+  }
+}
+
+inline namespace WEFT_ISA {
+
+template <dtype Out, class Tree>
+WEFT_NOINLINE void execute_tree(std::string_view operation, const destination& dest,
+                                const Tree& tree, const eval_options& options) {
+  const auto arguments = arguments_of(tree);
+  execute(operation, compiled<planned_for<Tree>, Out>::value, arguments.begin(), dest, options);
+}
+
+/// Whether `Source` can be written to `Dest`. If not, compilation stops with a sentence.
+template <class Dest, class Source>
+constexpr bool check_assignment() {
+  constexpr bool is_writable = !std::is_const_v<pointee_t<Dest>>;
+  constexpr bool fits = may_broadcast_to(operand_traits<Source>::shape, shape_of<Dest>);
+  constexpr dtype to = dtype_of<element_t<Dest>>;
+  constexpr dtype from = dtype_of<element_t<decltype(hold_as<Source>(std::declval<Source>()))>>;
+  constexpr bool keeps_values =
+      assignable(from, to) || (scalar<Source> && kind_of(from) != type_kind::floating);
+  static_assert(is_writable, "weft: the destination is read-only");
+  static_assert(fits, "weft::eval_into: the static sizes cannot broadcast to the destination's");
+  static_assert(keeps_values, "weft::eval_into: this conversion can lose values; use cast<T>(x)");
+  return is_writable && fits && keeps_values;
+}
+
+template <class Dest, class Tree>
+WEFT_INLINE void assign_tree(std::string_view operation, Dest& dest, const Tree& tree,
+                             const eval_options& options) {
+  check_broadcasts_to(operation, tree.stored_shape().data(), rank_of<Tree>,
+                      dest.stored_shape().data(), rank_of<Dest>);
+  if (try_dense<planned_for<Tree>>(dest, tree)) return;
+  constexpr dtype type = dtype_of<element_t<Dest>>;
+  const auto shape = dest.shape();
+  const auto strides = dest.strides();
+  execute_tree<type, node_t<const Tree&>>(
+      operation, {dest.data(), shape.data(), strides.data(), rank_of<Dest>, type}, tree, options);
+}
+
+}  // namespace WEFT_ISA
+
+template <>
+struct evaluator<this_isa> {
+  template <class Dest, class Source>
+  WEFT_INLINE static void assign(std::string_view operation, Dest& dest, const Source& source,
+                                 const eval_options& options) {
+    if constexpr (!tensor_like<Dest>) {
+      const auto memory = memory_of(dest);
+      assign(operation, memory, source, options);
+    } else if constexpr (check_assignment<Dest, Source>()) {
+      assign_tree(operation, dest, detail::to_node(hold_as<element_t<Dest>>(source)), options);
+    }
+  }
+};
+
+inline namespace WEFT_ISA {
+
+/// `dest = combined`, for a compound assignment. It returns a temporary view by value.
+template <class Dest, class Source>
+WEFT_INLINE Dest update(std::string_view operation, Dest&& dest, const Source& combined) {
+  evaluator<this_isa>::assign(operation, dest, combined, {});
+  return std::forward<Dest>(dest);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace detail
+
+inline namespace WEFT_ISA {
+
+/// Writes `source`, broadcast to the shape of `dest`, which is never resized. They may overlap.
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE void eval_into(Dest&& dest, const Source& source, const eval_options& options = {}) {
+  detail::evaluator<detail::this_isa>::assign("eval_into", dest, source, options);
+}
+
+/// A new tensor that holds the values of `source`: a `fixed` if all its operands are, and it fits.
+template <expression E>
+WEFT_INLINE auto eval(const E& source, const eval_options& options = {}) {
+  using Result = typename decltype(detail::result_type_of<E>())::type;
+  auto result = [&] {
+    if constexpr (detail::is_fixed<Result>) {
+      return Result();
+    } else {
+      return Result({"eval", options.memory}, source.shape());
+    }
+  }();
+  detail::evaluator<detail::this_isa>::assign("eval", result, source, options);
+  return result;
+}
+
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE Dest operator+=(Dest&& dest, Source&& source) {
+  return detail::update("operator+=", std::forward<Dest>(dest),
+                        dest + std::forward<Source>(source));
+}
+
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE Dest operator-=(Dest&& dest, Source&& source) {
+  return detail::update("operator-=", std::forward<Dest>(dest),
+                        dest - std::forward<Source>(source));
+}
+
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE Dest operator*=(Dest&& dest, Source&& source) {
+  return detail::update("operator*=", std::forward<Dest>(dest),
+                        dest * std::forward<Source>(source));
+}
+
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE Dest operator/=(Dest&& dest, Source&& source) {
+  return detail::update("operator/=", std::forward<Dest>(dest),
+                        dest / std::forward<Source>(source));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft

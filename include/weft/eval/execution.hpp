@@ -1,0 +1,303 @@
+// Runs a bound plan: decides which stages are needed and which share blocks, owns the temporaries,
+// and keeps the destination untouched until nothing can fail.
+#pragma once
+
+#include <limits>
+#include <memory_resource>
+#include <string_view>
+
+#include <weft/cpu/epilogue.hpp>
+#include <weft/cpu/nest.hpp>
+#include <weft/eval/bind.hpp>
+#include <weft/eval/overlap.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// The expression's shape broadcasts to this one. Null `strides` mean fresh, row-major memory.
+struct destination {
+  const void* data;
+  const index_t* shape;
+  const index_t* strides;
+  int rank;
+  dtype type;
+};
+
+/// Is told of each pass that an execution would make. With one, no element is read or written.
+class observer {
+ public:
+  virtual void see(table<stage* const> stages, const nest& loops) = 0;
+  virtual void see(table<stage* const> stages, const epilogue& loops) = 0;
+  /// A choice that the plan could not make.
+  virtual void note(std::string_view choice) = 0;
+
+ protected:
+  observer() = default;
+  observer(const observer&) = default;
+  observer& operator=(const observer&) = default;
+  ~observer() = default;
+};
+
+class execution {
+ public:
+  execution(const compiled_plan& compiled, const argument* arguments, const eval_options& options,
+            observer* watcher)
+      : compiled_(compiled),
+        bound_(space_, compiled, arguments),
+        options_(options),
+        watcher_(watcher),
+        uses_(space_.array<use>(bound_.stages.size)),
+        group_{space_.array<stage*>(bound_.stages.size).items, 0} {}
+
+  execution(const execution&) = delete;
+  execution& operator=(const execution&) = delete;
+  ~execution() {
+    while (temporaries_ != nullptr) release(*std::exchange(temporaries_, temporaries_->previous));
+  }
+
+  void run(std::string_view operation, const destination& dest) {
+    const operand out = bound_.describe(dest.type, dest.shape, dest.rank, dest.data, dest.strides);
+    if (count_of(dest.shape, dest.rank) == 0) return;
+    for (int axis = 0; axis < dest.rank; ++axis) {
+      if (dest.shape[axis] > 1 && out.strides[axis] == 0) {
+        fail<shape_error>(operation, {"the destination ",
+                                      {dest.shape, dest.rank},
+                                      " repeats its elements along axis ",
+                                      axis});
+      }
+    }
+    // A lone map can loop over a larger destination. Any other plan keeps its own shape.
+    const int root = steps().stages[0].node;
+    const bool is_lone_map = steps().stages.size == 1;
+    bound_.bind(is_lone_map ? dest.shape : bound_.context.arguments[root].shape,
+                is_lone_map ? dest.rank : steps().nodes[root].shape.rank);
+    find_uses();
+    for (int k = 0; k < steps().kernels.size; ++k) run_kernel(k, dest, out);
+  }
+
+ private:
+  struct temporary {
+    std::byte* data;
+    std::size_t bytes;
+    temporary* previous;
+  };
+
+  struct use {
+    /// The last kernel that reads the stage; `nowhere` if it is not needed.
+    int until = nowhere;
+    temporary* stored = nullptr;
+  };
+
+  const plan& steps() const { return *compiled_.steps; }
+  use& use_of(const stage& s) const { return uses_[static_cast<int>(&s - bound_.stages.items)]; }
+
+  void note(std::string_view choice) const {
+    if (watcher_ != nullptr) watcher_->note(choice);
+  }
+
+  // ---- What is needed
+
+  void need(const stage& s, int kernel) const {
+    use& u = use_of(s);
+    u.until = static_cast<int>(greater(u.until, kernel));
+    if (!s.is(stage_kind::source)) return;
+    for (const operand& x : s.operands) {
+      if (x.origin != nullptr) need(*x.origin, kernel);
+    }
+  }
+
+  void find_uses() const {
+    need(bound_.stages[0], steps().kernels.size);
+    for (int k = steps().kernels.size - 1; k >= 0; --k) {
+      const table<const int> members = steps().kernels[k].stages.of(steps().order);
+      for (int i = members.size - 1; i >= 0; --i) {
+        if (uses_[members[i]].until == nowhere) continue;
+        for (const operand& x : bound_.stages[members[i]].operands) {
+          if (x.origin != nullptr) need(*x.origin, k);
+        }
+      }
+    }
+  }
+
+  /// Fills `group_` with the stages of kernel `k` that are needed, and says if they can be fused.
+  bool gather_group(int k) {
+    group_.size = 0;
+    bool is_wanted_later = false;
+    for (const int s : steps().kernels[k].stages.of(steps().order)) {
+      if (bound_.stands_for(s) != &bound_.stages[s] && !bound_.stages[s].is(stage_kind::map)) {
+        note("a reduction or product repeats an earlier one, and is computed once");
+      }
+      if (uses_[s].until == nowhere) continue;
+      group_.items[group_.size++] = &bound_.stages[s];
+      is_wanted_later |= bound_.stages[s].is_local && uses_[s].until > k;
+    }
+    if (group_.size == 0 || (group_.size == 1 && !is_wanted_later)) return true;
+    return !is_wanted_later && can_share_blocks({group_.items, group_.size});
+  }
+
+  // ---- Memory
+
+  std::pmr::memory_resource& resource() const {
+    return options_.memory != nullptr ? *options_.memory : default_memory_pool();
+  }
+
+  temporary& allocate(dtype type, const index_t* shape, int rank) {
+    const index_t bytes = count_of(shape, rank) * bytes_of(type);
+    temporaries_ = &space_.make<temporary>(temporary{nullptr, 0, temporaries_});
+    if (watcher_ != nullptr || bytes == 0 || compiled_.is_fixed) {
+      temporaries_->data = space_.bytes(watcher_ != nullptr ? 0 : bytes);
+    } else {
+      const auto size = static_cast<std::size_t>(bytes);
+      temporaries_->data = static_cast<std::byte*>(resource().allocate(size, cache_line));
+      temporaries_->bytes = size;
+    }
+    return *temporaries_;
+  }
+
+  void release(temporary& t) const {
+    if (t.bytes != 0) resource().deallocate(t.data, std::exchange(t.bytes, 0), cache_line);
+  }
+
+  operand fresh(dtype type, const index_t* shape, int rank) {
+    return bound_.describe(type, shape, rank, allocate(type, shape, rank).data);
+  }
+
+  // ---- Passes
+
+  void run_kernel(int k, const destination& dest, const operand& out) {
+    const bool is_fused = gather_group(k);
+    if (!is_fused) {
+      note("a value is needed whole or is broadcast from size 1, so its stages run one by one");
+      for (stage* s : group_) s->is_local = false;
+    }
+    for (int end = is_fused ? group_.size : 1; end > 0 && end <= group_.size; ++end) {
+      const int first = is_fused ? 0 : end - 1;
+      const table<stage* const> stages{group_.items + first, end - first};
+      if (stages.back() == bound_.stages.items) {
+        write_result(stages, dest, out);
+      } else {
+        store(stages);
+      }
+    }
+    for (const use& u : uses_) {
+      if (u.until == k && u.stored != nullptr) release(*u.stored);
+    }
+  }
+
+  void store(table<stage* const> stages) {
+    stage& last = *stages.back();
+    const int rank = last.node().shape.rank;
+    operand out = fresh(last.planned->type, last.result_shape(), rank);
+    use_of(last).stored = temporaries_;
+    last.result = out.data;
+    if (count_of(last.result_shape(), rank) == 0) return;
+    if (last.is(stage_kind::fold)) {
+      const per_axis kept = std::exchange(out.strides, {});
+      for (int axis = 0; axis < last.rank; ++axis) {
+        const std::int8_t target = last.node().facts.targets[axis];
+        if (target != no_axis) out.strides[axis] = kept[target];
+      }
+    }
+    pass(stages, out, true);
+  }
+
+  void write_result(table<stage* const> stages, const destination& dest, const operand& out) {
+    const stage& last = *stages.back();
+    const bool is_tangled = may_overlap_itself(out, dest.shape, dest.rank);
+    operand direct = out;
+    if (!is_tangled && count_of(last.shape, last.rank) == count_of(dest.shape, dest.rank) &&
+        restride(direct.strides, dest.shape, dest.rank, last.shape, last.rank)) {
+      const overlap found = find_overlap(stages, direct);
+      if (found != overlap::harmful) return pass(stages, direct, found == overlap::none);
+      note("the destination overlaps an operand, so the result goes through a temporary");
+    } else {
+      note("the destination's layout needs the result in a temporary");
+    }
+    const operand result = fresh(dest.type, last.shape, last.rank);
+    pass(stages, result, true);
+    // The result may have been computed under the shape that it had before a `reshape`.
+    const int root = steps().nodes.size - 1;
+    const bool is_lone_map = steps().stages.size == 1;
+    const int rank = is_lone_map ? dest.rank : steps().nodes[root].shape.rank;
+    operand from =
+        bound_.describe(dest.type, is_lone_map ? dest.shape : bound_.context.arguments[root].shape,
+                        rank, result.data);
+    add_leading_axes(from.strides, rank, dest.rank);
+    copy(from, out, dest.shape, dest.rank, is_tangled ? 1 : any_workers);
+  }
+
+  void copy(operand from, const operand& to, const index_t* shape, int rank, int most_workers) {
+    static constexpr planned_stage planned{.operands = {0, 1}};
+    static constexpr stage_code code;
+    stage copier{&bound_.context, &planned, &code, shape, rank, identity_on(0), {&from, 1}};
+    stage* const only = &copier;
+    const workspace::scope scope(space_);
+    nest loops(space_, {&only, 1}, to, true, options_.threads, most_workers);
+    launch({&only, 1}, loops);
+  }
+
+  static void check_sources(const stage& s) {
+    for (const operand& x : s.operands) {
+      if (x.origin == nullptr || !x.origin->is(stage_kind::source)) continue;
+      check_sources(*x.origin);
+      x.origin->picker->check();
+    }
+  }
+
+  /// Copies each operand that was reshaped in a way that strides cannot express.
+  void give_memory(const stage& s) {
+    for (int k = 0; k < s.operands.size; ++k) {
+      if (s.operands[k].picked == nullptr) continue;
+      note("a reshaped operand is not evenly spaced, so it is copied");
+      const operand dense = fresh(s.operands[k].type, s.operand_shape(k), s.operand_rank(k));
+      copy(s.operands[k], dense, s.operand_shape(k), s.operand_rank(k), any_workers);
+      s.operands[k] = dense;
+    }
+  }
+
+  void pass(table<stage* const> stages, const operand& out, bool is_fresh) {
+    for (const stage* s : stages) {
+      if (watcher_ == nullptr) check_sources(*s);
+    }
+    if (stages[0]->node().facts.needs_memory && stages[0]->is(stage_kind::producer)) {
+      give_memory(*stages[0]);
+    }
+    const workspace::scope scope(space_);
+    if (stages[0]->is(stage_kind::producer)) {
+      epilogue loops(space_, stages, out, is_fresh, options_.threads);
+      launch(stages, loops);
+    } else {
+      nest loops(space_, stages, out, is_fresh, options_.threads, any_workers);
+      launch(stages, loops);
+    }
+  }
+
+  template <class Loops>
+  void launch(table<stage* const> stages, Loops& loops) {
+    if (watcher_ != nullptr) {
+      watcher_->see(stages, loops);
+    } else {
+      loops.run(space_.bytes(loops.scratch_bytes()));
+    }
+  }
+
+  static constexpr int any_workers = std::numeric_limits<int>::max();
+
+  workspace space_;
+  const compiled_plan& compiled_;
+  binding bound_;
+  eval_options options_;
+  observer* watcher_;
+  table<use> uses_;
+  table<stage*> group_;
+  temporary* temporaries_ = nullptr;
+};
+
+WEFT_NOINLINE inline void execute(std::string_view operation, const compiled_plan& compiled,
+                                  const argument* arguments, const destination& dest,
+                                  const eval_options& options, observer* watcher = nullptr) {
+  execution(compiled, arguments, options, watcher).run(operation, dest);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
