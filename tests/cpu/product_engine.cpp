@@ -31,7 +31,7 @@ TEMPLATE_TEST_CASE("engine: every edge of a tile", "", float, double) {
 }
 
 TEMPLATE_TEST_CASE("engine: every transposition around the vector widths", "", float, double) {
-  for (const index_t m : {1, 2, 5, 8, 12, 13, 24, 25, 49}) {
+  for (const index_t m : {1, 2, 5, 8, 12, 13, 48, 49}) {
     for (const index_t n : {1, 3, 8, 9, 70}) {
       for (const index_t k : {1, 7, 32, 33, 79}) check_transpositions<TestType>(m, n, k);
     }
@@ -43,9 +43,9 @@ TEMPLATE_TEST_CASE("engine: sizes around the cache blocks", "", float, double) {
   for (const index_t k : {depth, depth + 1, 2 * depth + 3})
     check_transpositions<TestType>(50, 67, k);
   const index_t cols = caches().l2 / 2 / depth / size_of<TestType>;
-  check<TestType>({26, cols + 1, depth});
-  check<TestType>({26, cols, depth, layout::transposed, layout::transposed});
-  check_transpositions<TestType>(31, caches().l1 / 8 / size_of<TestType> + 1, 9);
+  check<TestType>({50, cols + 1, depth});
+  check<TestType>({50, cols, depth, layout::transposed, layout::transposed});
+  check_transpositions<TestType>(49, caches().l1 / 8 / size_of<TestType> + 1, 9);
 }
 
 TEST_CASE("engine: a result too tall for scratch is finished in several blocks") {
@@ -162,7 +162,7 @@ TEST_CASE("engine: packed weights follow their formula") {
 }
 
 TEST_CASE("engine: packed weights of every type") {
-  for (const index_t m : {1, 8, 25, 200}) {
+  for (const index_t m : {1, 8, 49, 200}) {
     for (const index_t n : {1, 64, 139}) {
       const setup s{m, n, m == 200 ? 40 : 530, layout::plain, layout::packed};
       check<float>(s);
@@ -176,7 +176,7 @@ TEST_CASE("engine: packed weights of every type") {
 
 TEST_CASE("engine: operands are converted as they are read, and integers wrap") {
   for (const setup& s :
-       {setup{1, 300, 85}, setup{7, 37, 45}, setup{90, 1, 67}, setup{31, 70, 600}}) {
+       {setup{1, 300, 85}, setup{7, 37, 45}, setup{90, 1, 67}, setup{50, 70, 600}}) {
     check_transpositions<float, float, bf16>(s.m, s.n, s.k);
     check_transpositions<float, f16, f16>(s.m, s.n, s.k);
     check_transpositions<float, std::uint8_t, bool>(s.m, s.n, s.k);

@@ -40,9 +40,12 @@ struct dot_kernel {
     const index_t passes = ceil_div(call.rows, Rows);
     const index_t prefetch_step = ceil_div(lanes::width * size_of<S>, passes);
     const index_t prefetch_share = call.depth / lanes::width * prefetch_step;
-    for (index_t col = 0; col < call.cols; col += dot_cols) {
+    // A tile's columns are far apart, so that each is part of one long stream of neighbouring
+    // columns.
+    const index_t spacing = ceil_div(call.cols, dot_cols);
+    for (index_t col = 0; col < spacing; ++col) {
       for (index_t pass = 0; pass < passes; ++pass) {
-        run_tile<lanes>(call, pass * Rows, col, call.b_lookahead + pass * prefetch_share,
+        run_tile<lanes>(call, pass * Rows, col, spacing, call.b_lookahead + pass * prefetch_share,
                         prefetch_step);
       }
     }
@@ -67,10 +70,9 @@ struct dot_kernel {
   }
 
   template <class Lanes>
-  WEFT_INLINE static void run_tile(const arguments& call, index_t row, index_t col,
+  WEFT_INLINE static void run_tile(const arguments& call, index_t row, index_t col, index_t spacing,
                                    index_t lookahead, index_t prefetch_step) {
     const index_t rows = lesser(Rows, call.rows - row);
-    const index_t cols = lesser(dot_cols, call.cols - col);
     const index_t depth = call.depth;
 
     // As in the tile kernel, rows and columns past the last repeat the last.
@@ -79,7 +81,8 @@ struct dot_kernel {
     typename Lanes::vec sums[Rows][dot_cols];
     WEFT_UNROLL
     for (int j = 0; j < dot_cols; ++j) {
-      b[j] = static_cast<const S*>(call.b) + (col + lesser(j, cols - 1)) * call.b_tile_stride;
+      b[j] = static_cast<const S*>(call.b) +
+             lesser(col + j * spacing, call.cols - 1) * call.b_tile_stride;
     }
     WEFT_UNROLL
     for (int r = 0; r < Rows; ++r) {
@@ -102,9 +105,9 @@ struct dot_kernel {
       Lanes::sum_each(totals[r], sums[r][0], sums[r][1], sums[r][2], sums[r][3]);
     }
     for (index_t r = 0; r < rows; ++r) {
-      T* c = call.c + (row + r) * call.c_stride + col;
-      for (index_t j = 0; j < cols; ++j) {
-        c[j] = call.accumulate ? gemm::plus(totals[r][j], c[j]) : totals[r][j];
+      T* c = call.c + (row + r) * call.c_stride;
+      for (index_t j = 0, at = col; at < call.cols; ++j, at += spacing) {
+        c[at] = call.accumulate ? gemm::plus(totals[r][j], c[at]) : totals[r][j];
       }
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -22,6 +23,11 @@ inline constexpr int tile_rows = 6;
 inline constexpr int max_tile_vectors = 4;
 constexpr int tile_vectors_for(int registers) { return registers / 8; }
 constexpr int dot_rows_for(int registers) { return registers >= 32 ? 4 : 3; }
+
+/// A division would show in the time of a small product.
+constexpr index_t over_power_of_two(index_t count, index_t divisor) {
+  return count >> std::countr_zero(static_cast<std::uint64_t>(divisor));
+}
 
 /// What scheduling needs to know of a set of kernels.
 struct kernel_traits {
@@ -84,37 +90,51 @@ const kernel_table<T>& kernels_for(isa_level level) {
   return kernel_tables<T, S>::by_target[dispatch::target_index(level)];
 }
 
+/// Runs the `cols` columns of `call` that start at `b` and `c`, on tiles of `vectors` vectors.
 template <class T>
-WEFT_INLINE void multiply_tile_columns(const kernel_table<T>& table, kernel_call<T> call,
-                                       index_t vectors) {
+WEFT_INLINE void multiply_tile_columns(const kernel_table<T>& table, const kernel_call<T>& call,
+                                       const void* b, T* c, index_t cols, index_t vectors) {
+  // Built field by field: copying a struct that was just written stalls on store forwarding.
+  const auto part = [&](index_t row, index_t rows) {
+    return kernel_call<T>{rows,
+                          cols,
+                          call.depth,
+                          call.a + row * call.a_row_stride,
+                          call.a_row_stride,
+                          call.a_depth_stride,
+                          b,
+                          call.b_depth_stride,
+                          call.b_tile_stride,
+                          call.b_lookahead,
+                          c + row * call.c_stride,
+                          call.c_stride,
+                          call.accumulate};
+  };
   // Two rows left over would make a weak tile, so the last eight go as four and four.
-  const index_t rows = call.rows;
-  const index_t left_over = rows % tile_rows;
-  const bool borrows = rows > tile_rows && (left_over == 1 || left_over == 2);
+  const index_t left_over = call.rows % tile_rows;
+  const bool borrows = call.rows > tile_rows && (left_over == 1 || left_over == 2);
   const index_t short_rows = borrows ? left_over + tile_rows : left_over == 5 ? 0 : left_over;
-  call.rows = rows - short_rows;
-  if (call.rows > 0) table.tiles[2][vectors - 1](call);
-  if (short_rows == 0) return;
-  call.a += call.rows * call.a_row_stride;
-  call.c += call.rows * call.c_stride;
-  call.rows = short_rows;
-  table.tiles[short_rows > 2 ? 1 : 0][vectors - 1](call);
+  const index_t full_rows = call.rows - short_rows;
+  if (full_rows > 0) table.tiles[2][vectors - 1](part(0, full_rows));
+  if (short_rows > 0) table.tiles[short_rows > 2 ? 1 : 0][vectors - 1](part(full_rows, short_rows));
 }
 
 /// Runs a `kernel_call` of any size on the tiles that fit it. B's tiles are `tile_cols` wide.
 template <class T>
-WEFT_NOINLINE void multiply_tiles(const kernel_table<T>& table, const kernel_call<T>& whole) {
-  const int lane_bits = std::countr_zero(static_cast<unsigned>(table.lanes));
-  const index_t edge_cols = whole.cols & (table.tile_cols - 1);
-  kernel_call<T> call = whole;
-  call.cols -= edge_cols;
-  if (call.cols > 0) multiply_tile_columns(table, call, table.tile_cols >> lane_bits);
-  if (edge_cols == 0) return;
-  const index_t full_tiles = call.cols >> std::countr_zero(static_cast<unsigned>(table.tile_cols));
-  call.b = static_cast<const char*>(call.b) + full_tiles * call.b_tile_stride * table.stored_bytes;
-  call.c += call.cols;
-  call.cols = edge_cols;
-  multiply_tile_columns(table, call, (edge_cols + table.lanes - 1) >> lane_bits);
+WEFT_NOINLINE void multiply_tiles(const kernel_table<T>& table, const kernel_call<T>& call) {
+  const index_t full_tiles = over_power_of_two(call.cols, table.tile_cols);
+  const index_t full_cols = full_tiles * table.tile_cols;
+  const index_t edge_cols = call.cols - full_cols;
+  if (full_cols > 0) {
+    multiply_tile_columns(table, call, call.b, call.c, full_cols,
+                          over_power_of_two(table.tile_cols, table.lanes));
+  }
+  if (edge_cols > 0) {
+    const index_t skipped = full_tiles * call.b_tile_stride * table.stored_bytes;
+    multiply_tile_columns(table, call, static_cast<const char*>(call.b) + skipped,
+                          call.c + full_cols, edge_cols,
+                          over_power_of_two(edge_cols + table.lanes - 1, table.lanes));
+  }
 }
 
 }  // namespace gemm

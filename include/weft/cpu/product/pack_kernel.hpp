@@ -63,20 +63,15 @@ struct pack_kernel {
   }
 
  private:
-  /// Goes through all the panels a few rows at a time, so that the source is read in long runs.
+  /// Goes through all the panels a row at a time, so that the source is read in long runs.
   template <class Lanes>
   WEFT_INLINE static void copy_rows(const arguments call) {
-    constexpr index_t rows_at_once = 8;
-    const index_t lookahead = rows_at_once * call.row_stride * size_of<S>;
-    for (index_t row = 0; row < call.rows; row += rows_at_once) {
-      const index_t row_end = lesser(row + rows_at_once, call.rows);
+    const index_t lookahead = 6 * call.row_stride * size_of<S>;
+    for (index_t i = 0; i < call.rows; ++i) {
       for (index_t col = 0, panel = 0; col < call.cols; col += call.panel_cols, ++panel) {
-        const index_t cols = lesser(call.panel_cols, call.cols - col);
-        for (index_t i = row; i < row_end; ++i) {
-          copy_run<Lanes>(static_cast<const S*>(call.from) + i * call.row_stride + col,
-                          call.to + panel * call.panel_stride + i * call.to_stride, cols,
-                          lookahead);
-        }
+        copy_run<Lanes>(static_cast<const S*>(call.from) + i * call.row_stride + col,
+                        call.to + panel * call.panel_stride + i * call.to_stride,
+                        lesser(call.panel_cols, call.cols - col), lookahead);
       }
     }
   }
@@ -102,6 +97,7 @@ struct pack_kernel {
   template <class Lanes>
   WEFT_INLINE static void transpose_columns(const arguments call) {
     constexpr index_t side = Lanes::width;
+    const index_t lookahead = side * call.col_stride * size_of<S>;
     for (index_t col = 0, panel = 0; col < call.cols; col += call.panel_cols, ++panel) {
       const index_t cols = lesser(call.panel_cols, call.cols - col);
       const S* from = static_cast<const S*>(call.from) + col * call.col_stride;
@@ -116,7 +112,7 @@ struct pack_kernel {
         for (index_t next_row = 0; next_row < call.rows; next_row += side) {
           const index_t i = lesser(next_row, call.rows - side);
           transpose_square<Lanes>(from + j * call.col_stride + i, call.col_stride,
-                                  to + i * call.to_stride + j, call.to_stride);
+                                  to + i * call.to_stride + j, call.to_stride, lookahead);
         }
       }
     }
@@ -124,12 +120,12 @@ struct pack_kernel {
 
   template <class Lanes>
   WEFT_INLINE static void transpose_square(const S* from, index_t from_stride, T* to,
-                                           index_t to_stride) {
+                                           index_t to_stride, index_t lookahead) {
     typename Lanes::vec square[Lanes::width];
     WEFT_UNROLL
     for (int i = 0; i < Lanes::width; ++i) {
       Lanes::load(square[i], from + i * from_stride);
-      dispatch::prefetch(from + i * from_stride, Lanes::width * from_stride * size_of<S>);
+      dispatch::prefetch(from + i * from_stride, lookahead);
     }
     Lanes::transpose(square);
     WEFT_UNROLL

@@ -43,7 +43,7 @@ class product_job {
       transposed_ = true;
       sums_in_place_ = false;
     }
-    plan_ = gemm::schedule::choose(shape(), sums_in_place_, pool, epilogue_cycles_per_element);
+    plan_.choose(shape(), sums_in_place_, pool, epilogue_cycles_per_element);
     lay_out_scratch();
   }
 
@@ -54,6 +54,7 @@ class product_job {
   WEFT_NOINLINE void run(std::byte* scratch) const {
     if (is_empty()) return;
     T* const shared = reinterpret_cast<T*>(scratch);
+    if (is_one_call()) return run_one_call();
     if (plan_.shares_b) pack_all_of_b(shared);
     run_tasks(pool_, workers(), plan_.tasks(shape()), [&](index_t first, index_t last, int slot) {
       for (index_t index = first; index < last; ++index) run_task(task_at(index, shared, slot));
@@ -298,6 +299,22 @@ class product_job {
         gemm::multiply_tiles(kernels, panel);
       }
     }
+  }
+
+  /// Small products often need no tasks, packing or scratch, whose set-up would outweigh them.
+  bool is_one_call() const {
+    return plan_.route == gemm::path::blocked && sums_in_place_ && !plan_.packs_a &&
+           !plan_.packs_b && b_.packed_rows == 0 && !folded_ && has_one_pass() && problem_.k > 0 &&
+           m_ <= plan_.group_rows && plan_.tasks(shape()) == 1;
+  }
+
+  void run_one_call() const {
+    gemm::multiply_tiles<T>(
+        *b_.kernels,
+        {m_, n_, problem_.k, reinterpret_cast<const T*>(a_.data), a_.outer_stride, a_.depth_stride,
+         b_.data, b_.depth_stride, own_->tile_cols, 0, problem_.c, problem_.c_row_stride, false});
+    if (problem_.epilogue)
+      problem_.epilogue({0, 0, 0, m_, n_, problem_.c, problem_.c_row_stride}, 0);
   }
 
   void run_task(const task& t) const {

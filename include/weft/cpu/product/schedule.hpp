@@ -38,8 +38,7 @@ struct product_shape {
 
 // Tuning. Sizes that scale with a cache are computed from it below.
 inline constexpr index_t max_dot_rows = 12;  // beyond these, packing B repays itself
-inline constexpr index_t max_streamed_rows = 24;
-inline constexpr index_t streamed_depth = 16;  // as many streams as hardware prefetchers follow
+inline constexpr index_t max_streamed_rows = 8 * tile_rows;
 inline constexpr index_t prepacked_streamed_depth = 64;
 inline constexpr index_t dot_depth = 4096;
 inline constexpr index_t max_group_rows = 8 * tile_rows;
@@ -47,6 +46,10 @@ inline constexpr index_t min_split_depth = 2048;
 inline constexpr index_t max_splits = 64;
 inline constexpr index_t packed_lookahead = 1024;  // bytes: enough to hide the latency of level 2
 inline constexpr double bytes_per_cycle = 12;      // of a stream from beyond the core's own caches
+
+/// The rows of B that stream at once. Few suit the hardware's prefetchers; more save trips to the
+/// sums, which matters once there are many of those.
+constexpr index_t streamed_depth(index_t m) { return m <= 2 ? 8 : m <= 2 * tile_rows ? 16 : 32; }
 
 /// The size of the equal parts, each a multiple of `unit` and at most about `most`, of `total`.
 inline index_t even_part(index_t total, index_t most, index_t unit) {
@@ -58,7 +61,7 @@ inline index_t even_part(index_t total, index_t most, index_t unit) {
 /// all the sets of a cache.
 inline index_t padded_stride(index_t count, index_t sum_bytes) {
   const index_t lines = ceil_div(count * sum_bytes, cache_line) | 1;
-  return lines * cache_line >> std::countr_zero(static_cast<unsigned>(sum_bytes));
+  return over_power_of_two(lines * cache_line, sum_bytes);
 }
 
 inline bool suits_dots(const operand_layout& b, index_t k) {
@@ -91,16 +94,14 @@ struct schedule {
   index_t group_rows = 0;  ///< the rows of a block that are packed, and finished, together
 
   /// `sums_in_place` says whether partial sums can live in the destination. No size may be 0 but K.
-  WEFT_NOINLINE static schedule choose(const product_shape& s, bool sums_in_place,
-                                       thread_pool* pool, double epilogue_cycles) {
+  void choose(const product_shape& s, bool sums_in_place, thread_pool* pool,
+              double epilogue_cycles) {
     const cache_sizes& cache = caches();
-    schedule plan;
-    plan.choose_route(s, cache);
-    plan.choose_depth(s, cache);
-    plan.choose_block(s, cache, sums_in_place);
-    plan.workers = workers_for(pool, cycles_of(s, epilogue_cycles));
-    if (plan.workers > 1) plan.share_out(s, cache);
-    return plan;
+    choose_route(s, cache);
+    choose_depth(s, cache);
+    choose_block(s, cache, sums_in_place);
+    workers = workers_for(pool, cycles_of(s, epilogue_cycles));
+    if (workers > 1) share_out(s, cache);
   }
 
   index_t tasks(const product_shape& s) const {
@@ -110,39 +111,46 @@ struct schedule {
   /// How many bytes ahead a kernel prefetches in a B that it reads in place.
   index_t lookahead(const operand_layout& b) const {
     const index_t bytes = b.kernels->stored_bytes;
-    if (route == path::dots) return dot_cols * b.outer_stride * bytes;
+    if (route == path::dots) {
+      return (block_depth * bytes < 1024 ? 4 : 1) * b.outer_stride * bytes;
+    }
     if (route == path::blocked) return 4 * b.depth_stride * bytes;
-    return b.prepacked ? block_depth * packed_panel_cols * bytes : 8 * cache_line;
+    // One pass prefetches along the rows that it reads; several have time to fetch the next rows.
+    if (!b.prepacked && block_rows <= tile_rows) return 6 * cache_line;
+    return block_depth * b.depth_stride * bytes;
   }
 
  private:
   static double cycles_of(const product_shape& s, double epilogue_cycles) {
+    // A vector of sums takes half a cycle for each step of K, and an operand two cycles a vector.
     const auto m = static_cast<double>(s.m);
-    const auto n = static_cast<double>(s.n);
     const auto k = static_cast<double>(s.k);
-    const auto lanes = static_cast<double>(s.a.kernels->lanes);
+    const auto vectors = static_cast<double>(over_power_of_two(s.n - 1, s.a.kernels->lanes) + 1);
     constexpr double call_cycles = 100;
-    const double each = (m * n * k / 2 + m * k + k * n + m * n) / lanes + m * n * epilogue_cycles;
+    const double each =
+        vectors * (m * k / 2 + 2 * k + m) + m * static_cast<double>(s.n) * epilogue_cycles;
     return static_cast<double>(s.batches) * (each + call_cycles);
   }
 
   void choose_route(const product_shape& s, const cache_sizes& cache) {
     const index_t sum_bytes = s.a.kernels->sum_bytes;
     const bool b_rows = has_contiguous_rows(s.b);
-    // An operand that spans this little has no cache misses for packing to remove.
-    const bool b_is_compact = s.k * magnitude(s.b.depth_stride) * sum_bytes <= 2 * cache.l1;
-    const bool a_is_compact = s.k * magnitude(s.a.depth_stride) * sum_bytes <= 2 * cache.l1;
-    const bool b_is_small = s.b.prepacked ? s.k * s.n * sum_bytes <= 2 * cache.l1 : b_is_compact;
+    // An operand that spans this little, or is this dense, has no misses for packing to remove.
+    const auto is_compact = [&](const operand_layout& x) {
+      const index_t step = magnitude(x.depth_stride) * sum_bytes;
+      return s.k * step <= 2 * cache.l1 || step <= 4 * cache_line;
+    };
+    const bool b_is_small = s.b.prepacked ? s.k * s.n * sum_bytes <= 2 * cache.l1 : is_compact(s.b);
 
     if (s.m <= max_dot_rows && suits_dots(s.b, s.k) && s.k >= 4 * s.m) {
       route = path::dots;
       packs_a = s.a.depth_stride != 1;
     } else if (s.m <= max_streamed_rows && b_rows) {
-      route = b_is_small || s.n <= s.b.kernels->tile_cols / 2 ? path::blocked : path::streamed;
+      route = b_is_small ? path::blocked : path::streamed;
     } else {
       const bool b_is_ready = s.b.prepacked && s.b.kernels->tile_cols == packed_panel_cols;
       packs_b = !(b_rows && s.b.kernels->stores_sums && (b_is_small || b_is_ready));
-      packs_a = magnitude(s.a.depth_stride) > 1 && !a_is_compact;
+      packs_a = !is_compact(s.a);
     }
     packs_a = packs_a || !s.a.kernels->stores_sums;
   }
@@ -150,9 +158,12 @@ struct schedule {
   void choose_depth(const product_shape& s, const cache_sizes& cache) {
     const index_t sum_bytes = s.a.kernels->sum_bytes;
     // Six rows of A take under half of level 1; a small level 2 must still hold several tiles of B.
-    index_t most = lesser(cache.l1 / 16, cache.l2 / 256) / sum_bytes;
+    index_t most = over_power_of_two(lesser(cache.l1 / 16, cache.l2 / 256), sum_bytes);
     if (route == path::dots) most = dot_depth;
-    if (route == path::streamed) most = s.b.prepacked ? prepacked_streamed_depth : streamed_depth;
+    if (route == path::blocked && packs_a)
+      most /= 2;  // wider blocks, so that A is packed less often
+    if (route == path::streamed)
+      most = s.b.prepacked ? prepacked_streamed_depth : streamed_depth(s.m);
 
     // A small result has too few blocks to share out, so a long K is shared instead.
     split_depth = s.k;
@@ -165,7 +176,7 @@ struct schedule {
         splits = ceil_div(s.k, split_depth);
       }
     }
-    block_depth = greater(1, even_part(split_depth, most, 16));
+    block_depth = greater(1, even_part(split_depth, most, lesser(most, 16)));
   }
 
   void choose_block(const product_shape& s, const cache_sizes& cache, bool sums_in_place) {
