@@ -7,6 +7,13 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// How many of `at`, `at + step`, ... lie within an axis of `size`.
+inline index_t steps_within(index_t size, index_t at, index_t step) {
+  if (step == 0) return max_elements;
+  const index_t room = step > 0 ? size - 1 - at : at;
+  return (magnitude(step) == 1 ? room : room / magnitude(step)) + 1;
+}
+
 /// Cuts a fetch into runs along one axis.
 class indexed_source : public source {
  public:
@@ -29,9 +36,8 @@ class indexed_source : public source {
       }
       next.count = is_straight ? count : 1;
       if (next.step != 0) {
-        const index_t here = next.index[next.axis];
-        const index_t room = next.step > 0 ? shape_[next.axis] - 1 - here : here;
-        next.count = lesser(next.count, room / magnitude(next.step) + 1);
+        next.count =
+            lesser(next.count, steps_within(shape_[next.axis], next.index[next.axis], next.step));
       }
       pick(next, out);
       at += next.count * step;

@@ -29,6 +29,12 @@ constexpr bool has_only_fixed_leaves(const plan& p) {
   return true;
 }
 
+/// Whether a map stage only moves elements that already have the type `out`.
+constexpr bool is_copy(const plan& p, int s, dtype out) {
+  return p.steps[p.stages[s].root].kind == step_kind::load &&
+         p.operands[p.stages[s].operands.first].type == out;
+}
+
 constexpr bool moves_elements_of(const plan& p, int bytes) {
   for (const planned_operand& x : p.operands) {
     if (bytes_of(x.type) == bytes) return true;
@@ -49,9 +55,7 @@ constexpr stage_code code_at() {
   constexpr planned_stage stage = Planned::value.stages[Stage];
   stage_code code;
   if constexpr (stage.kind == stage_kind::map) {
-    constexpr bool is_copy = Planned::value.steps[stage.root].kind == step_kind::load &&
-                             Planned::value.operands[stage.operands.first].type == Out;
-    if constexpr (!is_copy) {
+    if constexpr (!is_copy(Planned::value, Stage, Out)) {
       code.map = &map_tile<typename program_at<Planned, Stage>::type, type_of<Out>>;
     }
   } else if constexpr (stage.kind == stage_kind::fold) {

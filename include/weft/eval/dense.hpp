@@ -16,7 +16,7 @@ constexpr bool is_plain_chain(const plan& p) {
   for (const graph_node& n : p.nodes) {
     if (!n.is(node_kind::leaf) && !n.is(node_kind::scalar) && !n.is(node_kind::map)) return false;
   }
-  return p.stages.size == 1 && p.memos.size == 0 && p.nodes.size > 1;
+  return p.stages.size == 1 && p.memos.size == 0;
 }
 
 struct dense_binder {
@@ -70,7 +70,12 @@ WEFT_INLINE bool try_dense(Dest& dest, const Tree& tree) {
     tree.walk(binder);
     if (!binder.fits || count >= most || !dest.is_contiguous()) return false;
     const window out{reinterpret_cast<std::byte*>(dest.data()), 0, true, memo_role::none};
-    map_tile<Program, Out>({windows.begin(), constants.begin(), 1, count, out, false, 0});
+    if constexpr (is_copy(Planned::value, 0, dtype_of<Out>)) {
+      if (count > 0)
+        std::memmove(out.data, windows[0].data, static_cast<std::size_t>(count) * sizeof(Out));
+    } else {
+      map_tile<Program, Out>({windows.begin(), constants.begin(), 1, count, out, false, 0});
+    }
     return true;
   } else {
     return false;

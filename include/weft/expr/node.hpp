@@ -58,7 +58,8 @@ class node : public shaped_base<T, Sizes>, public node_base {
   T item() const {
     this->check_one_element();
     T value{};
-    evaluator<Isa>::assign("item", view(&value, this->shape()), *this, {});
+    const auto dest = view(&value, this->shape());
+    evaluator<Isa>::assign("item", dest, *this, {});
     return value;
   }
 

@@ -101,8 +101,9 @@ constexpr view_spec sliced(const static_shape& from, std::initializer_list<selec
 }
 
 /// Counts a negative index from the back.
-constexpr index_t checked_index(std::string_view operation, index_t index, int axis, index_t size) {
-  if (index < -size || index >= size) {
+constexpr index_t checked_index(std::string_view operation, index_t index, int axis, index_t size,
+                                bool allows_negative = true) {
+  if (index < (allows_negative ? -size : 0) || index >= size) {
     fail<index_error>(operation,
                       {"index ", index, " is out of range for axis ", axis, " of size ", size});
   }

@@ -1,0 +1,43 @@
+// Comparing whole tensors.
+#pragma once
+
+#include <weft/eval/eval.hpp>
+#include <weft/expr/function.hpp>
+#include <weft/expr/reductions.hpp>
+
+namespace weft {
+inline namespace WEFT_ISA {
+
+/// Whether `|a - b| <= atol + rtol * |b|` everywhere, computed in `double`. The operands broadcast.
+/// An infinity is close only to itself, and NaN to nothing.
+template <class A, class B>
+requires detail::function_operands<A, B>
+bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
+  constexpr auto known = detail::broadcast_shape_of<A, B>;
+  static_assert(known.valid, "weft::allclose: the static sizes cannot broadcast");
+  if constexpr (known.valid) {
+    detail::broadcast_shapes<known.rank>("allclose", detail::runtime_shape(a),
+                                         detail::runtime_shape(b));
+    const auto is_close = [rtol, atol](auto x, auto y) {
+      return (x == y) | (isfinite(y) & (abs(x - y) <= atol + rtol * abs(y)));
+    };
+    return weft::all_of(weft::elementwise(is_close, weft::cast<double>(detail::hold_as<double>(a)),
+                                          weft::cast<double>(detail::hold_as<double>(b))))
+        .item();
+  } else {
+    return false;
+  }
+}
+
+/// Whether the shapes and all the elements are equal. NaN equals nothing.
+template <expression A, expression B>
+bool array_equal(const A& a, const B& b) {
+  if constexpr (detail::may_equal(detail::shape_of<A>, detail::shape_of<B>)) {
+    return a.shape() == b.shape() && weft::all_of(a == b).item();
+  } else {
+    return false;
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft

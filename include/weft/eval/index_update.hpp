@@ -1,0 +1,77 @@
+// Writing to the slices of a tensor that a list of indices names. These run at once, in place.
+#pragma once
+
+#include <string_view>
+
+#include <weft/eval/eval.hpp>
+#include <weft/expr/axes.hpp>
+#include <weft/expr/slice.hpp>
+
+namespace weft {
+namespace detail {
+inline namespace WEFT_ISA {
+
+/// Index `at` of one axis, borrowed so that a loop over many touches no reference count.
+template <int Axis, class X>
+auto slice_at(X& x, index_t at) {
+  const auto whole = weft::strided_view(x.data(), x.shape(), x.strides());
+  constexpr view_spec spec = without_axes(dynamic_shape(X::rank), axis_bit(Axis));
+  view_steps<X::rank> how;
+  how.starts[Axis] = at;
+  return make_view<spec>(whole, relabelled_shape<spec>(whole), how);
+}
+
+template <int Axis, class Dest, class Indices>
+constexpr bool check_index_update() {
+  constexpr bool has_axis = is_axis(Axis, rank_of<Dest>);
+  constexpr bool is_list = rank_of<Indices> == 1 && integer_element<element_t<Indices>>;
+  static_assert(has_axis, "weft::index_copy, index_add: the axis is out of range");
+  static_assert(is_list, "weft::index_copy, index_add: the indices must be integers of rank 1");
+  return has_axis && is_list;
+}
+
+/// Calls `write(slice of dest, slice of source)` for each index in turn. The indices and the source
+/// are evaluated and checked first, so they may overlap `dest`, and an error leaves it alone.
+template <int Given, class Dest, class Indices, class Source, class Write>
+void update_slices(std::string_view operation, Dest& dest, const Indices& indices,
+                   const Source& source, Write write) {
+  constexpr int axis = resolve_axis(Given, rank_of<Dest>);
+  const auto targets = eval(indices);
+  for (const auto index : targets)
+    checked_index(operation, to_index(index), axis, dest.extent(axis));
+  auto shape = dest.shape();
+  shape[axis] = targets.size();
+  tensor<element_t<Dest>, Dest::rank> values({operation}, shape);
+  evaluator<this_isa>::assign(operation, values, source, {});
+  for (index_t i = 0; i < targets.size(); ++i) {
+    const index_t at = checked_index(operation, to_index(targets(i)), axis, dest.extent(axis));
+    write(slice_at<axis>(dest, at), slice_at<axis>(values, i));
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace detail
+
+inline namespace WEFT_ISA {
+
+/// Slice `i` of `source` along `Axis` replaces slice `indices(i)` of `dest`. Where an index
+/// repeats, the last one wins. The source is broadcast.
+template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
+void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
+  if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {
+    detail::update_slices<Axis>("index_copy", dest, indices, source,
+                                [](const auto& to, const auto& from) { eval_into(to, from); });
+  }
+}
+
+/// As `index_copy`, but adds. An index that repeats adds each time.
+template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
+void index_add(Dest&& dest, const Indices& indices, const Source& source) {
+  if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {
+    detail::update_slices<Axis>("index_add", dest, indices, source,
+                                [](const auto& to, const auto& from) { to += from; });
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft

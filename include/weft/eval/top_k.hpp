@@ -1,0 +1,47 @@
+#pragma once
+
+#include <utility>
+
+#include <weft/cpu/lines.hpp>
+#include <weft/cpu/take.hpp>
+#include <weft/eval/eval.hpp>
+
+namespace weft {
+
+template <class T, std::size_t Rank>
+struct top_k_result {
+  tensor<T, Rank> values;
+  tensor<index_t, Rank> indices;
+};
+
+inline namespace WEFT_ISA {
+
+/// The `k` largest along an axis, largest first, and ties by lower index. NaN is the largest of
+/// all. It runs at once.
+template <int Axis = -1, expression X>
+top_k_result<detail::element_t<X>, X::rank> top_k(const X& x, index_t k,
+                                                  const eval_options& options = {}) {
+  constexpr int axis = detail::resolve_axis(Axis, X::rank);
+  static_assert(detail::is_axis(Axis, X::rank), "weft::top_k: the axis is out of range");
+  if constexpr (!detail::is_axis(Axis, X::rank)) {
+    return {};
+  } else {
+    if (k < 0 || k > x.extent(axis)) {
+      detail::fail<shape_error>("top_k",
+                                {"cannot take ", k, " along axis ", Axis, " of ", x.shape()});
+    }
+    if constexpr (tensor_like<X>) {
+      auto shape = x.shape();
+      shape[axis] = k;
+      using sizes = detail::sizes_t<detail::dynamic_shape(X::rank)>;
+      using op = detail::sort_op<axis, detail::ordering::top_indices>;
+      auto indices = eval(detail::make_node<index_t, sizes>(shape, op{}, x), options);
+      return {eval(take_along<axis>(x, indices), options), std::move(indices)};
+    } else {
+      return top_k<Axis>(eval(x, options), k, options);
+    }
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft
