@@ -1,0 +1,165 @@
+// Reading a file, and replacing one atomically. Every failure is an `io_error` that names the file.
+#pragma once
+
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <weft/base/errors.hpp>
+
+#if __has_include(<unistd.h>) && !defined(_WIN32)
+#include <unistd.h>
+#endif
+
+namespace weft::detail {
+
+/// A file, and the public function on whose behalf it is used.
+struct file_name {
+  std::string_view operation;
+  std::filesystem::path path;
+
+  [[noreturn]] void refuse(std::initializer_list<phrase> cause) const {
+    const std::u8string name = path.u8string();
+    fail<io_error>(operation, {"'", std::string(name.begin(), name.end()), "': ", join(cause)});
+  }
+
+  [[noreturn]] void refuse_with_errno(const char* action) const {
+    const int code = errno;
+    refuse({action, ": ", std::generic_category().message(code)});
+  }
+};
+
+struct file_closer {
+  void operator()(std::FILE* file) const { (void)std::fclose(file); }
+};
+
+using file_handle = std::unique_ptr<std::FILE, file_closer>;
+
+/// `for_writing` fails if the file exists.
+inline file_handle open_file(const std::filesystem::path& path, bool for_writing) {
+#ifdef _WIN32
+  return file_handle(_wfopen(path.c_str(), for_writing ? L"wbx" : L"rb"));
+#else
+  return file_handle(std::fopen(path.c_str(), for_writing ? "wbx" : "rb"));
+#endif
+}
+
+class input_file {
+ public:
+  explicit input_file(file_name given) : name(std::move(given)) {
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(name.path, error);
+    if (std::filesystem::is_directory(status)) name.refuse({"it is a folder"});
+    if (!error && !std::filesystem::is_regular_file(status))
+      name.refuse({"it is not a regular file"});
+    if (!error) left_ = static_cast<index_t>(std::filesystem::file_size(name.path, error));
+    if (error) name.refuse({"cannot open it: ", error.message()});
+    file_ = open_file(name.path, false);
+    if (!file_) name.refuse_with_errno("cannot open it");
+  }
+
+  file_name name;
+
+  /// The bytes that have not been read.
+  index_t left() const { return left_; }
+
+  void read(void* to, index_t bytes) {
+    const auto size = static_cast<std::size_t>(bytes);
+    if (bytes > left_ || (bytes > 0 && std::fread(to, 1, size, file_.get()) != size)) {
+      if (std::ferror(file_.get()) != 0) name.refuse_with_errno("cannot read it");
+      name.refuse({"it is cut off"});
+    }
+    left_ -= bytes;
+  }
+
+  std::string read_text(index_t bytes) {
+    std::string text(static_cast<std::size_t>(lesser(bytes, left_)), '\0');
+    read(text.data(), bytes);
+    return text;
+  }
+
+ private:
+  file_handle file_;
+  index_t left_ = 0;
+};
+
+/// Writes beside the target, which stays whole until `commit` renames the new file over it.
+class replacement_file {
+ public:
+  explicit replacement_file(file_name given) : name_(std::move(given)), target_(name_.path) {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    const fs::file_status old = fs::status(target_, error);
+    if (fs::exists(old)) {
+      if (!fs::is_regular_file(old)) name_.refuse({"it exists, and is not a regular file"});
+      // Through a link, replace the file and keep the link.
+      target_ = fs::canonical(name_.path, error);
+      if (error) name_.refuse({"cannot write it: ", error.message()});
+    }
+    static std::atomic<unsigned> serial;
+    do {
+      const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+      draft_ = target_.parent_path() / join({".weft-", now, "-", serial++, ".tmp"});
+      file_ = open_file(draft_, true);
+    } while (!file_ && errno == EEXIST);
+    if (!file_) name_.refuse_with_errno("cannot write it");
+    if (fs::exists(old)) fs::permissions(draft_, old.permissions(), error);
+  }
+
+  replacement_file(const replacement_file&) = delete;
+  replacement_file& operator=(const replacement_file&) = delete;
+
+  ~replacement_file() {
+    file_.reset();
+    std::error_code ignored;
+    if (!draft_.empty()) std::filesystem::remove(draft_, ignored);
+  }
+
+  void write(const void* from, index_t bytes) {
+    const auto size = static_cast<std::size_t>(bytes);
+    if (bytes > 0 && std::fwrite(from, 1, size, file_.get()) != size) {
+      name_.refuse_with_errno("cannot write it");
+    }
+  }
+
+  void commit() {
+    if (std::fflush(file_.get()) != 0) name_.refuse_with_errno("cannot write it");
+#ifdef _POSIX_VERSION
+    if (fsync(fileno(file_.get())) != 0 && errno != EINVAL)
+      name_.refuse_with_errno("cannot write it");
+#endif
+    if (std::fclose(file_.release()) != 0) name_.refuse_with_errno("cannot write it");
+    std::error_code error;
+    std::filesystem::rename(draft_, target_, error);
+    if (error) name_.refuse({"cannot replace it: ", error.message()});
+    draft_.clear();
+  }
+
+ private:
+  file_name name_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  file_handle file_;
+};
+
+/// What a file that starts with `head` is, if it is something that people mistake for weights.
+inline std::string_view guess_format(std::string_view head) {
+  if (head.empty()) return "empty";
+  if (head.starts_with("version "))
+    return "a Git LFS pointer; fetch its content with 'git lfs pull'";
+  if (head.starts_with("PK")) return "a zip archive, such as an .npz or a PyTorch checkpoint";
+  if (head.starts_with("\x80")) return "a Python pickle";
+  if (head.starts_with("\x1f\x8b")) return "compressed with gzip";
+  if (head.starts_with("\x89HDF")) return "an HDF5 file";
+  if (head.starts_with("<")) return "a web page";
+  return "in another format";
+}
+
+}  // namespace weft::detail

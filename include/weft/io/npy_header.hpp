@@ -1,0 +1,180 @@
+// The header of a `.npy` file, in format versions 1, 2 and 3.
+#pragma once
+
+#include <bit>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weft/io/file.hpp>
+#include <weft/tensor/shape.hpp>
+
+namespace weft::detail {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+inline constexpr index_t max_npy_header_bytes = 1 << 20;
+
+struct npy_header {
+  dtype type = dtype::f32;
+  bool is_big_endian = false;
+  bool is_column_major = false;
+  std::vector<index_t> shape;
+
+  int rank() const { return static_cast<int>(shape.size()); }
+  std::string describe() const { return join({name_of(type), " ", {shape.data(), rank()}}); }
+};
+
+/// NumPy's name for a type, without the byte order.
+inline std::string npy_code(dtype type) {
+  const char* letter = kind_of(type) == type_kind::floating ? "f"
+                       : type == dtype::boolean             ? "b"
+                       : is_signed_integer(type)            ? "i"
+                                                            : "u";
+  return join({letter, bytes_of(type)});
+}
+
+/// Reads the Python literal `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
+class npy_dictionary {
+ public:
+  npy_dictionary(const file_name& name, std::string_view text) : name_(name), rest_(text) {}
+
+  npy_header parse() {
+    npy_header header;
+    unsigned seen = 0;
+    expect("{");
+    while (!accept("}")) {
+      const std::string_view key = quoted();
+      expect(":");
+      if (key == "descr") {
+        parse_type(header);
+        seen |= 1U;
+      } else if (key == "fortran_order") {
+        header.is_column_major = accept("True");
+        if (!header.is_column_major) expect("False");
+        seen |= 2U;
+      } else if (key == "shape") {
+        header.shape = parse_shape();
+        seen |= 4U;
+      } else {
+        name_.refuse({"its header has the unknown key '", key.substr(0, 40), "'"});
+      }
+      if (!accept(",") && !comes("}")) damaged("',' or '}'");
+    }
+    if (seen != 7U) name_.refuse({"its header lacks 'descr', 'fortran_order' or 'shape'"});
+    return header;
+  }
+
+ private:
+  [[noreturn]] void damaged(std::string_view wanted) const {
+    name_.refuse({"its header is damaged: expected ", wanted});
+  }
+
+  bool comes(std::string_view token) {
+    while (!rest_.empty() && std::string_view(" \t\r\n").find(rest_[0]) != std::string_view::npos) {
+      rest_.remove_prefix(1);
+    }
+    return rest_.starts_with(token);
+  }
+
+  bool accept(std::string_view token) {
+    if (!comes(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!accept(token)) damaged(join({"'", token, "'"}));
+  }
+
+  std::string_view quoted() {
+    const char quote = accept("'") ? '\'' : accept("\"") ? '"' : '\0';
+    const std::size_t end = rest_.find(quote);
+    if (quote == '\0' || end == std::string_view::npos) damaged("a string");
+    const std::string_view text = rest_.substr(0, end);
+    rest_.remove_prefix(end + 1);
+    return text;
+  }
+
+  void parse_type(npy_header& header) {
+    if (comes("[")) name_.refuse({"it holds records with named fields, not numbers"});
+    std::string_view code = quoted();
+    const std::string_view given = code.substr(0, 40);
+    header.is_big_endian = code.starts_with(">");
+    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+    for (int i = 0; i <= static_cast<int>(dtype::f64); ++i) {
+      header.type = static_cast<dtype>(i);
+      if (code == npy_code(header.type) || (code == "?" && header.type == dtype::boolean)) return;
+    }
+    name_.refuse({"it holds ",
+                  code.starts_with("O")   ? "pickled Python objects"
+                  : code.starts_with("c") ? "complex numbers"
+                                          : "elements",
+                  " of type '", given, "', which weft does not have"});
+  }
+
+  std::vector<index_t> parse_shape() {
+    std::vector<index_t> shape;
+    expect("(");
+    while (!accept(")")) {
+      index_t size = -1;
+      for (; !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; rest_.remove_prefix(1)) {
+        size = lesser(greater(size, 0) * 10 + (rest_[0] - '0'), max_elements + 1);
+      }
+      if (size < 0) damaged("a size");
+      if (size > max_elements || shape.size() == 64)
+        name_.refuse({"its shape is impossibly large"});
+      shape.push_back(size);
+      accept("L");  // as Python 2 wrote long integers
+      if (!accept(",") && !comes(")")) damaged("',' or ')'");
+    }
+    return shape;
+  }
+
+  const file_name& name_;
+  std::string_view rest_;
+};
+
+/// Leaves `in` at the first element, and makes sure that all the elements are there.
+template <class Input>
+npy_header read_npy_header(Input& in) {
+  const std::string head = in.read_text(lesser(in.left(), 8));
+  if (head.empty() || !npy_magic.starts_with(std::string_view(head).substr(0, 6))) {
+    in.name.refuse({"not a .npy file: it is ", guess_format(head)});
+  }
+  if (head.size() < 8) in.name.refuse({"it is cut off"});
+  const int version = static_cast<unsigned char>(head[6]);
+  if (version < 1 || version > 3) in.name.refuse({"it has the unknown format version ", version});
+  std::uint32_t length = 0;
+  in.read(&length, version == 1 ? 2 : 4);
+  if (length > max_npy_header_bytes) {
+    in.name.refuse({"its header claims ", length, " bytes; the limit is ", max_npy_header_bytes});
+  }
+  const std::string text = in.read_text(length);
+  npy_header header = npy_dictionary(in.name, text).parse();
+  if (is_too_large(header.shape.data(), header.rank()))
+    in.name.refuse({"its shape is impossibly large"});
+  const index_t bytes = count_of(header.shape.data(), header.rank()) * bytes_of(header.type);
+  if (bytes > in.left()) {
+    in.name.refuse({"it is cut off: ", header.describe(), " needs ", bytes, " bytes, and ",
+                    in.left(), " are there"});
+  }
+  return header;
+}
+
+/// A version 1 header, padded so that the elements start on a 64-byte boundary.
+inline std::string write_npy_header(dtype type, const index_t* shape, int rank) {
+  std::string text = join({"{'descr': '", bytes_of(type) == 1 ? "|" : "<", npy_code(type),
+                           "', 'fortran_order': False, 'shape': ("});
+  for (int axis = 0; axis < rank; ++axis) append(text, {axis == 0 ? "" : ", ", shape[axis]});
+  text += rank == 1 ? ",), }" : "), }";
+  constexpr std::size_t prefix = npy_magic.size() + 4;
+  text.append(63 - (prefix + text.size()) % 64, ' ');
+  text += '\n';
+  const char version_and_length[] = {1, 0, static_cast<char>(text.size() % 256),
+                                     static_cast<char>(text.size() / 256)};
+  return join({npy_magic, std::string_view(version_and_length, 4), text});
+}
+
+}  // namespace weft::detail

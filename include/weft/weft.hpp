@@ -1,0 +1,23 @@
+// Everything that runs on the CPU, with printing and `.npy` files.
+#pragma once
+
+// <windows.h> leaves these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include <weft/core.hpp>
+#include <weft/cpu/concat.hpp>
+#include <weft/cpu/lines.hpp>
+#include <weft/cpu/take.hpp>
+#include <weft/eval/compare.hpp>
+#include <weft/eval/index_update.hpp>
+#include <weft/eval/top_k.hpp>
+#include <weft/expr/einsum.hpp>
+#include <weft/io/npy.hpp>
+#include <weft/io/print.hpp>
+#include <weft/tensor/random.hpp>
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
