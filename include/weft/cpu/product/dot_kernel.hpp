@@ -26,8 +26,9 @@ WEFT_INLINE T plus(T a, T b) {
 inline constexpr int dot_cols = 4;
 
 /// Computes `Rows` x `dot_cols` dot products at a time, for any `rows` and `cols`. It follows the
-/// contract of `kernel_call` with both depth strides 1 and tiles one column wide, except that lane
-/// `l` sums the products whose `p % width` is `l`, and the lanes are added at the end.
+/// contract of `kernel_call` with both depth strides 1 and tiles one column wide, except that it
+/// never sweeps, lane `l` sums the products whose `p % width` is `l`, and the lanes are added at
+/// the end.
 template <class T, class S, int Rows>
 struct dot_kernel {
   using arguments = kernel_call<T>;
@@ -95,7 +96,7 @@ struct dot_kernel {
     for (; p + Lanes::width <= depth; p += Lanes::width, lookahead += prefetch_step) {
       step<Lanes, true>(sums, a, b, p, Lanes::width);
       WEFT_UNROLL
-      for (int j = 0; j < dot_cols; ++j) dispatch::prefetch(b[j], lookahead);
+      for (int j = 0; j < dot_cols; ++j) dispatch::prefetch(dispatch::address_of(b[j]) + lookahead);
     }
     if (p < depth) step<Lanes, false>(sums, a, b, p, depth - p);
 

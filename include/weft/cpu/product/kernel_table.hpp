@@ -94,6 +94,10 @@ const kernel_table<T>& kernels_for(isa_level level) {
 template <class T>
 WEFT_INLINE void multiply_tile_columns(const kernel_table<T>& table, const kernel_call<T>& call,
                                        const void* b, T* c, index_t cols, index_t vectors) {
+  const auto swept_before = [&](index_t row) {
+    return row / tile_rows * over_power_of_two(cols, table.tile_cols) * call.depth *
+           call.sweep_step;
+  };
   // Built field by field: copying a struct that was just written stalls on store forwarding.
   const auto part = [&](index_t row, index_t rows) {
     return kernel_call<T>{rows,
@@ -105,10 +109,11 @@ WEFT_INLINE void multiply_tile_columns(const kernel_table<T>& table, const kerne
                           b,
                           call.b_depth_stride,
                           call.b_tile_stride,
-                          call.b_lookahead,
+                          call.b_lookahead + swept_before(row),
                           c + row * call.c_stride,
                           call.c_stride,
-                          call.accumulate};
+                          call.accumulate,
+                          call.sweep_step};
   };
   // Two rows left over would make a weak tile, so the last eight go as four and four.
   const index_t left_over = call.rows % tile_rows;

@@ -82,7 +82,7 @@ struct pack_kernel {
     typename Lanes::vec second;
     index_t j = 0;
     for (; j + 2 * Lanes::width <= count; j += 2 * Lanes::width) {
-      dispatch::prefetch(from + j, lookahead);
+      dispatch::prefetch(dispatch::address_of(from + j) + lookahead);
       Lanes::load(first, from + j);
       Lanes::load(second, from + j + Lanes::width);
       Lanes::store(to + j, first);
@@ -125,7 +125,7 @@ struct pack_kernel {
     WEFT_UNROLL
     for (int i = 0; i < Lanes::width; ++i) {
       Lanes::load(square[i], from + i * from_stride);
-      dispatch::prefetch(from + i * from_stride, lookahead);
+      dispatch::prefetch(dispatch::address_of(from + i * from_stride) + lookahead);
     }
     Lanes::transpose(square);
     WEFT_UNROLL

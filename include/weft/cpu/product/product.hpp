@@ -292,6 +292,11 @@ class product_job {
       gemm::multiply_tiles(kernels, call);
     } else {
       gemm::kernel_call<T> panel = call;
+      if (plan_.route == gemm::path::streamed) {
+        // Between them, the passes over these rows of the panel prefetch the next.
+        panel.sweep_step = ceil_div(kernels.tile_cols * kernels.stored_bytes,
+                                    ceil_div(call.rows, gemm::tile_rows));
+      }
       for (index_t col = 0; col < call.cols; col += packed_panel_cols) {
         panel.b = static_cast<const char*>(call.b) + col * b_.packed_rows * kernels.stored_bytes;
         panel.c = call.c + col;

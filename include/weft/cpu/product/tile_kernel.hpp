@@ -30,6 +30,9 @@ struct kernel_call {
   T* c;
   index_t c_stride;
   bool accumulate;
+  /// If not 0, prefetches do not follow the reads. They sweep on from `b_lookahead` by this many
+  /// bytes for each step of each tile, which keeps them in order when tiles interleave in memory.
+  index_t sweep_step = 0;
 };
 
 /// Covers `c` with tiles of `Rows` rows and `Vectors` vectors. `cols` is either a whole number of
@@ -45,12 +48,18 @@ struct tile_kernel {
   WEFT_INLINE static void run(const arguments& call) {
     using lanes = typename Target::template lanes<T>;
     const index_t width = lesser(call.cols, Vectors * lanes::width);
+    const bool sweeps = call.sweep_step != 0;
+    const index_t ahead_step = sweeps ? call.sweep_step : call.b_depth_stride * size_of<S>;
+    index_t swept = 0;
     for (index_t row = 0; row < call.rows; row += Rows) {
       const index_t last_row = lesser(Rows, call.rows - row) - 1;
       for (index_t col = 0, tile = 0; col < call.cols; col += width, ++tile) {
+        const index_t offset = sweeps ? swept : tile * call.b_tile_stride * size_of<S>;
+        swept += call.depth * call.sweep_step;
         run_tile<lanes>(call, call.a + row * call.a_row_stride,
                         static_cast<const S*>(call.b) + tile * call.b_tile_stride,
-                        call.c + row * call.c_stride + col, last_row, width);
+                        call.c + row * call.c_stride + col, last_row, width,
+                        dispatch::address_of(call.b) + call.b_lookahead + offset, ahead_step);
       }
     }
   }
@@ -77,11 +86,11 @@ struct tile_kernel {
 
   template <class Lanes>
   WEFT_INLINE static void run_tile(const arguments& call, const T* a, const S* b, T* c,
-                                   index_t last_row, index_t width) {
+                                   index_t last_row, index_t width, index_t ahead,
+                                   index_t ahead_step) {
     using vec = typename Lanes::vec;
     const index_t a_step = call.a_depth_stride;
     const index_t b_step = call.b_depth_stride;
-    const index_t lookahead = call.b_lookahead;
     const index_t c_stride = call.c_stride;
 
     vec sums[Rows][Vectors];
@@ -93,14 +102,14 @@ struct tile_kernel {
       for (int v = 0; v < Vectors; ++v) Lanes::zero(sums[r][v]);
     }
     for (index_t r = 0; r <= last_row; ++r) {
-      prefetch_row<Lanes>(c + r * c_stride, 0);
+      prefetch_row<Lanes, T>(dispatch::address_of(c + r * c_stride));
     }
 
-    for (index_t left = call.depth;; a += a_step, b += b_step) {
+    for (index_t left = call.depth;; a += a_step, b += b_step, ahead += ahead_step) {
       vec b_row[Vectors];
       WEFT_UNROLL
       for (int v = 0; v < Vectors; ++v) load<Lanes>(b_row[v], b, v, width);
-      prefetch_row<Lanes>(b, lookahead);
+      prefetch_row<Lanes, S>(ahead);
       WEFT_UNROLL
       for (int r = 0; r < Rows; ++r) {
         vec a_value;
@@ -133,10 +142,10 @@ struct tile_kernel {
   }
 
   template <class Lanes, class Element>
-  WEFT_INLINE static void prefetch_row(const Element* row, index_t offset) {
+  WEFT_INLINE static void prefetch_row(index_t address) {
     WEFT_UNROLL
     for (index_t at = 0; at < Vectors * Lanes::width * size_of<Element>; at += cache_line) {
-      dispatch::prefetch(row, offset + at);
+      dispatch::prefetch(address + at);
     }
   }
 };

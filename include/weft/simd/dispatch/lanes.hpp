@@ -14,6 +14,7 @@
 // for a narrower set would pass them by value in the wrong registers.
 #pragma once
 
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -32,10 +33,11 @@ namespace weft::detail {
 inline namespace WEFT_ISA {
 namespace dispatch {
 
-/// Asks for the cache line at `base + offset`, which need not be valid memory.
-WEFT_INLINE void prefetch([[maybe_unused]] const void* base, [[maybe_unused]] index_t offset) {
+/// Prefetches run past the ends of arrays, where only an integer may point.
+WEFT_INLINE index_t address_of(const void* p) { return reinterpret_cast<std::intptr_t>(p); }
+
+WEFT_INLINE void prefetch([[maybe_unused]] index_t address) {
 #if defined(__GNUC__)
-  const auto address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 #endif
 }
