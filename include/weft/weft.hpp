@@ -17,6 +17,7 @@
 #include <weft/expr/einsum.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/print.hpp>
+#include <weft/nn/linear.hpp>
 #include <weft/tensor/random.hpp>
 
 #pragma pop_macro("max")

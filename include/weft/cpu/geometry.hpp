@@ -162,5 +162,7 @@ inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps
   return g;
 }
 
+using fold_geometry_function = decltype(&fold_geometry);
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

@@ -31,11 +31,11 @@ struct product_layout {
         n(s.shape[s.rank - 1]),
         k(s.operand_shape(0)[s.operand_rank(0) - 1]),
         a(matrices_of(s.operands[0], s.operand_rank(0))),
-        b(matrices_of(s.operands[1], s.operand_rank(1))),
+        b(is_packed(s) ? matrices{} : matrices_of(s.operands[1], s.operand_rank(1))),
         c(matrices_of(out, s.rank)),
         groups{axis_bit(s.rank - 2), axis_bit(s.rank - 1)} {
     // The epilogue's vectors run along the columns, so those should be the contiguous axis.
-    if (c.across != 1 && c.down == 1) swap_sides();
+    if (c.across != 1 && c.down == 1 && !is_packed(s)) swap_sides();
     while (batch_rank > 0 && join_rows(s.shape[batch_rank - 1])) {
       groups.rows |= axis_bit(--batch_rank);
     }
@@ -45,6 +45,9 @@ struct product_layout {
   bool c_is_direct() const { return c_is_even_ && (c.across == 1 || n == 1); }
 
  private:
+  /// A right-hand operand of rank 1 holds the panels of `pack_weights`.
+  static bool is_packed(const stage& s) { return s.operand_rank(1) == 1; }
+
   matrices matrices_of(const operand& x, int rank) const {
     matrices result{{}, x.strides[rank - 2], x.strides[rank - 1]};
     for (int axis = 0; axis < rank - 2; ++axis) {
@@ -81,7 +84,8 @@ struct product_layout {
 template <class T>
 class matmul_producer final : public producer {
  public:
-  using describe_operand = product_operand<T> (*)(const operand&, const product_layout::matrices&);
+  using describe_operand = product_operand<T> (*)(const operand&, const product_layout&,
+                                                  const product_layout::matrices&);
 
   matmul_producer(const stage& s, const producer_request& request, describe_operand left,
                   describe_operand right)
@@ -100,7 +104,8 @@ class matmul_producer final : public producer {
   }
 
   template <class Stored>
-  static product_operand<T> stored_as(const operand& x, const product_layout::matrices& strides) {
+  static product_operand<T> stored_as(const operand& x, const product_layout& /*layout*/,
+                                      const product_layout::matrices& strides) {
     return product_operand<T>::of(reinterpret_cast<const Stored*>(x.address(x.offset)),
                                   strides.down, strides.across, strides.batch.begin());
   }
@@ -114,8 +119,10 @@ class matmul_producer final : public producer {
     p.m = layout_.m;
     p.n = layout_.n;
     p.k = layout_.k;
-    p.a = layout_.is_swapped ? right(s.operands[1], layout_.a) : left(s.operands[0], layout_.a);
-    p.b = layout_.is_swapped ? left(s.operands[0], layout_.b) : right(s.operands[1], layout_.b);
+    p.a = layout_.is_swapped ? right(s.operands[1], layout_, layout_.a)
+                             : left(s.operands[0], layout_, layout_.a);
+    p.b = layout_.is_swapped ? left(s.operands[0], layout_, layout_.b)
+                             : right(s.operands[1], layout_, layout_.b);
     if (request.may_borrow_out && layout_.c_is_direct()) {
       p.c = reinterpret_cast<T*>(request.out->address(request.out->offset));
       p.c_row_stride = layout_.c.down;

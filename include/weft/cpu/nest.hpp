@@ -16,7 +16,7 @@ struct placement {
   per_slot extents;
   int inner_count = 0;
 
-  explicit placement(const stage& s) {
+  WEFT_NOINLINE explicit placement(const stage& s) {
     for (index_t& extent : extents) extent = 1;
     for (int axis = 0; axis < s.rank; ++axis) {
       slots[axis] = s.outer[axis];
@@ -52,7 +52,7 @@ class nest {
  public:
   /// `out` has a stride for each axis of the last stage. With `is_fresh`, no operand overlaps it.
   nest(workspace& space, table<stage* const> stages, const operand& out, bool is_fresh,
-       thread_pool* pool, int most_workers)
+       fold_geometry_function for_folds, thread_pool* pool, int most_workers)
       : tiles_(space, stages), pool_(pool) {
     loops outer;
     loops inner;
@@ -60,7 +60,7 @@ class nest {
     for (member& m : tiles_.members) {
       const placement place(*m.bound);
       m.is_narrow = place.is_narrow && !is_one_map();
-      keeps_order |= m.bound->code->finds_index;
+      keeps_order |= m.bound->finds_index();
       tiles_.connect(m, place.slots);
       if (!m.is_narrow && wide_stages_++ == 0) add_loops(place, first_inner_slot, inner);
       if (&m != &tiles_.members.back()) continue;
@@ -68,7 +68,7 @@ class nest {
       add_loops(place, 0, is_one_map() ? inner : outer);
     }
     shape_ = is_one_map() ? map_geometry(tiles_, inner)
-                          : fold_geometry(tiles_, outer, inner, keeps_order, wide_stages_ > 1);
+                          : for_folds(tiles_, outer, inner, keeps_order, wide_stages_ > 1);
     share_out(most_workers);
     lay_out();
     const index_t written = count_of(stages.back()->shape, stages.back()->rank) * out.bytes;
@@ -142,7 +142,7 @@ class nest {
       plane_ = greater(plane_, round_up(lanes * bytes_of(m.bound->planned->type), cache_line));
     }
     for (member& m : tiles_.members) {
-      const index_t bytes = m.bound->code->finds_index ? 2 * plane_ : plane_;
+      const index_t bytes = m.bound->finds_index() ? 2 * plane_ : plane_;
       m.local = std::exchange(locals_bytes_, locals_bytes_ + bytes);
       partial_bytes_ = greater(partial_bytes_, bytes);
       for (port& p : tiles_.ports) {

@@ -94,5 +94,10 @@ class row_major_source final : public indexed_source {
   operand from_;
 };
 
+inline const source& address_row_major(workspace& space, const operand& x, const index_t* shape,
+                                       int rank) {
+  return space.make<row_major_source>(x, shape, rank);
+}
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

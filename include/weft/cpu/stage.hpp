@@ -87,8 +87,7 @@ struct stage_code {
   tile_function fold_rows = nullptr;
   tile_function fold_columns = nullptr;
   merge_function merge = nullptr;
-  /// A fold: whether the order of its elements matters beyond rounding.
-  bool finds_index = false;
+
   producer& (*make_producer)(workspace&, const stage&, const producer_request&) = nullptr;
   const source& (*make_source)(workspace&, const stage&) = nullptr;
 };
@@ -132,6 +131,7 @@ struct stage {
 
   bool is(stage_kind kind) const { return planned->kind == kind; }
   const graph_node& node() const { return context->steps.nodes[planned->node]; }
+  bool finds_index() const { return is(stage_kind::fold) && node().facts.finds_index; }
   const index_t* result_shape() const { return context->arguments[planned->node].shape; }
 
   /// The operation object of its node.

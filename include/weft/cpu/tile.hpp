@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include <weft/base/config.hpp>
 #include <weft/base/index.hpp>
@@ -27,6 +28,13 @@ struct window {
 
 /// A scalar's bytes, or a pointer to the state of an operation.
 using constant = std::uint64_t;
+
+template <class T>
+WEFT_INLINE constant cell_of(T value) {
+  constant cell = 0;
+  std::memcpy(&cell, &value, sizeof value);  // NOLINT(bugprone-sizeof-expression)
+  return cell;
+}
 
 struct tile {
   const window* windows;

@@ -89,7 +89,7 @@ class tiler {
 
   /// Decides which ports are staged when tiles lie as `shape` says, and returns the bytes that one
   /// element of a tile then takes in buffers.
-  index_t orient() {
+  WEFT_NOINLINE index_t orient() {
     index_t staged_bytes = 0;
     for (port& p : ports) {
       p.down = p.is_narrow ? 0 : p.strides[shape.row_slot];
@@ -173,7 +173,8 @@ class tiler {
     index_t offset, rows, cols;
   };
 
-  int add_port(const member& m, const operand& memory, port_kind kind, const axis_map& slots) {
+  WEFT_NOINLINE int add_port(const member& m, const operand& memory, port_kind kind,
+                             const axis_map& slots) {
     port& p = ports.items[ports.size];
     p = {&memory, kind, m.is_narrow, {}, 0, 0, false, 0};
     for (int axis = 0; axis < m.bound->rank && kind != port_kind::local; ++axis) {

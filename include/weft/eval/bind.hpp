@@ -12,8 +12,8 @@ namespace weft::detail {
 inline namespace WEFT_ISA {
 
 /// Finds the strides that read the same elements under another shape, if there are any.
-inline bool restride(per_axis& strides, const index_t* from, int from_rank, const index_t* to,
-                     int to_rank) {
+WEFT_NOINLINE inline bool restride(per_axis& strides, const index_t* from, int from_rank,
+                                   const index_t* to, int to_rank) {
   per_axis result{};
   int target = to_rank - 1;
   for (int axis = from_rank - 1; axis >= 0;) {
@@ -32,14 +32,6 @@ inline bool restride(per_axis& strides, const index_t* from, int from_rank, cons
   }
   strides = result;
   return true;
-}
-
-/// Broadcasts to a higher rank.
-inline void add_leading_axes(per_axis& strides, int rank, int new_rank) {
-  const int added = new_rank - rank;
-  for (int axis = new_rank - 1; axis >= 0 && added > 0; --axis) {
-    strides[axis] = axis < added ? 0 : strides[axis - added];
-  }
 }
 
 /// Gives stride 0 to axes of size 1. Without elements there is nothing to step over at all.
@@ -85,8 +77,9 @@ class binding {
   const stage* stands_for(int s) const { return stands_for_[s]; }
 
   /// Row-major elements, or the caller's if `strides` is given.
-  operand describe(dtype type, const index_t* shape, int rank, const void* data = nullptr,
-                   const index_t* strides = nullptr) const {
+  WEFT_NOINLINE operand describe(dtype type, const index_t* shape, int rank,
+                                 const void* data = nullptr,
+                                 const index_t* strides = nullptr) const {
     operand x;
     x.data = static_cast<std::byte*>(const_cast<void*>(data));
     x.type = type;
@@ -122,7 +115,7 @@ class binding {
       if (p.nodes[n].is(node_kind::scalar)) {
         std::memcpy(&cells[k], state, static_cast<std::size_t>(p.nodes[n].state_bytes));
       } else {
-        std::memcpy(&cells[k], &state, sizeof state);
+        cells[k] = cell_of(state);
       }
     }
     s.constants = cells.items;
@@ -166,7 +159,7 @@ class binding {
     } else if (count_of(from, from_rank) == 0) {
       x.strides = {};
     } else if (!restride(x.strides, from, from_rank, view.shape, to_rank)) {
-      x.picked = &space_.make<row_major_source>(x, from, from_rank);
+      x.picked = &compiled_.address_row_major(space_, x, from, from_rank);
       x.offset = 0;
       x.strides = {};
       fill_row_major(x.strides.begin(), view.shape, to_rank);

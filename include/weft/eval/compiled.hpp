@@ -5,7 +5,9 @@
 
 #include <weft/cpu/fold_tile.hpp>
 #include <weft/cpu/map_tile.hpp>
-#include <weft/cpu/producer.hpp>
+#include <weft/cpu/pass.hpp>
+#include <weft/cpu/source.hpp>
+#include <weft/plan/static_layout.hpp>
 #include <weft/plan/terms.hpp>
 
 namespace weft::detail {
@@ -18,16 +20,13 @@ struct compiled_plan {
   const stage_code* code;
   /// For elements of 1, 2, 4 and 8 bytes, where the plan has any.
   list<copy_function, 4> copiers;
+  /// These are null where the plan has no use for them, so that it does not pay to compile them.
+  const source& (*address_row_major)(workspace&, const operand&, const index_t* shape, int rank);
+  void (*run_producer)(workspace&, const pass_request&);
+  fold_geometry_function fold_geometry;
   /// Every leaf is a `fixed`, so temporaries are small and go on the stack.
   bool is_fixed;
 };
-
-constexpr bool has_only_fixed_leaves(const plan& p) {
-  for (const graph_node& n : p.nodes) {
-    if (n.is(node_kind::leaf) && !n.facts.is_fixed) return false;
-  }
-  return true;
-}
 
 /// Whether a map stage only moves elements that already have the type `out`.
 constexpr bool is_copy(const plan& p, int s, dtype out) {
@@ -64,7 +63,7 @@ constexpr stage_code code_at() {
     code.fold_rows = &fold_rows<Fold, Program>;
     code.fold_columns = &fold_columns<Fold, Program>;
     code.merge = &merge_partials<Fold, compute_t<typename Program::value_type>>;
-    code.finds_index = Fold::finds_index;
+
   } else {
     constexpr auto make =
         implementation_at<Planned, Stage>(std::make_integer_sequence<int, stage.operands.count>());
@@ -86,6 +85,13 @@ constexpr copy_function copier_if_needed() {
   }
 }
 
+constexpr bool has_node(const plan& p, node_kind kind) {
+  for (const graph_node& n : p.nodes) {
+    if (n.is(kind)) return true;
+  }
+  return false;
+}
+
 template <class Planned, dtype Out, class = std::make_integer_sequence<int, Planned::counts.stages>>
 struct compiled;
 
@@ -99,6 +105,9 @@ struct compiled<Planned, Out, std::integer_sequence<int, S...>> {
       code,
       {{copier_if_needed<Planned, Out, 1>(), copier_if_needed<Planned, Out, 2>(),
         copier_if_needed<Planned, Out, 4>(), copier_if_needed<Planned, Out, 8>()}},
+      has_node(Planned::value, node_kind::reshape) ? &address_row_major : nullptr,
+      has_node(Planned::value, node_kind::producer) ? &run_producer : nullptr,
+      has_node(Planned::value, node_kind::reduction) ? &fold_geometry : nullptr,
       has_only_fixed_leaves(Planned::value)};
 };
 

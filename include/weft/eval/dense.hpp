@@ -40,8 +40,7 @@ struct dense_binder {
       *windows++ = {static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(op.data()))),
                     0, true, memo_role::none};
     } else if constexpr (Op::facts.kind == node_kind::scalar) {
-      *constants = 0;
-      std::memcpy(constants++, &op.value, sizeof op.value);
+      *constants++ = cell_of(op.value);
     }
   }
 };

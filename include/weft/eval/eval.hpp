@@ -6,6 +6,7 @@
 
 #include <weft/eval/dense.hpp>
 #include <weft/eval/execution.hpp>
+#include <weft/eval/unrolled.hpp>
 #include <weft/expr/reshape.hpp>
 
 namespace weft {
@@ -54,12 +55,22 @@ WEFT_INLINE void assign_tree(std::string_view operation, Dest& dest, const Tree&
                              const eval_options& options) {
   check_broadcasts_to(operation, tree.stored_shape().data(), rank_of<Tree>,
                       dest.stored_shape().data(), rank_of<Dest>);
-  if (try_dense<planned_for<Tree>>(dest, tree)) return;
-  constexpr dtype type = dtype_of<element_t<Dest>>;
-  const auto shape = dest.shape();
-  const auto strides = dest.strides();
-  execute_tree<type, node_t<const Tree&>>(
-      operation, {dest.data(), shape.data(), strides.data(), rank_of<Dest>, type}, tree, options);
+  using Planned = planned_for<Tree>;
+  constexpr bool unrolls = can_unroll<Planned, element_t<Dest>>();
+  if constexpr (unrolls) {
+    if (dest.size() == tree.size() && dest.is_contiguous()) {
+      unrolled<Planned, element_t<Dest>, Tree>(tree, dest.data());
+      return;
+    }
+  }
+  if constexpr (!unrolls || !is_fixed<Dest> || shape_of<Dest>.count() != shape_of<Tree>.count()) {
+    if (try_dense<Planned>(dest, tree)) return;
+    constexpr dtype type = dtype_of<element_t<Dest>>;
+    const auto shape = dest.shape();
+    const auto strides = dest.strides();
+    execute_tree<type, node_t<const Tree&>>(
+        operation, {dest.data(), shape.data(), strides.data(), rank_of<Dest>, type}, tree, options);
+  }
 }
 
 }  // namespace WEFT_ISA

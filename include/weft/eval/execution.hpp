@@ -6,8 +6,7 @@
 #include <memory_resource>
 #include <string_view>
 
-#include <weft/cpu/epilogue.hpp>
-#include <weft/cpu/nest.hpp>
+#include <weft/cpu/pass.hpp>
 #include <weft/eval/bind.hpp>
 #include <weft/eval/overlap.hpp>
 
@@ -21,21 +20,6 @@ struct destination {
   const index_t* strides;
   int rank;
   dtype type;
-};
-
-/// Is told of each pass that an execution would make. With one, no element is read or written.
-class observer {
- public:
-  virtual void see(table<stage* const> stages, const nest& loops) = 0;
-  virtual void see(table<stage* const> stages, const epilogue& loops) = 0;
-  /// A choice that the plan could not make.
-  virtual void note(std::string_view choice) = 0;
-
- protected:
-  observer() = default;
-  observer(const observer&) = default;
-  observer& operator=(const observer&) = default;
-  ~observer() = default;
 };
 
 class execution {
@@ -141,7 +125,7 @@ class execution {
     return options_.memory != nullptr ? *options_.memory : default_memory_pool();
   }
 
-  temporary& allocate(dtype type, const index_t* shape, int rank) {
+  WEFT_NOINLINE temporary& allocate(dtype type, const index_t* shape, int rank) {
     const index_t bytes = count_of(shape, rank) * bytes_of(type);
     temporaries_ = &space_.make<temporary>(temporary{nullptr, 0, temporaries_});
     if (watcher_ != nullptr || bytes == 0 || compiled_.is_fixed) {
@@ -226,14 +210,13 @@ class execution {
     copy(from, out, dest.shape, dest.rank, is_tangled ? 1 : any_workers);
   }
 
-  void copy(operand from, const operand& to, const index_t* shape, int rank, int most_workers) {
+  WEFT_NOINLINE void copy(operand from, const operand& to, const index_t* shape, int rank,
+                          int most_workers) {
     static constexpr planned_stage planned{.operands = {0, 1}};
     static constexpr stage_code code;
     stage copier{&bound_.context, &planned, &code, shape, rank, identity_on(0), {&from, 1}};
     stage* const only = &copier;
-    const workspace::scope scope(space_);
-    nest loops(space_, {&only, 1}, to, true, options_.threads, most_workers);
-    launch({&only, 1}, loops);
+    run_nest(space_, {{&only, 1}, &to, true, options_.threads, watcher_}, nullptr, most_workers);
   }
 
   static void check_sources(const stage& s) {
@@ -255,29 +238,16 @@ class execution {
     }
   }
 
-  void pass(table<stage* const> stages, const operand& out, bool is_fresh) {
+  WEFT_NOINLINE void pass(table<stage* const> stages, const operand& out, bool is_fresh) {
     for (const stage* s : stages) {
       if (watcher_ == nullptr) check_sources(*s);
     }
-    if (stages[0]->node().facts.needs_memory && stages[0]->is(stage_kind::producer)) {
-      give_memory(*stages[0]);
-    }
-    const workspace::scope scope(space_);
+    const pass_request request{stages, &out, is_fresh, options_.threads, watcher_};
     if (stages[0]->is(stage_kind::producer)) {
-      epilogue loops(space_, stages, out, is_fresh, options_.threads);
-      launch(stages, loops);
+      if (stages[0]->node().facts.needs_memory) give_memory(*stages[0]);
+      compiled_.run_producer(space_, request);
     } else {
-      nest loops(space_, stages, out, is_fresh, options_.threads, any_workers);
-      launch(stages, loops);
-    }
-  }
-
-  template <class Loops>
-  void launch(table<stage* const> stages, Loops& loops) {
-    if (watcher_ != nullptr) {
-      watcher_->see(stages, loops);
-    } else {
-      loops.run(space_.bytes(loops.scratch_bytes()));
+      run_nest(space_, request, compiled_.fold_geometry, any_workers);
     }
   }
 

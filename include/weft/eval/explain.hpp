@@ -153,6 +153,8 @@ class formula_writer {
   const argument* arguments_;
 };
 
+/// A template, so that a file that explains nothing compiles none of it.
+template <class Writer = formula_writer>
 class explanation final : public observer {
  public:
   explanation(const plan& steps, const argument* arguments)
@@ -216,7 +218,7 @@ class explanation final : public observer {
   }
 
   const plan& steps_;
-  formula_writer writer_;
+  Writer writer_;
   std::string text_;
   int passes_ = 0;
 };
@@ -225,7 +227,7 @@ template <dtype Out, class Tree>
 std::string explain_tree(const destination& dest, const Tree& tree, const eval_options& options) {
   check_broadcasts_to("explain", tree.stored_shape().data(), rank_of<Tree>, dest.shape, dest.rank);
   const auto arguments = arguments_of(tree);
-  explanation told(planned_for<Tree>::value, arguments.begin());
+  explanation<> told(planned_for<Tree>::value, arguments.begin());
   execute("explain", compiled<planned_for<Tree>, Out>::value, arguments.begin(), dest, options,
           &told);
   return std::move(told).text();

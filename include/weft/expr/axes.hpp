@@ -73,7 +73,7 @@ constexpr view_spec repeated(const static_shape& from, int rank) {
 
 /// Axis `i` of the result is axis `Axes[i]` of `x`.
 template <int... Axes, expression X>
-auto permute(X&& x) {
+WEFT_INLINE auto permute(X&& x) {
   constexpr int rank = detail::rank_of<X>;
   constexpr bool valid = detail::to_axis_set({Axes...}, rank) == detail::all_axes(rank);
   static_assert(valid, "weft::permute: name every axis exactly once");
@@ -120,7 +120,7 @@ auto flip(X&& x) {
 
 /// Drops an axis of size 1.
 template <int Axis, expression X>
-auto squeeze(X&& x) {
+WEFT_INLINE auto squeeze(X&& x) {
   constexpr auto from = detail::shape_of<X>;
   constexpr int axis = detail::resolve_axis(Axis, from.rank);
   static_assert(detail::is_axis(Axis, from.rank), "weft::squeeze: the axis is out of range");
@@ -135,7 +135,7 @@ auto squeeze(X&& x) {
 
 /// Adds an axis of size 1, which is axis `Axis` of the result.
 template <int Axis, expression X>
-auto unsqueeze(X&& x) {
+WEFT_INLINE auto unsqueeze(X&& x) {
   constexpr int rank = detail::rank_of<X> + 1;
   static_assert(detail::is_axis(Axis, rank), "weft::unsqueeze: the axis is out of range");
   static_assert(rank <= max_rank, "weft::unsqueeze: the rank is at most 8");

@@ -52,6 +52,10 @@ struct node_facts {
   axis_map targets{};
   /// A view: it only renames or repeats axes, so index `i` along one is index `i` of its target.
   bool keeps_indices = false;
+  /// A map: it calls a function that has effects or costs for each element, and not each vector.
+  bool is_scalar = false;
+  /// A reduction: it gives positions, so the order of its elements matters beyond rounding.
+  bool finds_index = false;
   /// A leaf: it is a `fixed`, or a view of one.
   bool is_fixed = false;
   /// A producer: its operands must be strided memory, and cannot be sources.

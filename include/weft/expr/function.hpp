@@ -20,7 +20,7 @@ struct vector_function_op {
 template <class F, class... T>
 struct scalar_function_op {
   static constexpr node_facts facts{
-      .kind = node_kind::map, .name = "elementwise_scalar", .cost = 256};
+      .kind = node_kind::map, .name = "elementwise_scalar", .cost = 256, .is_scalar = true};
   [[no_unique_address]] F function;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <weft/expr/facts.hpp>
+#include <weft/simd/arrange.hpp>
 #include <weft/tensor/view.hpp>
 
 namespace weft::detail {
@@ -87,13 +88,24 @@ struct memory_leaf {
   const shape_t<Rank>& strides() const { return steps; }
 };
 
+/// It is copied a register at a time, which optimisers see through, so that a formula that is
+/// evaluated at once reads the original.
 template <class Fixed>
 struct fixed_leaf {
   static constexpr node_facts facts{.kind = node_kind::leaf, .is_fixed = true};
+  using T = element_t<Fixed>;
+  static constexpr int count = static_cast<int>(shape_of<Fixed>.count());
 
-  Fixed values;
+  list<T, count> values;
 
-  const auto* data() const { return values.data(); }
+  WEFT_INLINE fixed_leaf(const T* elements) {
+    native::copy_in_pieces<count>(elements, values.begin());
+  }
+  WEFT_INLINE fixed_leaf(const fixed_leaf& other) noexcept : fixed_leaf(other.data()) {}
+  fixed_leaf& operator=(const fixed_leaf&) = default;
+  ~fixed_leaf() = default;
+
+  const T* data() const { return values.begin(); }
   static const auto& strides() { return Fixed::strides(); }
 };
 
@@ -118,7 +130,7 @@ WEFT_INLINE decltype(auto) to_node(X&& x) {
   if constexpr (std::is_base_of_v<node_base, plain>) {
     return std::forward<X>(x);
   } else if constexpr (is_fixed<plain>) {
-    return node<fixed_leaf<plain>, T, Sizes>({}, {x});
+    return node<fixed_leaf<plain>, T, Sizes>({}, {x.data()});
   } else {
     using leaf = memory_leaf<T, plain::rank, origin_of<plain>>;
     return node<leaf, T, Sizes>(x.shape(), {x.data(), x.strides(), owner_of(x)});

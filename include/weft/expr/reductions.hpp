@@ -23,8 +23,11 @@ concept keep_option = std::same_as<Keep, keepdims_t> || std::same_as<Keep, dropd
 
 template <class Fold, axis_map Targets>
 struct reduction_op {
-  static constexpr node_facts facts{
-      .kind = node_kind::reduction, .name = Fold::name, .cost = Fold::cost, .targets = Targets};
+  static constexpr node_facts facts{.kind = node_kind::reduction,
+                                    .name = Fold::name,
+                                    .cost = Fold::cost,
+                                    .targets = Targets,
+                                    .finds_index = Fold::finds_index};
   using fold = Fold;
 };
 
@@ -60,7 +63,7 @@ index_t reduced_count(const X& x, axis_set axes) {
 }
 
 template <class Fold, axis_set Axes, class Keep, class X>
-auto reduce(X&& x) {
+WEFT_INLINE auto reduce(X&& x) {
   constexpr view_spec spec = reduced(shape_of<X>, Axes, std::is_same_v<Keep, keepdims_t>);
   if (!Fold::has_identity && reduced_count(x, Axes) == 0) {
     fail<shape_error>(Fold::name, {"cannot reduce an empty axis of ", x.shape()});

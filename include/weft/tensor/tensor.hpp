@@ -35,7 +35,8 @@ class basic_tensor
     if (data() != nullptr) std::memset(storage_.data(), 0, static_cast<std::size_t>(bytes()));
   }
 
-  basic_tensor(detail::uninitialized how, const detail::shape_t<Rank>& shape) : base(shape) {
+  WEFT_NOINLINE basic_tensor(detail::uninitialized how, const detail::shape_t<Rank>& shape)
+      : base(shape) {
     detail::check_static_sizes<sizes>(how.operation, shape.data());
     storage_ = {detail::checked_count(how.operation, shape) * detail::size_of<T>, how.memory};
   }
@@ -60,7 +61,7 @@ class basic_tensor
 
   template <expression E, class Isa = detail::this_isa>
   basic_tensor(const E& source) : base() {
-    if constexpr (detail::check_conversion<T, sizes, E>()) resize_to<Isa>("tensor", source);
+    if constexpr (detail::check_conversion<T, sizes, E>()) assign<Isa>("tensor", source);
   }
 
   ~basic_tensor() = default;
@@ -78,11 +79,7 @@ class basic_tensor
   template <expression E, class Isa = detail::this_isa>
   basic_tensor& operator=(const E& source) {
     if constexpr (detail::check_conversion<T, sizes, E>()) {
-      if (has_room_for(source.shape())) {
-        detail::evaluator<Isa>::assign("operator=", *this, source, {});
-      } else {
-        resize_to<Isa>("operator=", source);
-      }
+      assign<Isa>("operator=", source);
     }
     return *this;
   }
@@ -110,6 +107,9 @@ class basic_tensor
   template <class, std::size_t, class>
   friend class basic_tensor;
 
+  struct no_storage {};
+  explicit basic_tensor(no_storage /*tag*/) {}
+
   index_t bytes() const { return this->size() * detail::size_of<T>; }
 
   // A tensor that was moved from keeps its shape but has no storage.
@@ -122,10 +122,13 @@ class basic_tensor
   }
 
   template <class Isa, class E>
-  void resize_to(std::string_view operation, const E& source) {
-    basic_tensor resized({operation}, source.shape());
-    detail::evaluator<Isa>::assign(operation, resized, source, {});
-    *this = std::move(resized);
+  void assign(std::string_view operation, const E& source) {
+    // The source may read the old storage, which must also survive an error.
+    basic_tensor resized(no_storage{});
+    const bool keeps_storage = has_room_for(source.shape());
+    if (!keeps_storage) resized = basic_tensor({operation}, source.shape());
+    detail::evaluator<Isa>::assign(operation, keeps_storage ? *this : resized, source, {});
+    if (!keeps_storage) *this = std::move(resized);
   }
 
   void copy_elements(const basic_tensor& other) {

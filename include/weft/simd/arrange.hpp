@@ -1,0 +1,158 @@
+// Moves the elements of a small array, whose size and order are known at compile time, through
+// registers. No mask or wider access is involved, so the compiler can see through every copy.
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include <weft/base/element.hpp>
+#include <weft/simd/types.hpp>
+
+namespace weft::detail::native {
+inline namespace WEFT_ISA {
+
+#if defined(__GNUC__)
+
+inline constexpr bool can_arrange = true;
+
+template <class T, int N>
+struct bundle_for {
+  using type [[gnu::vector_size(N * sizeof(T))]] = T;
+};
+
+template <class T, int N>
+using bundle = typename bundle_for<T, N>::type;
+
+template <class T, int N, class = std::make_integer_sequence<int, N>>
+struct pieces;
+
+/// A register as halves, quarters and so on.
+template <class T, int N, int... I>
+struct pieces<T, N, std::integer_sequence<int, I...>> {
+  /// The first `Count` elements, then zeros.
+  template <int Count>
+  WEFT_INLINE static bundle<T, N> load(const T* p) {
+    if constexpr (Count >= N) {
+      bundle<T, N> all;
+      std::memcpy(&all, p, sizeof all);
+      return all;
+    } else if constexpr (N * sizeof(T) <= 16 || Count <= 0) {
+      return bundle<T, N>{(I < Count ? p[I] : T{})...};
+    } else {
+      using half = pieces<T, N / 2>;
+      return __builtin_shufflevector(
+          half::template load<Count>(p),
+          half::template load<Count - N / 2>(Count > N / 2 ? p + N / 2 : p), I...);
+    }
+  }
+
+  template <int First, class Wider>
+  WEFT_INLINE static bundle<T, N> part(Wider v) {
+    return __builtin_shufflevector(v, v, (First + I)...);
+  }
+
+  template <int Count>
+  WEFT_INLINE static void store(T* p, bundle<T, N> v) {
+    if constexpr (Count >= N) {
+      std::memcpy(p, &v, sizeof v);
+    } else if constexpr (N * sizeof(T) <= 16) {
+      ((I < Count ? static_cast<void>(p[I] = v[I]) : static_cast<void>(0)), ...);
+    } else {
+      using half = pieces<T, N / 2>;
+      half::template store<Count>(p, half::template part<0>(v));
+      if constexpr (Count > N / 2)
+        half::template store<Count - N / 2>(p + N / 2, half::template part<N / 2>(v));
+    }
+  }
+
+  /// Lane `i` is element `Index[i]` of an array of `Count`.
+  template <int Count, int... Index>
+  WEFT_INLINE static bundle<T, N> pick(const T* p) {
+    constexpr int low = [] {
+      int least = Count;
+      ((least = Index < least ? Index : least), ...);
+      return least;
+    }();
+    constexpr int high = [] {
+      int most = 0;
+      ((most = Index > most ? Index : most), ...);
+      return most;
+    }();
+    // Windows that start on a multiple of the width are shared between picks.
+    constexpr int wanted = low / N == high / N ? low / N * N : low;
+    constexpr int first = wanted + N <= Count ? wanted : Count > N ? Count - N : 0;
+    constexpr int second = high - N + 1;
+    if constexpr (low != high && high < first + N) {
+      const bundle<T, N> window = load<Count>(p + first);
+      return __builtin_shufflevector(window, window, (Index - first)...);
+    } else if constexpr (low != high && ((Index < first + N || Index >= second) && ...)) {
+      return __builtin_shufflevector(load<N>(p + first), load<N>(p + second),
+                                     (Index < first + N ? Index - first : N + Index - second)...);
+    } else {
+      return bundle<T, N>{p[Index]...};
+    }
+  }
+
+  template <int Count, class Order, int First>
+  WEFT_INLINE static void arrange_one(const T* from, T* to) {
+    store<N>(to + First, pick<Count, Order::index(First + I)...>(from));
+  }
+};
+
+/// `to[i] = from[Order::index(i)]` for each `i` below `Total`, which is a multiple of the width.
+/// `from` has `Count` elements of a lane type.
+template <int Count, int Total, class Order, class T>
+WEFT_INLINE void arrange(const T* from, T* to) {
+  constexpr int width = lanes_of<T>;
+  [&]<int... R>(std::integer_sequence<int, R...>) __attribute__((always_inline)) {
+    (pieces<T, width>::template arrange_one<Count, Order, R * width>(from, to), ...);
+  }
+  (std::make_integer_sequence<int, Total / width>());
+}
+
+/// Copies `Count` elements of any type.
+template <int Count, class T>
+WEFT_INLINE void copy_in_pieces(const T* from, T* to) {
+  if constexpr (std::is_same_v<T, lane_t<T>>) {
+    constexpr int width = lanes_of<T>;
+    using whole = pieces<T, width>;
+    constexpr int tail = Count / width * width;
+    WEFT_UNROLL
+    for (int i = 0; i < tail; i += width) {
+      whole::template store<width>(to + i, whole::template load<width>(from + i));
+    }
+    whole::template store<Count - tail>(to + tail, whole::template load<Count - tail>(from + tail));
+  } else {
+    std::memcpy(to, from, Count * sizeof(T));
+  }
+}
+
+/// As `copy_in_pieces`, from an array that is padded to whole registers and was written as such.
+template <int Count, class T>
+WEFT_INLINE void copy_unpadded(const T* from, T* to) {
+  using whole = pieces<T, lanes_of<T>>;
+  constexpr int tail = Count / lanes_of<T> * lanes_of<T>;
+  copy_in_pieces<tail>(from, to);
+  if constexpr (tail < Count) {
+    whole::template store<Count - tail>(to + tail, whole::template load<lanes_of<T>>(from + tail));
+  }
+}
+
+#else
+
+inline constexpr bool can_arrange = false;
+
+template <int Count, int Total, class Order, class T>
+void arrange(const T* from, T* to);
+template <int Count, class T>
+void copy_unpadded(const T* from, T* to);
+
+template <int Count, class T>
+void copy_in_pieces(const T* from, T* to) {
+  std::memcpy(to, from, Count * sizeof(T));
+}
+
+#endif
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail::native
