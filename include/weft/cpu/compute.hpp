@@ -39,7 +39,14 @@ struct inputs {
 
   WEFT_INLINE explicit inputs(const tile& t) {
     WEFT_UNROLL
-    for (int i = 0; i < Windows; ++i) windows[i] = t.windows[i];
+    for (int i = 0; i < Windows; ++i) {
+      // Field by field, as they were just written: a wider load would wait for those stores.
+      const window& w = t.windows[i];
+      windows[i].data = w.data;
+      windows[i].row_stride = w.row_stride;
+      windows[i].advances = w.advances;
+      windows[i].role = w.role;
+    }
     WEFT_UNROLL
     for (int i = 0; i < Constants; ++i) constants[i] = t.constants[i];
   }
@@ -63,6 +70,8 @@ struct spot {
   index_t row;
   index_t col;
   int count = N;
+  /// If not 0, each operand prefetches this many rows further down.
+  index_t rows_ahead = 0;
 
   template <class T>
   WEFT_INLINE T* row_of(const window& w) const {
@@ -88,6 +97,20 @@ struct spot {
   }
 };
 
+template <index_t Bytes>
+WEFT_INLINE void prefetch_lines(const void* base, index_t offset = 0) {
+  WEFT_UNROLL
+  for (index_t at = 0; at < Bytes; at += cache_line) simd::prefetch(base, offset + at);
+}
+
+/// Prefetches the share of `tile::upcoming` that belongs to `N` elements.
+template <int N>
+WEFT_INLINE void prefetch_share(const std::byte*& upcoming) {
+  if (upcoming == nullptr) return;
+  prefetch_lines<N * size_of<float>>(upcoming);
+  upcoming += N * size_of<float>;
+}
+
 template <class Term>
 struct computation;
 
@@ -102,6 +125,9 @@ struct computation<load_term<Window, Stored>> {
   WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
     const window& w = in.windows[Window];
     const Stored* row = at.template row_of<const Stored>(w);
+    if (at.rows_ahead != 0) {
+      prefetch_lines<N * size_of<Stored>>(row + at.col, at.rows_ahead * w.row_stride);
+    }
     // The branch goes the same way for a whole tile, and costs less than a variant for each case.
     return detail::from_lanes<Stored>(w.advances ? at.load(row + at.col) : simd::splat<N>(*row));
   }

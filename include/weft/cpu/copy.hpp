@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include <weft/base/index.hpp>
+#include <weft/simd/memory.hpp>
 #include <weft/simd/transpose.hpp>
 
 namespace weft::detail {
@@ -29,6 +31,39 @@ void copy_run(const std::byte* from, index_t from_step, std::byte* to, index_t t
   }
 }
 
+/// With `streams`, whole cache lines bypass the cache.
+inline void copy_bytes(const std::byte* from, std::byte* to, index_t count, bool streams) {
+  constexpr int lanes = cache_line / size_of<std::int32_t>;
+  index_t done = 0;
+  if (streams && reinterpret_cast<std::uintptr_t>(to) % cache_line == 0) {
+    for (; done + cache_line <= count; done += cache_line) {
+      simd::vec<std::int32_t, lanes> line;
+      std::memcpy(static_cast<void*>(&line), from + done, sizeof line);
+      simd::stream(reinterpret_cast<std::int32_t*>(to + done), line);
+    }
+  }
+  if (done < count) std::memcpy(to + done, from + done, static_cast<std::size_t>(count - done));
+}
+
+/// The processor does not foresee reads from many short rows, so they are asked for a slab ahead.
+template <int Bytes>
+void transpose_slabs(const std::byte* from, index_t from_down, std::byte* to, index_t to_down,
+                     index_t rows, index_t cols) {
+  constexpr index_t slab = cache_line / Bytes;
+  index_t r = 0;
+  for (; from_down * Bytes > 4 * cache_line && cols >= slab && r + 2 * slab <= rows; r += slab) {
+    for (index_t next = r + slab; next < r + 2 * slab; ++next) {
+      for (index_t c = 0; c < lesser(cols, 4 * slab); c += slab) {
+        simd::prefetch(from + (next * from_down + c) * Bytes);
+      }
+    }
+    simd::transpose_block<Bytes>(from + r * from_down * Bytes, from_down, to + r * Bytes, to_down,
+                                 slab, cols);
+  }
+  simd::transpose_block<Bytes>(from + r * from_down * Bytes, from_down, to + r * Bytes, to_down,
+                               rows - r, cols);
+}
+
 /// The blocks are the same memory or do not overlap.
 template <int Bytes>
 void copy_block(block_at<const std::byte> from, block_at<std::byte> to, index_t rows,
@@ -41,9 +76,9 @@ void copy_block(block_at<const std::byte> from, block_at<std::byte> to, index_t 
                    static_cast<std::size_t>(cols * Bytes));
     }
   } else if (!is_flat && from.down == 1 && to.across == 1) {
-    simd::transpose_block<Bytes>(from.data, from.across, to.data, to.down, cols, rows);
+    transpose_slabs<Bytes>(from.data, from.across, to.data, to.down, cols, rows);
   } else if (!is_flat && from.across == 1 && to.down == 1) {
-    simd::transpose_block<Bytes>(from.data, from.down, to.data, to.across, rows, cols);
+    transpose_slabs<Bytes>(from.data, from.down, to.data, to.across, rows, cols);
   } else if (cols < 8 && rows > cols) {
     for (index_t c = 0; c < cols; ++c) {
       copy_run<Bytes>(from.data + c * from.across * Bytes, from.down,

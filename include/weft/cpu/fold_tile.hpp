@@ -121,12 +121,14 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
   const tile t = given;
   const inputs_for<Program> in(t);
   const index_t grouped = t.cols / group * group;
+  const std::byte* upcoming = t.upcoming;
   for (index_t row = 0; row < t.rows; ++row) {
     partial<Fold, T, base_lanes> total;
     index_t col = 0;
     while (col < grouped) {
       partial<Fold, T, group> run;
       for (const index_t end = lesser(grouped, col + run_length * group); col < end; col += group) {
+        prefetch_share<group>(upcoming);
         run.absorb(compute_as<Program, T>(in, spot<group, false>{row, col}),
                    columns_from<group>(col));
       }
@@ -165,7 +167,7 @@ WEFT_FLATTEN void fold_columns(const tile& given) {
   const inputs_for<Program> in(t);
   index_t col = 0;
   for (; col + group <= t.cols; col += group) {
-    fold_strip<Fold, Program>(t, in, spot<group, false>{0, col});
+    fold_strip<Fold, Program>(t, in, spot<group, false>{0, col, group, t.streams ? t.rows : 0});
   }
   for (; col < t.cols; col += base_lanes) {
     const int count = static_cast<int>(lesser(t.cols - col, base_lanes));

@@ -72,12 +72,18 @@ inline geometry map_geometry(tiler& tiles, loops axes) {
 
   g.inner.tile = cols.extent;
   tiles.shape.is_flat = cols.extent < greater(base_lanes, 8) && rows.extent > 1;
+  const index_t out_bytes = tiles.ports.back().memory->bytes;
+  tiles.shape.is_far = transposed != nowhere && !tiles.shape.is_flat &&
+                       g.outer.total() * cols.extent * out_bytes > caches().l2;
   place_tile(tiles, g);
-  index_t budget = tile_budget(tiles.orient());
+  const index_t staged_bytes = tiles.orient();
+  index_t budget = tile_budget(staged_bytes);
   index_t widest = budget;
   if (transposed != nowhere) {
-    budget = lesser(budget, tile_budget(tiles.ports.back().memory->bytes));
-    widest = round_up(budget / lesser(rows.extent, 32), 64);
+    // From memory, both sides need long runs, and the tile is sized for the second-level cache.
+    const index_t bytes = greater(staged_bytes, out_bytes);
+    budget = tiles.shape.is_far ? greater(caches().l2 / 4 / bytes, 256) : tile_budget(bytes);
+    widest = round_up(budget / lesser(rows.extent, tiles.shape.is_far ? 64 : 32), 64);
   }
   g.inner.tile = lesser(cols.extent, widest);
   g.outer.tile = clamped(budget / g.inner.tile, 1, rows.extent);
@@ -141,7 +147,7 @@ inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps
 
   if (g.along_block) {
     // Each row of a tile is a stream for the prefetcher, which can follow only so many.
-    constexpr index_t streams = 8;
+    constexpr index_t streams = 16;
     index_t widest = lesser(budget / lesser(folded, streams), 2048);
     const index_t cached = caches().l2 / 16 / row_elements;
     if (rereads && cached >= group) widest = lesser(widest, cached);
@@ -153,8 +159,8 @@ inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps
     const bool is_staged = budget < free_tile_elements;
     const index_t longest =
         is_staged ? budget / lesser(kept, base_lanes) : 512 * index_t{base_lanes};
-    g.inner.tile = lesser(folded, round_up(longest, group));
-    const index_t block = rereads ? caches().l1 / 4 : free_tile_elements;
+    g.inner.tile = lesser(folded, greater(longest / group, 1) * group);
+    const index_t block = rereads ? caches().l1 / 8 : free_tile_elements;
     const index_t rows = is_staged ? budget / g.inner.tile : block / row_elements;
     g.outer.tile = clamped(rows, 1, lesser(kept, 1024));
   }

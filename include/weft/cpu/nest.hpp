@@ -71,9 +71,12 @@ class nest {
                           : for_folds(tiles_, outer, inner, keeps_order, wide_stages_ > 1);
     share_out(most_workers);
     lay_out();
-    const index_t written = count_of(stages.back()->shape, stages.back()->rank) * out.bytes;
-    tiles_.streams = is_fresh && stages.back()->is(stage_kind::map) &&
-                     !tiles_.ports.back().is_staged && written > caches().l3 / 2;
+    const bool is_direct = stages.back()->is(stage_kind::map) && !tiles_.ports.back().is_staged;
+    const index_t touched = bytes_touched();
+    tiles_.streams = is_fresh && is_direct && touched > caches().l3 / 2 &&
+                     footprint(tiles_.ports.back()) > caches().l2;
+    is_far_ = touched > caches().l2;
+    if (wide_stages_ > 1 && is_far_) choose_prefetches();
   }
 
   const tiler& tiles() const { return tiles_; }
@@ -91,7 +94,9 @@ class nest {
     in_parallel(scratch, blocks(), workers_, [&](task& t, index_t block) {
       t.locals = t.scratch + locals_;
       const index_t count = shape_.outer.locate(block, t.at).count;
+      int pass = 0;
       for (const member& m : tiles_.members) {
+        t.upcoming = m.is_narrow ? nullptr : upcoming(pass++, t, count);
         run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
         finish_stage(m, t, count);
       }
@@ -107,6 +112,45 @@ class nest {
 
   static void add_loops(const placement& place, int first, loops& to) {
     for (int slot = first; slot < first + max_rank; ++slot) to.add({place.extents[slot], slot});
+  }
+
+  index_t footprint(const port& p) const {
+    index_t bytes = p.memory->bytes;
+    for (const tiled_loops* side : {&shape_.outer, &shape_.inner}) {
+      for (const loop& l : side->rest.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
+      bytes *= p.strides[side->cut.slot] == 0 ? 1 : side->cut.extent;
+    }
+    return bytes;
+  }
+
+  index_t bytes_touched() const {
+    index_t bytes = 0;
+    for (const port& p : tiles_.ports) bytes += footprint(p);
+    return bytes;
+  }
+
+  /// Whether each block of a port is one run of 4-byte elements, which the next block follows.
+  bool is_one_run(const port& p) const {
+    return p.memory->bytes == size_of<float> && p.memory->picked == nullptr && !p.is_narrow &&
+           p.across == 1 && p.down == shape_.inner.total() && shape_.inner.rest.all().size == 0;
+  }
+
+  /// Only a row chain's first pass would wait for its input, and only its last for the output.
+  /// Instead, the first pass prefetches the output, and the second one the next block's input.
+  void choose_prefetches() {
+    if (shape_.along_block) return;
+    const port& lead = leading_port(tiles_.ports);
+    if (is_one_run(lead)) prefetched_input_ = &lead;
+    if (is_one_run(tiles_.ports.back()) && !tiles_.streams)
+      prefetched_output_ = &tiles_.ports.back();
+  }
+
+  const std::byte* upcoming(int pass, task& t, index_t count) const {
+    t.at[shape_.inner.cut.slot] = 0;
+    if (pass == 0 && prefetched_output_ != nullptr) return tiles_.address(*prefetched_output_, t);
+    const bool is_last = t.at[shape_.outer.cut.slot] + 2 * count > shape_.outer.cut.extent;
+    if (pass != 1 || prefetched_input_ == nullptr || is_last) return nullptr;
+    return tiles_.address(*prefetched_input_, t) + count * shape_.inner.total() * size_of<float>;
   }
 
   double cycles(const member& m) const {
@@ -187,12 +231,15 @@ class nest {
       const index_t rows = shape_.along_block ? along.count : count;
       const index_t cols = shape_.along_block ? count : along.count;
       t.first = along.first;
+      if (t.upcoming != nullptr && i > first)
+        t.upcoming += count * shape_.inner.tile * size_of<float>;
       if (m.bound->is(stage_kind::map)) {
         tiles_.map(m, t, rows, cols);
         continue;
       }
       tile work = tiles_.open(m, t, rows, cols);
       work.out = {level(depth++), plane_, true, memo_role::none};
+      work.streams = is_far_;
       (shape_.along_block ? code.fold_columns : code.fold_rows)(work);
       // Like the carries of a binary counter, this merges results that cover equally many tiles.
       for (index_t done = i - first + 1; depth > 1 && (done % 2 == 0 || i + 1 == last); done /= 2) {
@@ -248,6 +295,10 @@ class nest {
   thread_pool* pool_;
   int workers_ = 1;
   int wide_stages_ = 0;
+  /// The operands do not fit the second-level cache.
+  bool is_far_ = false;
+  const port* prefetched_input_ = nullptr;
+  const port* prefetched_output_ = nullptr;
   index_t segment_tiles_ = 1;
   index_t segments_ = 1;
   /// The bytes of one result for each row of a block, and of a fold's partial results.

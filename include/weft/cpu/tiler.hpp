@@ -39,6 +39,8 @@ struct task {
   index_t first = 0;
   /// The elements between two rows of a local result, where the ports cannot know.
   index_t local_down = 0;
+  /// For `tile::upcoming`.
+  const std::byte* upcoming = nullptr;
 };
 
 struct tile_shape {
@@ -50,6 +52,8 @@ struct tile_shape {
   index_t cols = 1;
   /// The rows are too short for vectors, so a tile is computed as one long row.
   bool is_flat = false;
+  /// A transposed operand is too large for the cache, so even a plain copy goes through a buffer.
+  bool is_far = false;
 };
 
 class tiler {
@@ -114,6 +118,8 @@ class tiler {
     }
     reserve(most_windows_ * size_of<window> + ports.size * size_of<staged_tile>);
     pitch_ = shape.is_flat ? shape.cols : round_up(shape.cols, base_lanes);
+    // Rows that are a large power of two apart would compete for the same sets of the cache.
+    if (pitch_ % 256 == 0) pitch_ += cache_line / size_of<float>;
     for (port& p : ports) {
       const index_t elements = p.is_narrow ? greater(shape.rows, shape.cols) : shape.rows * pitch_;
       if (p.is_staged) p.buffer = reserve(elements * p.memory->bytes);
@@ -147,7 +153,7 @@ class tiler {
     auto* windows = reinterpret_cast<window*>(t.scratch);
     for (int k = 0; k < m.ports.size; ++k) windows[k] = open_port(m.ports[k], t, rows, cols);
     for (int k = 0; k < m.memos.size; ++k) windows[m.ports.size + k] = open_memo(m.memos[k], t);
-    return {windows, m.bound->constants, rows, cols, {}, false, t.first};
+    return {windows, m.bound->constants, rows, cols, {}, false, t.first, t.upcoming};
   }
 
   /// Runs a map stage on the tile at `t.at`.
@@ -158,6 +164,11 @@ class tiler {
     if (!out.is_staged) return map_into(m, t, to, out.memory->bytes, rows, cols);
     map_into(m, t, {t.scratch + out.buffer, pitch_, 1}, out.memory->bytes, rows, cols);
     out.memory->copy({t.scratch + out.buffer, pitch_, 1}, to, rows, cols);
+  }
+
+  /// Where a port's tile at `t.at` starts.
+  const std::byte* address(const port& p, const task& t) const {
+    return p.memory->address(offset(p, t));
   }
 
   /// Copies finished values to the output's tile at `t.at`.
@@ -205,7 +216,7 @@ class tiler {
     if (p.kind == port_kind::output) return last.is(stage_kind::map) && needs_gathering(p);
     // A plain copy reads straight into its output.
     const bool is_copy = members.size == 1 && last.is(stage_kind::map) && last.code->map == nullptr;
-    return needs_gathering(p) && !is_copy;
+    return needs_gathering(p) && (!is_copy || shape.is_far);
   }
 
   index_t offset(const port& p, const task& t) const {
@@ -252,7 +263,7 @@ class tiler {
 
   void map_into(const member& m, const task& t, block_at<std::byte> to, index_t bytes, index_t rows,
                 index_t cols) const {
-    if (m.bound->code->map == nullptr) return copy_into(ports[m.ports[0]], t, to, rows, cols);
+    if (m.bound->code->map == nullptr) return copy_into(m.ports[0], t, to, rows, cols);
     tile work = open(m, t, rows, cols);
     work.out = {to.data, to.down * bytes, true, memo_role::none};
     work.streams = streams && bytes != 0;
@@ -263,13 +274,22 @@ class tiler {
     m.bound->code->map(work);
   }
 
-  void copy_into(const port& p, const task& t, block_at<std::byte> to, index_t rows,
+  void copy_into(int index, const task& t, block_at<std::byte> to, index_t rows,
                  index_t cols) const {
-    if (p.kind == port_kind::input) {
-      p.memory->read(offset(p, t), p.down, p.across, to.data, to.down, rows, cols);
-    } else {
+    const port& p = ports[index];
+    if (p.kind == port_kind::local) {
       p.memory->copy({t.locals + p.buffer, p.down + t.local_down, p.across}, {to.data, to.down, 1},
                      rows, cols);
+    } else if (p.is_staged ||
+               (streams && p.across == 1 && !shape.is_flat && p.memory->picked == nullptr)) {
+      const window from = open_port(index, t, rows, cols);
+      const index_t bytes = p.memory->bytes;
+      for (index_t r = 0; r < rows; ++r) {
+        copy_bytes(from.data + r * from.row_stride, to.data + r * to.down * bytes, cols * bytes,
+                   streams);
+      }
+    } else {
+      p.memory->read(offset(p, t), p.down, p.across, to.data, to.down, rows, cols);
     }
   }
 

@@ -138,13 +138,17 @@ WEFT_INLINE reg<T> extreme(reg<T> a, reg<T> b) {
   return result;
 }
 
-WEFT_INLINE void prefetch(const void* p) {
+/// Asks for the line at `offset` bytes from `base`, which need not exist, in the second-level
+/// cache.
+WEFT_INLINE void prefetch(const void* base, std::ptrdiff_t offset = 0) {
+  const auto address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(offset);
+  const auto* p = reinterpret_cast<const void*>(address);  // NOLINT(performance-no-int-to-ptr)
 #if defined(__GNUC__)
-  __builtin_prefetch(p);
+  __builtin_prefetch(p, 0, 2);
 #elif defined(WEFT_ISA_NEON)
   __prefetch(p);
 #else
-  _mm_prefetch(static_cast<const char*>(p), _MM_HINT_T0);
+  _mm_prefetch(static_cast<const char*>(p), _MM_HINT_T1);
 #endif
 }
 
