@@ -21,6 +21,14 @@
 #define WEFT_COLD __declspec(noinline)
 #endif
 
+// For a function that runs once per evaluation and loops over a handful of axes or operands. One
+// copy of it is enough, and unrolling it would only cost compile time.
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#define WEFT_SETUP [[gnu::noinline]] __attribute__((minsize))
+#else
+#define WEFT_SETUP WEFT_NOINLINE
+#endif
+
 // Unrolls the loop that follows, whose trip count must be a constant.
 #if defined(__clang__)
 #define WEFT_UNROLL _Pragma("unroll")

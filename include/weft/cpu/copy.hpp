@@ -24,15 +24,16 @@ using copy_function = void (*)(block_at<const std::byte> from, block_at<std::byt
                                index_t cols);
 
 template <int Bytes>
-void copy_run(const std::byte* from, index_t from_step, std::byte* to, index_t to_step,
-              index_t count) {
+WEFT_NOINLINE void copy_run(const std::byte* from, index_t from_step, std::byte* to,
+                            index_t to_step, index_t count) {
   for (index_t i = 0; i < count; ++i) {
     std::memmove(to + i * to_step * Bytes, from + i * from_step * Bytes, Bytes);
   }
 }
 
 /// With `streams`, whole cache lines bypass the cache.
-inline void copy_bytes(const std::byte* from, std::byte* to, index_t count, bool streams) {
+WEFT_NOINLINE inline void copy_bytes(const std::byte* from, std::byte* to, index_t count,
+                                     bool streams) {
   constexpr int lanes = cache_line / size_of<std::int32_t>;
   index_t done = 0;
   if (streams && reinterpret_cast<std::uintptr_t>(to) % cache_line == 0) {

@@ -11,8 +11,8 @@ class epilogue {
  public:
   /// `stages` are a producer and the map that reads it, or only a producer. `out` has a stride for
   /// each axis of the last. With `is_fresh`, no operand overlaps it.
-  epilogue(workspace& space, table<stage* const> stages, const operand& out, bool is_fresh,
-           thread_pool* pool)
+  WEFT_SETUP epilogue(workspace& space, table<stage* const> stages, const operand& out,
+                      bool is_fresh, thread_pool* pool)
       : tiles_(space, {&stages.back(), stages.size - 1}), out_(out) {
     const stage& maker = *stages[0];
     const stage& last = *stages.back();
@@ -92,7 +92,7 @@ class epilogue {
     return group.last().extent - t.at[group.last().slot];
   }
 
-  void arrange(const stage& maker) {
+  WEFT_SETUP void arrange(const stage& maker) {
     const axis_groups groups = producer_->groups();
     for (int axis = 0; axis < maker.rank; ++axis) {
       loops& group = contains(groups.rows, axis)   ? rows_

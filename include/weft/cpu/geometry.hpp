@@ -60,7 +60,7 @@ inline loop take_partner(loops& nest, index_t other) {
 }
 
 /// For a kernel that is one map. Tiles follow the destination's memory.
-inline geometry map_geometry(tiler& tiles, loops axes) {
+WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.sort_by(tiles.ports.back());
   axes.merge(tiles.ports);
   geometry g;
@@ -121,8 +121,8 @@ inline bool runs_along_block(const port& lead, const loop& outer, const loop& in
 }
 
 /// For a kernel with folds. `rereads` says that several stages pass over the same rows.
-inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps_order,
-                              bool rereads) {
+WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps_order,
+                                         bool rereads) {
   const port& lead = leading_port(tiles.ports);
   outer.sort_by(lead);
   if (!keeps_order) inner.sort_by(lead);

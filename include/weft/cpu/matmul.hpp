@@ -25,7 +25,7 @@ struct product_layout {
   /// The engine computes the transposed result, from the operands in reverse.
   bool is_swapped = false;
 
-  product_layout(const stage& s, const operand& out)
+  WEFT_SETUP product_layout(const stage& s, const operand& out)
       : batch_rank(s.rank - 2),
         m(s.shape[s.rank - 2]),
         n(s.shape[s.rank - 1]),

@@ -16,7 +16,7 @@ struct placement {
   per_slot extents;
   int inner_count = 0;
 
-  WEFT_NOINLINE explicit placement(const stage& s) {
+  WEFT_SETUP explicit placement(const stage& s) {
     for (index_t& extent : extents) extent = 1;
     for (int axis = 0; axis < s.rank; ++axis) {
       slots[axis] = s.outer[axis];
@@ -34,7 +34,7 @@ struct placement {
 
 /// Whether the sizes let these stages run block by block. They do not where a size of 1 is
 /// broadcast at run time, or where the rows of two stages differ in length.
-inline bool can_share_blocks(table<stage* const> stages) {
+WEFT_SETUP inline bool can_share_blocks(table<stage* const> stages) {
   const placement root(*stages.back());
   placement rows = root;
   for (const stage* s : stages) {
@@ -51,8 +51,8 @@ inline bool can_share_blocks(table<stage* const> stages) {
 class nest {
  public:
   /// `out` has a stride for each axis of the last stage. With `is_fresh`, no operand overlaps it.
-  nest(workspace& space, table<stage* const> stages, const operand& out, bool is_fresh,
-       fold_geometry_function for_folds, thread_pool* pool, int most_workers)
+  WEFT_SETUP nest(workspace& space, table<stage* const> stages, const operand& out, bool is_fresh,
+                  fold_geometry_function for_folds, thread_pool* pool, int most_workers)
       : tiles_(space, stages), pool_(pool) {
     loops outer;
     loops inner;
@@ -114,7 +114,7 @@ class nest {
     for (int slot = first; slot < first + max_rank; ++slot) to.add({place.extents[slot], slot});
   }
 
-  index_t footprint(const port& p) const {
+  WEFT_SETUP index_t footprint(const port& p) const {
     index_t bytes = p.memory->bytes;
     for (const tiled_loops* side : {&shape_.outer, &shape_.inner}) {
       for (const loop& l : side->rest.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
@@ -160,7 +160,7 @@ class nest {
 
   /// Tasks are whole blocks, unless there are too few. Then each block is cut into segments of a
   /// power of two of tiles, which are subtrees of its pairwise sum.
-  void share_out(int most_workers) {
+  WEFT_SETUP void share_out(int most_workers) {
     double total = 0;
     for (const member& m : tiles_.members) total += cycles(m);
     workers_ = static_cast<int>(lesser(workers_for(pool_, total), most_workers));
@@ -178,7 +178,7 @@ class nest {
     workers_ = static_cast<int>(lesser(workers_, blocks() * segments_));
   }
 
-  void lay_out() {
+  WEFT_SETUP void lay_out() {
     const index_t lanes = round_up(shape_.outer.tile, base_lanes);
     for (const member& m : tiles_.members) {
       const bool is_root_map = &m == &tiles_.members.back() && m.bound->is(stage_kind::map);
@@ -256,7 +256,7 @@ class nest {
   }
 
   /// Runs one stage at a time over all blocks, each in segments.
-  void run_split(std::byte* scratch) const {
+  WEFT_SETUP void run_split(std::byte* scratch) const {
     std::byte* locals = scratch + workers_ * tiles_.scratch_bytes();
     std::byte* partials = locals + blocks() * locals_bytes_;
     for (const member& m : tiles_.members) {
@@ -279,8 +279,8 @@ class nest {
     }
   }
 
-  void merge_segments(const member& m, std::byte* partials, std::byte* result,
-                      index_t count) const {
+  WEFT_SETUP void merge_segments(const member& m, std::byte* partials, std::byte* result,
+                                 index_t count) const {
     for (index_t width = 1; width < segments_; width *= 2) {
       for (index_t i = 0; i + width < segments_; i += 2 * width) {
         m.bound->code->merge(partials + i * partial_bytes_, partials + (i + width) * partial_bytes_,

@@ -58,7 +58,7 @@ class loops {
     return product;
   }
 
-  loop take(int i) {
+  WEFT_SETUP loop take(int i) {
     const loop taken = items_[i];
     for (--count_; i < count_; ++i) items_[i] = items_[i + 1];
     return taken;
@@ -67,7 +67,7 @@ class loops {
   loop take_last() { return count_ == 0 ? loop{} : take(count_ - 1); }
 
   /// Puts the loops in the order of a port's memory. Those along which it repeats go outside.
-  WEFT_NOINLINE void sort_by(const port& lead) {
+  WEFT_SETUP void sort_by(const port& lead) {
     const auto is_outside = [&](const loop& a, const loop& b) {
       const index_t x = magnitude(lead.strides[a.slot]);
       const index_t y = magnitude(lead.strides[b.slot]);
@@ -81,7 +81,7 @@ class loops {
   }
 
   /// Joins neighbours that every port walks as one.
-  WEFT_NOINLINE void merge(table<port> ports) {
+  WEFT_SETUP void merge(table<port> ports) {
     for (int i = count_ - 1; i > 0; --i) {
       bool joins = true;
       for (const port& p : ports) {

@@ -59,7 +59,8 @@ struct tile_shape {
 class tiler {
  public:
   /// `stages` run in this order. The last one writes `output`.
-  tiler(workspace& space, table<stage* const> stages) : members(space.array<member>(stages.size)) {
+  WEFT_SETUP tiler(workspace& space, table<stage* const> stages)
+      : members(space.array<member>(stages.size)) {
     int count = 1;
     for (int i = 0; i < stages.size; ++i) {
       const planned_stage& planned = *stages[i]->planned;
@@ -79,7 +80,7 @@ class tiler {
   bool streams = false;
 
   /// Gives a member's operands their ports. `slots` has the slot of each of its axes.
-  void connect(member& m, const axis_map& slots) {
+  WEFT_SETUP void connect(member& m, const axis_map& slots) {
     for (int k = 0; k < m.ports.size; ++k) {
       const operand& memory = m.bound->operands[k];
       const bool is_local = memory.origin != nullptr && memory.origin->is_local;
@@ -93,7 +94,7 @@ class tiler {
 
   /// Decides which ports are staged when tiles lie as `shape` says, and returns the bytes that one
   /// element of a tile then takes in buffers.
-  WEFT_NOINLINE index_t orient() {
+  WEFT_SETUP index_t orient() {
     index_t staged_bytes = 0;
     for (port& p : ports) {
       p.down = p.is_narrow ? 0 : p.strides[shape.row_slot];
@@ -111,8 +112,8 @@ class tiler {
 
   /// Declares the loops, and lays out a task's scratch for tiles of at most `shape`. A memo may
   /// keep a block of up to `block_elements`, whose rows are `memo_down` apart; 0 forbids that.
-  void finish(std::initializer_list<table<const loop>> nests, index_t block_elements,
-              index_t memo_down) {
+  WEFT_SETUP void finish(std::initializer_list<table<const loop>> nests, index_t block_elements,
+                         index_t memo_down) {
     for (const table<const loop> nest : nests) {
       for (const loop& l : nest) active_[active_count_++] = l.slot;
     }
@@ -136,7 +137,7 @@ class tiler {
   index_t scratch_bytes() const { return scratch_bytes_; }
 
   /// Roughly, the cycles that one element of a member costs.
-  double cycles_per_element(const member& m) const {
+  WEFT_SETUP double cycles_per_element(const member& m) const {
     double per_vector = vector_cycles(*m.bound->planned);
     for (const int p : m.ports) per_vector += needs_gathering(ports[p]) ? 0.5 * base_lanes : 0;
     return per_vector / base_lanes;
@@ -149,7 +150,7 @@ class tiler {
   }
 
   /// Readies the operands of the tile at `t.at`.
-  tile open(const member& m, const task& t, index_t rows, index_t cols) const {
+  WEFT_NOINLINE tile open(const member& m, const task& t, index_t rows, index_t cols) const {
     auto* windows = reinterpret_cast<window*>(t.scratch);
     for (int k = 0; k < m.ports.size; ++k) windows[k] = open_port(m.ports[k], t, rows, cols);
     for (int k = 0; k < m.memos.size; ++k) windows[m.ports.size + k] = open_memo(m.memos[k], t);
@@ -184,8 +185,8 @@ class tiler {
     index_t offset, rows, cols;
   };
 
-  WEFT_NOINLINE int add_port(const member& m, const operand& memory, port_kind kind,
-                             const axis_map& slots) {
+  WEFT_SETUP int add_port(const member& m, const operand& memory, port_kind kind,
+                          const axis_map& slots) {
     port& p = ports.items[ports.size];
     p = {&memory, kind, m.is_narrow, {}, 0, 0, false, 0};
     for (int axis = 0; axis < m.bound->rank && kind != port_kind::local; ++axis) {
@@ -261,8 +262,8 @@ class tiler {
             slot.role};
   }
 
-  void map_into(const member& m, const task& t, block_at<std::byte> to, index_t bytes, index_t rows,
-                index_t cols) const {
+  WEFT_NOINLINE void map_into(const member& m, const task& t, block_at<std::byte> to, index_t bytes,
+                              index_t rows, index_t cols) const {
     if (m.bound->code->map == nullptr) return copy_into(m.ports[0], t, to, rows, cols);
     tile work = open(m, t, rows, cols);
     work.out = {to.data, to.down * bytes, true, memo_role::none};
@@ -326,7 +327,7 @@ class tiler {
     }
   }
 
-  void pair_memos(index_t block_elements) {
+  WEFT_SETUP void pair_memos(index_t block_elements) {
     for (const member& m : members) {
       for (int k = 0; k < m.memos.size; ++k) find_keeper(m, k, block_elements > 0 && !m.is_narrow);
     }
