@@ -8,6 +8,14 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// The length of a row from which stores that straddle no cache line repay a longer way in.
+inline constexpr index_t aligning_pays = 512;
+
+template <class T>
+WEFT_INLINE index_t elements_to_line(const T* p) {
+  return static_cast<index_t>((0 - reinterpret_cast<std::uintptr_t>(p)) % cache_line / sizeof(T));
+}
+
 template <class Program, class Out>
 WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   constexpr int group = group_lanes<Program>;
@@ -19,20 +27,26 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   const std::byte* upcoming = t.upcoming;
   for (index_t row = 0; row < rows; ++row) {
     Out* out = reinterpret_cast<Out*>(result.data + row * result.row_stride);
-    const bool streams = may_stream && reinterpret_cast<std::uintptr_t>(out) % cache_line == 0;
-    index_t col = 0;
-    for (; col + group <= cols; col += group) {
-      prefetch_share<group>(upcoming);
-      const auto lanes = compute_as<Program, Out>(in, spot<group, false>{row, col});
-      if (streams) [[unlikely]] {
-        simd::stream(out + col, lanes);
-      } else {
-        simd::store(out + col, lanes);
+    // Partial vectors lead up to the first cache line of a long row, and then finish the row.
+    index_t partial_end = cols >= aligning_pays ? elements_to_line(out) : 0;
+    for (index_t col = 0;; partial_end = cols) {
+      while (col < partial_end) {
+        const spot<base_lanes, true> at{row, col,
+                                        static_cast<int>(lesser(partial_end - col, base_lanes))};
+        at.store(out + col, compute_as<Program, Out>(in, at));
+        col += at.count;
       }
-    }
-    for (; col < cols; col += base_lanes) {
-      const spot<base_lanes, true> at{row, col, static_cast<int>(lesser(cols - col, base_lanes))};
-      at.store(out + col, compute_as<Program, Out>(in, at));
+      if (col == cols) break;
+      const bool streams = may_stream && elements_to_line(out + col) == 0;
+      for (; col + group <= cols; col += group) {
+        prefetch_share<group>(upcoming);
+        const auto lanes = compute_as<Program, Out>(in, spot<group, false>{row, col});
+        if (streams) [[unlikely]] {
+          simd::stream(out + col, lanes);
+        } else {
+          simd::store(out + col, lanes);
+        }
+      }
     }
   }
 }

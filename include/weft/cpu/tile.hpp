@@ -44,7 +44,7 @@ struct tile {
   /// A map's result, contiguous along rows. A fold writes one partial result for each row or column
   /// that it keeps; if it finds indices, the values that go with them start `row_stride` later.
   window out;
-  /// The data is not in cache. A map then writes aligned rows past the cache, and a fold down
+  /// The data is not in cache. A map then writes past the cache, and a fold down
   /// columns prefetches the rows of the next tile.
   bool streams;
   /// A fold: the index, among all that it reduces, of the tile's first element.
