@@ -1,0 +1,120 @@
+// What the harness asks of a library, and what it gets back. It names no library.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace bench {
+
+using index = std::int64_t;
+
+/// Each comment gives `work::sizes`, then the result in terms of the inputs a, b, c, d and e.
+/// Everything is row-major.
+enum class op {
+  arithmetic,         ///< n: a * b + c * d - e
+  arithmetic_owning,  ///< n: the same, in the library's own containers
+  exp,                ///< n: exp(a) * b
+  tanh,               ///< n: tanh(a) * b
+  erf,                ///< n: erf(a) * b
+  silu,               ///< n: silu(a) * b
+  add_row,            ///< rows, cols: a + b, with b of [cols]
+  add_column,         ///< rows, cols: a + b, with b of [rows, 1]
+  add_transposed,     ///< n, n: a + transpose(b)
+  channels_last,      ///< n, c, h, w: a, as NHWC
+  reduce,             ///< any: sum(square(a - b)) along `axis`
+  softmax,            ///< rows, cols: of each row of a
+  rms_norm,           ///< rows, cols: with the weight b
+  layer_norm,         ///< rows, cols: with the weight b and the bias c
+  product,            ///< batch, m, k, n: matmul(a, b)
+  product_epilogue,   ///< 1, m, k, n: gelu(matmul(a, b) + c) + d, with c of [n]
+  linear,             ///< 1, m, k, n: matmul(a, transpose(b))
+  fixed_product,      ///< count, n: matmul(a[i], b[i]) + c[i], with n known to the compiler
+};
+
+inline constexpr int all_axes = -1;
+inline constexpr float norm_epsilon = 1e-5F;
+inline constexpr index fixed_count = 8;
+
+struct work {
+  op kind = op::arithmetic;
+  std::vector<index> sizes;
+  int axis = all_axes;
+  bool is_double = false;
+  bool a_transposed = false;  ///< a is stored as [k, m]
+  bool b_transposed = false;  ///< b is stored as [n, k]
+  bool packed = false;        ///< b may be laid out afresh before the timing starts
+
+  template <std::size_t Rank>
+  std::array<index, Rank> shape() const {
+    std::array<index, Rank> result{};
+    for (std::size_t i = 0; i < Rank; ++i) result[i] = sizes.at(i);
+    return result;
+  }
+
+  index count() const {
+    index total = 1;
+    for (const index size : sizes) total *= size;
+    return total;
+  }
+
+  /// A reduction's operand as [before the axis, along it, after it].
+  std::array<index, 3> around_axis() const {
+    std::array<index, 3> parts{1, 1, 1};
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      const int at = static_cast<int>(i);
+      parts[axis == all_axes || at == axis ? 1 : at < axis ? 0 : 2] *= sizes[i];
+    }
+    return parts;
+  }
+};
+
+/// Work with its memory. Every library gets the same addresses, each aligned to a cache line.
+struct job : work {
+  std::array<void*, 5> inputs{};
+  void* output = nullptr;
+  int threads = 1;
+
+  template <class T = float>
+  const T* in(std::size_t i) const {
+    return static_cast<const T*>(inputs.at(i));
+  }
+  template <class T = float>
+  T* out() const {
+    return static_cast<T*>(output);
+  }
+};
+
+/// One way to do a job, with all its preparation done.
+struct entry {
+  std::string name;
+  std::function<void(index times)> run;
+  std::function<void()> deliver;  ///< Copies the result to `job::output`, if it lies elsewhere.
+};
+
+using entries = std::vector<entry>;
+
+/// Makes an entry whose loop holds `body` inline, so that a short one pays for no indirect call.
+template <class Body>
+entry repeat(std::string name, Body body, std::function<void()> deliver = {}) {
+  const auto run = [body](index times) mutable {
+    for (index i = 0; i < times; ++i) {
+      body();
+      __asm__ volatile("" ::: "memory");
+    }
+  };
+  return {std::move(name), run, std::move(deliver)};
+}
+
+/// What a peer's module exports as `bench_peer`.
+struct peer {
+  std::string (*version)();
+  entries (*prepare)(const job&);  ///< Empty if the library has nothing for the job.
+};
+
+}  // namespace bench
+
+#define BENCH_EXPORT extern "C" [[gnu::visibility("default")]]
