@@ -7,6 +7,7 @@ write_basic_package_version_file(weftConfigVersion.cmake
 install(DIRECTORY include/weft TYPE INCLUDE)
 install(TARGETS weft weft_native EXPORT weftTargets)
 install(EXPORT weftTargets NAMESPACE weft:: DESTINATION ${package_dir})
-install(FILES cmake/weftConfig.cmake cmake/weftNative.cmake
+install(FILES cmake/weftConfig.cmake cmake/weftDispatch.cmake cmake/weftIsolate.cmake
+  cmake/weftNative.cmake
   ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)

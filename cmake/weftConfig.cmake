@@ -1,4 +1,5 @@
-# find_package(weft) defines weft::weft, and weft::native, which also compiles for this CPU.
+# find_package(weft) defines weft::weft; weft::native, which also compiles for this CPU; and the
+# function weft_add_dispatch.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
@@ -9,6 +10,7 @@ if(NOT TARGET TBB::tbb)
   find_dependency(TBB CONFIG)
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/weftDispatch.cmake)
 if(NOT TARGET weft::weft)
   include(${CMAKE_CURRENT_LIST_DIR}/weftTargets.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/weftNative.cmake)
