@@ -76,6 +76,12 @@ function(weft_add_wide_copy target name isa source)
   if(NOT CMAKE_NM OR NOT CMAKE_OBJCOPY)
     message(FATAL_ERROR "weft_add_dispatch needs nm and objcopy")
   endif()
+  # gold runs initialisers at start-up whatever their section is called.
+  get_target_property(link_options ${target} LINK_OPTIONS)
+  set(flags ${CMAKE_CXX_FLAGS} ${CMAKE_EXE_LINKER_FLAGS} ${CMAKE_SHARED_LINKER_FLAGS} ${link_options})
+  if(flags MATCHES "-fuse-ld=gold" OR CMAKE_LINKER_TYPE STREQUAL "GOLD")
+    message(FATAL_ERROR "weft_add_dispatch does not work with the gold linker: use GNU ld or lld")
+  endif()
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/weftIsolate.cmake)
   set(isolated ${CMAKE_CURRENT_BINARY_DIR}/weft_dispatch/${name}$<CONFIG>.o)
   add_custom_command(OUTPUT ${isolated}
