@@ -158,14 +158,14 @@ double limit_for(const work& w, int threads) {
   return std::max(rates.copy, rates.read);
 }
 
-std::string describe_machine(int cores) {
+std::string describe_machine() {
   std::string name = "an unnamed CPU";
   std::ifstream info("/proc/cpuinfo");
   for (std::string line; std::getline(info, line);) {
     if (line.starts_with("model name")) name = line.substr(line.find(':') + 2);
   }
-  name += ", " + std::to_string(cores) + " cores, " + std::to_string(8 * vector_bytes) +
-          "-bit vectors in use";
+  name += ", " + std::to_string(std::thread::hardware_concurrency()) + " cores, " +
+          std::to_string(8 * vector_bytes) + "-bit vectors in use";
   for (std::size_t level = 0; level < memory_level; ++level) {
     name += std::string(", ") + level_names[level] + " " +
             std::to_string(capacity(level, 1) / 1024) + " KiB";

@@ -30,6 +30,6 @@ std::size_t level_for(double bytes, int threads);
 double limit_for(const work& w, int threads);
 
 /// The CPU's name, cores and caches.
-std::string describe_machine(int cores);
+std::string describe_machine();
 
 }  // namespace bench

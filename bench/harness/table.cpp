@@ -119,7 +119,7 @@ void write_docs(const std::vector<result>& results, const std::string& setting,
 
 void run_table(const options& chosen) {
   const peer_set peers = load_peers();
-  const std::string machine = describe_machine(chosen.thread_counts.back());
+  const std::string machine = describe_machine();
   const std::string compiler = build.compiler_name + " " + build.flags;
   const std::string setting = "- Hardware: " + machine + "\n- Compiler: " + compiler +
                               "\n- Peers: " + peers.description + "\n";
