@@ -62,8 +62,8 @@ std::string chart(const std::vector<summary>& summaries, const std::string& capt
          s.met ? "fill='#1a7f37'" : "fill='#b42318'");
     y += bar;
   }
-  const std::string rows = std::move(out).str();
-  const int height = y + 40;
+  const std::string rows = out.str();
+  const int height = y + 60;
 
   out.str("");
   out << "<svg xmlns='http://www.w3.org/2000/svg' width='" << width << "' height='" << height
@@ -86,6 +86,10 @@ std::string chart(const std::vector<summary>& summaries, const std::string& capt
     box(x_of(ratio), top, 1, y + gap - top, power == 0 ? "#555" : "#ddd");
     text(x_of(ratio), y + 26, decimal(ratio, std::max(0, -power)), "text-anchor='middle'");
   }
+  text(16, height - 12,
+       "Bars are geometric means. A row is met only if its worst shape, and its share of the "
+       "machine's limit, are too.",
+       "font-size='11' fill='#555'");
   return out.str() + rows + "</svg>\n";
 }
 

@@ -29,11 +29,11 @@ std::set<index> sizes_up_to(index most) {
 /// The seconds of one run on the fewest threads, and on the most.
 std::vector<double> time_both(const work& w, const options& chosen) {
   const operands data(w);
+  const entry e = weft_entry(data.on(1));  // one for both, so that only the thread count differs
   entries both;
   for (const int threads : {chosen.thread_counts.front(), chosen.thread_counts.back()}) {
-    const entry e = weft_entry(data.on(threads));
     both.push_back({"weft on " + std::to_string(threads),
-                    [e, threads](index times) {
+                    [&e, threads](index times) {
                       set_weft_threads(threads);
                       e.run(times);
                     },
