@@ -86,7 +86,9 @@ class binding {
     x.bytes = bytes_of(type);
     x.copy = compiled_.copiers[std::countr_zero(static_cast<unsigned>(x.bytes))];
     fill_row_major(x.strides.begin(), shape, rank);
-    if (strides != nullptr && count_of(shape, rank) > 0) {
+    // The empty strides of rank 0 may be a null pointer.
+    const bool is_callers = strides != nullptr || (rank == 0 && data != nullptr);
+    if (is_callers && count_of(shape, rank) > 0) {
       x.low = x.data;
       x.high = x.data + x.bytes;
       for (int axis = 0; axis < rank; ++axis) {
