@@ -86,6 +86,27 @@ target_compile_options(precompiled PRIVATE ${weft_flags_${WEFT_TEST_ISA}})
 target_precompile_headers(precompiled PRIVATE support/catch.hpp <memory_resource> <sstream> <vector>
   <oneapi/tbb/global_control.h> <oneapi/tbb/task_arena.h> <oneapi/tbb/task_group.h>)
 
+# The first Python on the path may not be the one that has NumPy.
+find_program(WEFT_PYTHON NAMES python3 python)
+set(python ${WEFT_PYTHON})
+execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE lacks_numpy ERROR_QUIET)
+if(lacks_numpy AND EXISTS /usr/bin/python3)
+  set(python /usr/bin/python3)
+endif()
+
+# The evaluator that results are compared with is not under test, so it is always built for speed.
+add_library(reference STATIC support/reference.cpp)
+target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(reference PUBLIC cxx_std_20)
+target_compile_options(reference PRIVATE ${weft_warnings}
+  "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1;-fno-sanitize=all>")
+
+# These folders are each compiled as one unit, so that the engine is compiled once for all their
+# files. Names in a folder must therefore differ.
+set(unity_folders cpu eval expr io nn plan tensor)
+file(GLOB compiled_alone CONFIGURE_DEPENDS cpu/product_engine*.cpp */*_alone.cpp)
+set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM folders compile_fail package support)
 foreach(folder IN LISTS folders)
@@ -95,16 +116,13 @@ foreach(folder IN LISTS folders)
   elseif(sources)
     weft_add_test(${folder} ${WEFT_TEST_ISA} ${sources})
     target_precompile_headers(test_${folder} REUSE_FROM precompiled)
+    if(folder IN_LIST unity_folders)
+      target_link_libraries(test_${folder} PRIVATE reference)
+      set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    endif()
   endif()
 endforeach()
 
-# The first Python on the path may not be the one that has NumPy.
-find_program(WEFT_PYTHON NAMES python3 python)
-set(python ${WEFT_PYTHON})
-execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE lacks_numpy ERROR_QUIET)
-if(lacks_numpy AND EXISTS /usr/bin/python3)
-  set(python /usr/bin/python3)
-endif()
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py */*.py)
 list(FILTER python_tests EXCLUDE REGEX "^support/")
 foreach(script IN LISTS python_tests)

@@ -83,9 +83,8 @@ WEFT_INLINE const auto& node_at(const node<Op, T, Sizes, Children...>& tree) {
 
 template <class Planned, int Stage>
 struct stage_values {
-  static constexpr planned_stage stage = Planned::value.stages[Stage];
-  padded_values<type_of<stage.type>,
-                static_cast<int>(Planned::value.nodes[stage.node].shape.count())>
+  static constexpr planned_stage held = Planned::value.stages[Stage];
+  padded_values<type_of<held.type>, static_cast<int>(Planned::value.nodes[held.node].shape.count())>
       values;
 };
 

@@ -1,0 +1,87 @@
+// The elementwise kernel, against plain loops.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+TEST_CASE("map: a chain, at every size and layout") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto chain = [](const auto& x, const auto& y) { return relu(exp(x) * y) + 1; };
+    return agrees_into(b, float_tolerance, chain, sample(1, sizes, a), sample(2, sizes, b));
+  });
+}
+
+TEST_CASE("map: a plain copy between any two layouts") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto copy = [](const auto& x) { return x; };
+    const testing::verdict bytes = agrees_into(b, 0, copy, sample<std::uint8_t>(1, sizes, a));
+    return bytes ? agrees_into(b, 0, copy, sample(1, sizes, a)) : bytes;
+  });
+}
+
+TEST_CASE("map: a row and a column broadcast from run-time sizes of 1") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto chain = [](const auto& x, const auto& r, const auto& c) { return x * r - c; };
+    return agrees_into(a, float_tolerance, chain, sample(1, sizes, a),
+                       sample(2, shape<2>{1, sizes[1]}, b), sample(3, shape<2>{sizes[0], 1}, b));
+  });
+}
+
+TEST_CASE("map: types of every width in one chain") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto chain = [](const auto& bytes, const auto& halves, const auto& doubles) {
+      return where(bytes > 4, halves * doubles, bytes);
+    };
+    return agrees_into(b, 0, chain, sample<std::int8_t>(1, sizes, a), sample<f16>(2, sizes, b),
+                       sample<double>(3, sizes, a));
+  });
+}
+
+TEST_CASE("map: four axes in any layouts") {
+  const auto chain = [](const auto& x, const auto& y) { return permute<2, 0, 3, 1>(x) - y; };
+  for (const layout a : testing::layouts) {
+    for (const layout b : testing::layouts) {
+      CAPTURE(a, b);
+      CHECK(agrees_into(b, 0, chain, sample(1, shape<4>{3, 17, 2, 5}, a),
+                        sample(2, shape<4>{2, 1, 5, 17}, b)));
+    }
+  }
+}
+
+TEST_CASE("map: flat tiles, buffers and threads are used where they should be") {
+  const auto explained = [](const shape<2>& sizes, layout kind) {
+    const auto x = testing::laid_out<float>(sizes, kind);
+    return explain(testing::laid_out<float>(sizes, layout::dense), relu(exp(x) * x) + 1,
+                   {.threads = &testing::pool_of(8)});
+  };
+  CHECK_THAT(explained({40001, 3}, layout::padded), ContainsSubstring("each as one row"));
+  CHECK_THAT(explained({257, 255}, layout::transposed), ContainsSubstring("through buffers"));
+  CHECK_THAT(explained({9, 9}, layout::dense), ContainsSubstring("on 1 thread"));
+  CHECK_THAT(explained({2000, 2000}, layout::dense), ContainsSubstring("on 8 threads"));
+}
+
+TEST_CASE("map: stores that bypass the cache write every element, and no other") {
+  const index_t count = detail::caches().l3 / 2 / 8 + 1001;
+  const auto period = counting<double>(1001);
+  const auto source = broadcast_to(period, count / 1001, 1001) + 1;
+  auto memory = empty<double>(source.size() + 2);
+  memory(0) = memory(source.size() + 1) = -1;
+  const tensor_view<double, 2> dest = view(memory.data() + 1, source.shape());
+  CHECK_THAT(explain(dest, source), ContainsSubstring("bypass the cache"));
+  dest = source;
+  const double* out = dest.data();
+  index_t wrong = 0;
+  for (index_t i = 0, n = dest.size(); i < n; ++i) wrong += out[i] != double(i % 1001 + 1);
+  CHECK(wrong == 0);
+  CHECK(memory(0) == -1);
+  CHECK(memory(source.size() + 1) == -1);
+}
+
+TEST_CASE("map: a result depends on neither position nor neighbours") {
+  const auto x = sample(1, 200);
+  const auto formula = [](const tensor_view<float, 1>& v) { return sin(v * 1e4F) + v * v; };
+  const tensor<float, 1> whole = formula(x);
+  for (index_t first = 0; first < 70; ++first) {
+    const range part(first, first + first % 37 + 1);
+    CHECK(same(formula(slice(x, part)), values_of(slice(whole, part))));
+  }
+}

@@ -1,0 +1,65 @@
+// Products with their epilogues, against plain loops.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+namespace {
+
+/// A running sum of `depth` products of values up to 2.
+double product_tolerance(index_t depth) {
+  return 1e-6 * static_cast<double>(depth > 4 ? depth : 4);
+}
+
+}  // namespace
+
+TEST_CASE("matmul: an epilogue with a bias and a residual, at every edge and layout") {
+  const auto layer = [](const auto& x, const auto& w, const auto& bias, const auto& skip) {
+    return gelu(matmul(x, transpose(w)) + bias) * 0.5 + skip;
+  };
+  std::size_t turn = 0;
+  const auto check = [&](index_t m, index_t k, index_t n) {
+    const layout a = testing::layouts[turn % 6];
+    const layout b = testing::layouts[turn++ / 6 % 6];
+    CAPTURE(m, k, n, a, b);
+    REQUIRE(agrees_into(b, product_tolerance(k), layer, sample(1, shape<2>{m, k}, a),
+                        sample(2, shape<2>{n, k}, b), sample(3, shape<1>{n}, a),
+                        sample(4, shape<2>{m, n}, a)));
+  };
+  for (const index_t m : {1, 2, 5, 6, 7, 13, 14, 15, 33}) {
+    for (const index_t n : testing::edge_sizes) check(m, (m + n) % 19, n);
+  }
+  for (const shape<3> s : {shape<3>{1, 1100, 70}, {70, 1100, 1}, {33, 600, 50}, {300, 9, 530}}) {
+    check(s[0], s[1], s[2]);
+  }
+}
+
+TEST_CASE("matmul: batches broadcast") {
+  const auto product = [](const auto& a, const auto& b) { return matmul(a, b); };
+  for (const layout kind : testing::layouts) {
+    for (const shape<3> batch : {shape<3>{2, 3, 3}, {2, 1, 3}, {2, 3, 1}, {0, 1, 2}}) {
+      CAPTURE(kind, batch);
+      CHECK(agrees_into(kind, 1e-14, product,
+                        sample<double>(1, shape<4>{batch[0], batch[1], 7, 9}, kind),
+                        sample<double>(2, shape<3>{batch[2], 9, 18}, kind)));
+    }
+  }
+}
+
+TEST_CASE("matmul: vectors follow NumPy's rules") {
+  const tensor<float, 2> m{{1, 2, 3}, {4, 5, 6}};
+  const tensor<float, 1> three{1, 0, -1};
+  CHECK(same(matmul(m, three), {2}, {-2, -2}));
+  CHECK(same(matmul(tensor<float, 1>{1, 10}, m), {3}, {41, 52, 63}));
+  CHECK(matmul(three, three).item() == 2);
+}
+
+TEST_CASE("matmul: narrow integers wrap, and 16-bit floats are summed in float") {
+  CHECK(same(matmul(full<std::int8_t>(100, 1, 3), ones<std::int8_t>(3, 1)), {1, 1}, {300 - 256}));
+  CHECK(same(matmul(ones<f16>(1, 4096), ones<f16>(4096, 2)), {1, 2}, {4096, 4096}));
+}
+
+TEST_CASE("matmul: a product of depth 0 still runs its epilogue") {
+  const tensor<float, 1> bias{-1, 2};
+  CHECK(same(relu(matmul(zeros<float>(3, 0), zeros<float>(0, 2)) + bias), {3, 2},
+             {0, 2, 0, 2, 0, 2}));
+}

@@ -1,0 +1,107 @@
+// Reductions along each axis and orientation, against plain loops.
+#include <cmath>
+
+#include "support/testing.hpp"
+
+using namespace weft;
+
+namespace {
+
+/// Pairwise summation of values up to 2 errs by about this much, in absolute terms.
+double sum_tolerance(index_t count) {
+  return float_tolerance * std::sqrt(static_cast<double>(count));
+}
+
+}  // namespace
+
+TEST_CASE("reduce: down columns, with a prologue and an epilogue") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto norm = [](const auto& x, const auto& y) { return sqrt(sum<0>(square(x - y)) / 3); };
+    return agrees_into(b, float_tolerance, norm, sample(1, sizes, a), sample(2, sizes, b));
+  });
+}
+
+TEST_CASE("reduce: along rows") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto rows = [](const auto& x) { return sum<1>(x); };
+    return agrees_into(b, sum_tolerance(sizes[1]), rows, sample(1, sizes, a));
+  });
+}
+
+TEST_CASE("reduce: everything") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto dot = [](const auto& x, const auto& y) { return sum(abs(x * y)); };
+    return agrees_into(b, float_tolerance, dot, sample(1, sizes, a), sample(2, sizes, b));
+  });
+}
+
+TEST_CASE("reduce: max of floats, and argmax with many ties") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto rows = [](const auto& x) { return max<1>(x); };
+    const auto first = [](const auto& x) { return argmax<1>(x); };
+    const testing::verdict found = agrees_into(b, 0, rows, sample(1, sizes, a));
+    return found ? agrees_into(b, 0, first, sample<std::int16_t>(2, sizes, a)) : found;
+  });
+}
+
+TEST_CASE("reduce: argmin over all axes counts in row-major order at any layout") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    return agrees_into(
+        b, 0, [](const auto& x) { return argmin(x); }, sample(1, sizes, a));
+  });
+}
+
+TEST_CASE("reduce: axes that are not neighbours, of narrow integers") {
+  const auto outer = [](const auto& x) { return sum<0, 2>(x, keepdims); };
+  for (const shape<4> sizes : {shape<4>{3, 5, 7, 2},
+                               {17, 2, 33, 1},
+                               {2, 65, 3, 9},
+                               {40, 3, 300, 2},
+                               {0, 2, 3, 4},
+                               {2, 0, 3, 4}}) {
+    for (const layout a : testing::layouts) {
+      CAPTURE(sizes, a);
+      CHECK(agrees_into(a, 0, outer, sample<std::uint8_t>(1, sizes, a)));
+    }
+  }
+}
+
+TEST_CASE("reduce: alignment does not change the bits") {
+  for (const index_t n : {5, 67, 1000, 70001}) {
+    const auto aligned = sample(1, shape<2>{3, n}, layout::dense);
+    const auto shifted = sample(1, shape<2>{3, n}, layout::misaligned);
+    CHECK(same(sum<1>(shifted), values_of(sum<1>(aligned))));
+  }
+}
+
+TEST_CASE("reduce: long rows are shared between threads, and columns run in vectors") {
+  const auto explained = [](const shape<2>& sizes, layout kind) {
+    return explain(sum<1>(testing::laid_out<float>(sizes, kind)),
+                   {.threads = &testing::pool_of(8)});
+  };
+  CHECK_THAT(explained({2, 1000001}, layout::dense), ContainsSubstring("long rows shared"));
+  CHECK_THAT(explained({257, 255}, layout::transposed), ContainsSubstring("across the results"));
+  const auto rows = [](const auto& x) { return sum<1>(x); };
+  CHECK(agrees_into(layout::dense, sum_tolerance(300001), rows, sample(1, 2, 300001)));
+}
+
+TEST_CASE("reduce: sums are as accurate as pairwise summation along every axis") {
+  const tensor<float, 1> one{1};
+  const tensor<float, 2> pair{{1, 1}};
+  CHECK(sum(broadcast_to(one, 20'000'000)).item() == 2e7F);
+  CHECK(same(sum<0>(broadcast_to(pair, 20'000'000, 2)), {2}, {2e7, 2e7}));
+  CHECK_THAT(sum(full<float>(0.1F, 10'000'000)).item(), WithinRel(1000000.0149, 1e-6));
+  CHECK(
+      same(sum<0>(full<float>(0.1F, 100'000, 17)), reference::broadcast(10000.000149, {17}), 1e-6));
+}
+
+TEST_CASE("reduce: a NaN at any position is the maximum, and the first one is the argmax") {
+  CHECK(same(argmax<1>(tensor<float, 2>{{3, not_a_number, 1, 5}}), {1}, {1}));
+  for (const layout kind : {layout::dense, layout::transposed}) {
+    const auto x = sample(1, shape<2>{70, 70}, kind);
+    for (index_t i = 0; i < 70; ++i) x(i, i) = not_a_number;
+    CHECK(same(max<1>(x), reference::broadcast(not_a_number, {70})));
+    for (index_t i = 0; i < 70; ++i) x(i, 69) = not_a_number;
+    CHECK(same(argmax<1>(x), values_of(counting(70))));
+  }
+}

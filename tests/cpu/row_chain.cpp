@@ -1,0 +1,66 @@
+// Kernels that reduce rows and broadcast the results back, against plain loops.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+namespace {
+
+constexpr auto masked_softmax = [](const auto& x, const auto& mask) {
+  const auto scores = x * 0.5 + mask;
+  const auto e = exp(scores - max<-1>(scores, keepdims));
+  return e / sum<-1>(e, keepdims);
+};
+
+}  // namespace
+
+TEST_CASE("row chain: softmax") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    // Scaled so that the tolerance, which is absolute below 1, means something for long rows.
+    const auto scaled = [n = sizes[1]](const auto& x, const auto& mask) {
+      return masked_softmax(x, mask) * n;
+    };
+    return agrees_into(b, float_tolerance, scaled, sample(1, sizes, a),
+                       sample(2, shape<1>{sizes[1]}, b));
+  });
+}
+
+TEST_CASE("row chain: layer norm") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto norm = [](const auto& x, const auto& w) {
+      return (x - mean<-1>(x, keepdims)) * rsqrt(var<-1>(x, keepdims) + 1) * w;
+    };
+    return agrees_into(b, float_tolerance, norm, sample(1, sizes, a),
+                       sample(2, shape<1>{sizes[1]}, b));
+  });
+}
+
+TEST_CASE("row chain: cosine similarity ends in one value for each row") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto cosine = [](const auto& x, const auto& y) {
+      return sum<1>(x * y) / sqrt(sum<1>(x * x) * sum<1>(y * y));
+    };
+    return agrees_into(b, float_tolerance, cosine, sample(1, sizes, a), sample(2, sizes, b));
+  });
+}
+
+TEST_CASE("row chain: min-max scaling over two trailing axes, in place") {
+  const auto scale = [](const auto& x) {
+    const auto low = min<1, 2>(x, keepdims);
+    return (x - low) / (max<1, 2>(x, keepdims) - low);
+  };
+  for (const shape<3> sizes : {shape<3>{3, 5, 7}, {70, 2, 3}, {2, 300, 257}, {1, 17, 1}}) {
+    for (const layout kind : testing::layouts) {
+      CAPTURE(sizes, kind);
+      const auto x = sample(1, sizes, kind);
+      const reference::array expected = scale(values_of(x));
+      eval_into(x, scale(x), {.threads = &testing::pool_of(3)});
+      CHECK(same(x, expected, float_tolerance));
+    }
+  }
+}
+
+TEST_CASE("row chain: a product is rounded alike in both passes") {
+  const auto x = full<float>(-1e12F, 2, 37);
+  const auto scaled = x * 0.3F;
+  CHECK(same(scaled - max<-1>(scaled, keepdims), reference::broadcast(0, {2, 37})));
+}

@@ -1,0 +1,212 @@
+// One run of a generated expression: draws its sizes, its operands' layouts and a destination, and
+// compares the result with the reference evaluator's.
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <weft/weft.hpp>
+
+#include "support/compare.hpp"
+
+namespace differential {
+
+using reference::integers;
+using weft::index_t;
+
+/// Abandons a trial whose sizes came out too large.
+struct too_large {};
+
+class trial {
+ public:
+  /// If `dump` is not empty, the sizes, operands and result go to files that start with it.
+  trial(unsigned seed, std::string dump) : random_(seed), dump_(std::move(dump)) {}
+
+  /// The run-time numbers that the expression names. Each of the next functions appends to them.
+  integers n;
+
+  index_t between(index_t least, index_t most) {
+    return least + static_cast<index_t>(random_() % static_cast<unsigned>(most - least + 1));
+  }
+
+  void number(index_t least, index_t most) { n.push_back(between(least, most)); }
+
+  void size(index_t least) {
+    constexpr index_t wide[] = {7, 8, 9, 15, 16, 17, 31, 33, 64, 70};
+    const index_t kind = between(0, 23);
+    n.push_back(kind == 0 ? least : kind < 6 ? wide[between(0, 9)] : between(1, 5));
+  }
+
+  /// A size that broadcasts to `full`.
+  void size_or_one(index_t full) { n.push_back(between(0, 4) == 0 ? 1 : full); }
+
+  /// Two sizes that add up to `total`.
+  void terms(index_t total) {
+    const index_t first = between(0, total);
+    n.insert(n.end(), {first, total - first});
+  }
+
+  /// `count` sizes that multiply to `total`.
+  void factors(index_t total, int count) {
+    for (; count > 1; --count) {
+      index_t factor = between(1, 9);
+      while (total % factor != 0) --factor;
+      n.push_back(factor);
+      total /= factor;
+    }
+    n.push_back(total);
+  }
+
+  /// A size, and a start, stop and step that select `count` of its elements.
+  void window(index_t count) {
+    const index_t step = between(1, 2);
+    const index_t before = between(0, 2);
+    const index_t after = between(0, 2);
+    const index_t size = before + count * step + after;
+    if (between(0, 2) != 0) {
+      n.insert(n.end(), {size, before, size - after, step});
+    } else {
+      n.insert(n.end(), {size, -1 - after, before - 1 - size, -step});
+    }
+  }
+
+  static void limit(std::initializer_list<index_t> shape) {
+    index_t span = 1;
+    for (const index_t size : shape) {
+      span *= std::max<index_t>(size, 1);
+      if (span > most_elements) throw too_large{};
+    }
+  }
+
+  /// Small whole numbers. Operands of one type lie in one buffer, and may overlap.
+  template <class T, std::size_t Rank>
+  WEFT_NOINLINE weft::tensor_view<const T, Rank> operand(const std::array<index_t, Rank>& shape) {
+    const placed where = place(testing::list_of(shape), true);
+    operands_.push_back(where);
+    const weft::tensor_view<const T, Rank> x = view_at<T, Rank>(where);
+    if (!dump_.empty()) {
+      save("x" + std::to_string(operands_.size() - 1), testing::values_of(x));
+    }
+    return x;
+  }
+
+  /// Evaluates into the operands' buffer, so that the destination often overlaps them.
+  template <class E>
+  void check(const E& expression, const reference::array& expected) {
+    using T = typename E::value_type;
+    const placed where = place_destination(testing::list_of(expression.shape()));
+    const reference::array before = testing::values_of(buffer<T>());
+    const auto dest = view_at<T, E::rank>(where);
+    weft::eval_into(dest, expression);
+    judge(where, before, testing::values_of(dest), testing::values_of(buffer<T>()), expected);
+  }
+
+ private:
+  static constexpr index_t most_elements = 3000;
+  static constexpr index_t buffer_size = 4 * most_elements;
+
+  struct placed {
+    integers shape;
+    integers strides;
+    index_t first = 0;
+  };
+
+  WEFT_NOINLINE placed place(const integers& shape, bool may_repeat) {
+    std::vector<std::size_t> order;
+    const bool is_plain = between(0, 2) == 0;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const index_t at = is_plain ? 0 : between(0, static_cast<index_t>(axis));
+      order.insert(order.begin() + at, axis);
+    }
+    placed result{shape, shape};
+    index_t span = 1;
+    for (const std::size_t axis : order) {
+      const index_t kind = is_plain ? -1 : between(0, 11);
+      const index_t size = std::max<index_t>(shape[axis], 1);
+      if (kind <= 1 && kind >= 0) span = kind == 0 ? 2 * span : span + 1;
+      result.strides[axis] = kind == 2 && may_repeat ? 0 : kind >= 10 ? -span : span;
+      if (result.strides[axis] < 0) result.first += (size - 1) * span;
+      span *= size;
+    }
+    if (span > buffer_size) return place(shape, may_repeat);
+    result.first += between(0, std::min(buffer_size - span, between(0, 1) == 0 ? 20 : buffer_size));
+    return result;
+  }
+
+  /// Half the time, exactly where an operand of the same shape lies.
+  WEFT_NOINLINE placed place_destination(const integers& shape) {
+    for (const placed& x : operands_) {
+      const bool repeats = std::count(x.strides.begin(), x.strides.end(), 0) > 0;
+      if (x.shape == shape && !repeats && between(0, 1) == 0) return x;
+    }
+    return place(shape, false);
+  }
+
+  template <class T>
+  WEFT_NOINLINE weft::tensor<T, 1>& buffer() {
+    auto& values = std::get<weft::tensor<T, 1>>(buffers_);
+    if (values.size() == 0) {
+      values = weft::empty<T>(buffer_size);
+      const index_t least = std::is_unsigned_v<T> ? 0 : -3;
+      for (T& value : values) value = static_cast<T>(static_cast<float>(between(least, 3)));
+    }
+    return values;
+  }
+
+  template <class T, std::size_t Rank>
+  WEFT_NOINLINE weft::tensor_view<T, Rank> view_at(const placed& where) {
+    std::array<index_t, Rank> shape{};
+    std::array<index_t, Rank> strides{};
+    for (std::size_t axis = 0; axis != Rank; ++axis) {
+      shape[axis] = where.shape[axis];
+      strides[axis] = where.strides[axis];
+    }
+    return weft::strided_view(buffer<T>().data() + where.first, shape, strides);
+  }
+
+  WEFT_NOINLINE void judge(const placed& where, reference::array before,
+                           const reference::array& result, const reference::array& after,
+                           const reference::array& expected) const {
+    if (const auto values = compare(result, expected, 0); !values) {
+      throw std::runtime_error(values.complaint);
+    }
+    const double* value = expected.values.data();
+    for (const index_t offset : reference::offsets_of(where.shape, where.strides)) {
+      before.values[static_cast<std::size_t>(where.first + offset)] = *value++;
+    }
+    if (!compare(after, before, 0)) throw std::runtime_error("it wrote outside the destination");
+    if (dump_.empty()) return;
+    save("result", result);
+    weft::save_npy(dump_ + "n.npy", weft::view(n));
+  }
+
+  /// As one vector: the rank, the shape and the values.
+  void save(const std::string& name, const reference::array& x) const {
+    reference::numbers all{static_cast<double>(x.rank())};
+    for (const index_t size : x.shape) all.push_back(static_cast<double>(size));
+    all.insert(all.end(), x.values.begin(), x.values.end());
+    weft::save_npy(dump_ + name + ".npy", weft::view(all));
+  }
+
+  template <class... T>
+  using buffers = std::tuple<weft::tensor<T, 1>...>;
+
+  std::mt19937 random_;
+  std::string dump_;
+  std::vector<placed> operands_;
+  buffers<float, double, weft::f16, weft::bf16, std::int8_t, std::uint8_t, std::int16_t,
+          std::int32_t, std::int64_t>
+      buffers_;
+};
+
+struct generated_case {
+  const char* text;
+  void (*run)(trial&);
+};
+
+}  // namespace differential

@@ -1,0 +1,54 @@
+// Joining, picking and scattering.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+TEST_CASE("concat and stack") {
+  const auto a = counting(2, 2);
+  const tensor<int, 2> b{{8}, {9}};
+  CHECK(same(concat<-1>(a, b, zeros<float>(2, 0), a * 2), {2, 5}, {0, 1, 8, 0, 2, 2, 3, 9, 4, 6}));
+  CHECK(same(stack<-1>(slice(a, 0), slice(a, 1)) + 1, {2, 2}, {1, 3, 2, 4}));
+  STATIC_REQUIRE(std::is_same_v<decltype(eval(stack<0>(shaped<int, 3>(), shaped<int, dyn>()))),
+                                shaped<int, 2, 3>>);
+}
+
+TEST_CASE("pad and roll") {
+  const auto x = counting(2, 3);
+  CHECK(same(pad<0>(pad<1>(x, 0, 1, -1), 1, 0), {3, 4}, {0, 0, 0, 0, 0, 1, 2, -1, 3, 4, 5, -1}));
+  CHECK_THAT(SHAPE_ERROR(pad<0>(x, -1, 0)), StartsWith("weft::pad"));
+  for (const int by : {1, -2, 7}) CHECK(same(roll<1>(x, by), {2, 3}, {2, 0, 1, 5, 3, 4}));
+  CHECK(same(roll<1>(counting(2, 0), 1), {2, 0}, {}));
+}
+
+TEST_CASE("take: at every size and layout") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    auto indices = empty<int>(sizes[1]);
+    for (int i = 0; i < sizes[1]; ++i) indices(i) = static_cast<int>(i * 7 % 20) - 10;
+    const auto pick = [](const auto& x, const auto& at) { return take<1>(x, at); };
+    return agrees_into(b, 0, pick, sample(1, shape<2>{sizes[0], 10}, a), indices);
+  });
+}
+
+TEST_CASE("take, take_along and one_hot") {
+  const auto x = counting(3, 2);
+  const tensor<std::uint8_t, 2> at{{2, 0}, {1, 2}};
+  CHECK(same(take<0>(x, at), {2, 2, 2}, {4, 5, 0, 1, 2, 3, 4, 5}));
+  CHECK(same(take_along<0>(x, at), {2, 2}, {4, 1, 2, 5}));
+  CHECK_THAT(INDEX_ERROR(eval(take_along<0>(counting(2, 2), at))), ContainsSubstring("index 2"));
+  CHECK_THAT(SHAPE_ERROR(take_along<0>(counting(3, 3), at)), StartsWith("weft::take_along"));
+  const auto hot = [](const tensor<int, 1>& labels) { return eval(one_hot<float>(labels, 3)); };
+  CHECK(same(hot({2, 0}), {2, 3}, {0, 0, 1, 1, 0, 0}));
+  CHECK_THAT(INDEX_ERROR(hot({3})), StartsWith("weft::one_hot: index 3"));
+  CHECK_THAT(INDEX_ERROR(hot({-1})), StartsWith("weft::one_hot: index -1"));
+}
+
+TEST_CASE("index_copy and index_add") {
+  auto x = zeros<float>(3, 2);
+  const tensor<int, 1> at{2, 0, -1};
+  index_add<0>(x, at, counting(3, 2));
+  CHECK(same(x, {3, 2}, {2, 3, 0, 0, 4, 6}));
+  index_copy<1>(x, tensor<int, 1>{1, 0}, x);
+  CHECK(same(x, {3, 2}, {3, 2, 0, 0, 6, 4}));
+  CHECK_THAT(SHAPE_ERROR(index_add<0>(x, at, counting(2, 2))), StartsWith("weft::index_add"));
+  CHECK(same(x, {3, 2}, {3, 2, 0, 0, 6, 4}));
+}

@@ -1,0 +1,38 @@
+// einsum, against the same sums spelt with the reference evaluator.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+TEST_CASE("einsum: one operand") {
+  const auto x = counting(3, 3);
+  CHECK(same(einsum<"ii->i">(x), {3}, {0, 4, 8}));
+  CHECK(same(einsum<"ii">(x), {}, {12}));
+  CHECK(same(einsum<"ji">(x), transpose(values_of(x))));
+  CHECK(same(einsum<"... j -> ...">(x), {3}, {3, 12, 21}));
+}
+
+TEST_CASE("einsum: two operands") {
+  const auto a = counting(2, 3, 4);
+  const auto b = counting(2, 4, 5);
+  const reference::array p = values_of(a);
+  const reference::array q = values_of(b);
+  CHECK(same(einsum<"bij,bjk->bik">(a, b), matmul(p, q)));
+  CHECK(same(einsum<"bij,bjk->bik">(a, counting(1, 4, 5)), matmul(p, slice(q, 0))));
+  CHECK(same(einsum<"bij,bjk->ki">(a, b), transpose(sum<0>(matmul(p, q)))));
+  CHECK(same(einsum<"...j,...j->...">(a, counting(3, 4)), sum<2>(p * slice(p, 0))));
+  CHECK(same(einsum<"i,j">(counting(2), counting<int>(3)), {2, 3}, {0, 0, 0, 0, 1, 2}));
+  CHECK_THAT(SHAPE_ERROR(einsum<"bij,bjk->bik">(a, a)),
+             StartsWith("weft::einsum") && ContainsSubstring("3 != 4"));
+  STATIC_REQUIRE(plan_of<decltype(relu(einsum<"bij,bjk->bik">(a, b)))>.kernels == 1);
+}
+
+TEST_CASE("einsum: static sizes choose the order of the products") {
+  const shaped<float, 40, 2> tall = counting(40, 2);
+  const shaped<float, 2, 40> wide = counting(2, 40) - 40;
+  const reference::array t = values_of(tall);
+  const reference::array w = values_of(wide);
+  // Taken from the left, the first product would be 40 by 40.
+  const auto chain = einsum<"ij,jk,kl->il">(tall, wide, tall);
+  CHECK(same(chain, matmul(matmul(t, w), t)));
+  CHECK_THAT(explain(chain), ContainsSubstring("[2, 2]") && !ContainsSubstring("[40, 40]"));
+}

@@ -1,0 +1,36 @@
+// Sorting and the largest few.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+TEST_CASE("sort: stable, with NaN last and zeros of both signs equal") {
+  const tensor<float, 1> x{not_a_number, 0.0F, inf, -0.0F, -not_a_number, -1, 0.0F};
+  CHECK(same(sort<0>(x), {7}, {-1, 0, 0, 0, inf, not_a_number, not_a_number}));
+  CHECK(same(argsort<0>(x), {7}, {5, 1, 3, 6, 2, 0, 4}));
+  CHECK(same(sort<0>(counting(0)), {0}, {}));
+}
+
+TEST_CASE("argsort: many ties, at any layout and thread count") {
+  const auto columns = [](const auto& x) { return argsort<0>(x); };
+  for (const shape<2> sizes : {shape<2>{1, 1}, {17, 3}, {2, 65}, {300, 33}}) {
+    for (const layout kind : testing::layouts) {
+      CAPTURE(sizes, kind);
+      CHECK(agrees_into(kind, 0, columns, sample<std::int16_t>(1, sizes, kind)));
+    }
+  }
+}
+
+TEST_CASE("top_k: largest first, and ties by lower index") {
+  const tensor<float, 2> x{{1, 5, 5, 2}, {7, not_a_number, 0, 7}};
+  const auto [values, indices] = top_k<1>(x, 3);
+  CHECK(same(values, {2, 3}, {5, 5, 2, not_a_number, 7, 7}));
+  CHECK(same(indices, {2, 3}, {1, 2, 3, 1, 0, 3}));
+  CHECK(same(top_k<1>(x, 0).values, {2, 0}, {}));
+  CHECK_THAT(SHAPE_ERROR(top_k<1>(x, 5)), StartsWith("weft::top_k") && ContainsSubstring("[2, 4]"));
+
+  const tensor<float, 2> many = sample(1, 5, 1000);
+  for (const index_t k : {1, 17, 1000}) {
+    const reference::array order = argsort<1>(-values_of(many));
+    CHECK(same(top_k<1>(many, k).indices, slice(order, reference::all, reference::range(0, k))));
+  }
+}

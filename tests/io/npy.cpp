@@ -1,0 +1,114 @@
+// Saving and loading .npy files, and refusing damaged ones.
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <random>
+#include <string>
+
+#include "support/testing.hpp"
+
+using namespace weft;
+
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A new folder, with the path of one file in it.
+struct scratch_folder {
+  fs::path folder = fs::temp_directory_path() / ("weft-" + std::to_string(std::random_device()()));
+  fs::path file = folder / "x.npy";
+
+  scratch_folder() { fs::create_directory(folder); }
+  ~scratch_folder() { fs::remove_all(folder); }
+
+  void write(const std::string& bytes) const { std::ofstream(file, std::ios::binary) << bytes; }
+  auto entries() const { return std::distance(fs::directory_iterator(folder), {}); }
+};
+
+/// A file of version 1 with this header, and the int16 values 1 and 2.
+std::string npy_with(const std::string& header) {
+  return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size() + 1) + '\0' + header +
+         std::string("\n\1\0\2\0", 5);
+}
+
+const char* const good_header = "{'descr': '<i2', 'fortran_order': False, 'shape': (2,), }";
+
+}  // namespace
+
+TEST_CASE("npy: views, expressions and bf16 are saved by value") {
+  const scratch_folder at;
+  const auto x = counting(2, 3);
+  save_npy(at.file, transpose(x));
+  CHECK(same(load_npy<float, 2>(at.file), {3, 2}, {0, 3, 1, 4, 2, 5}));
+  save_npy(at.file.string(), x > 1);
+  CHECK(same(load_npy<bool, 2>(at.file), {2, 3}, {0, 0, 1, 1, 1, 1}));
+  save_npy(at.file, tensor<bf16, 1>{1.5, -2});
+  CHECK(same(load_npy<bf16, 1>(at.file), {2}, {1.5, -2}));
+  CHECK(npy_shape(at.file) == reference::integers{2});
+  CHECK(at.entries() == 1);
+}
+
+TEST_CASE("npy: a wrong rank or a narrowing type names the file and what it holds") {
+  const scratch_folder at;
+  at.write(npy_with(good_header));
+  CHECK(same(load_npy<float, 1>(at.file), {2}, {1, 2}));
+  for (const std::string& message :
+       {IO_ERROR(load_npy<float, 2>(at.file)), IO_ERROR(load_npy<std::int8_t, 1>(at.file)),
+        IO_ERROR(load_npy<std::uint32_t, 1>(at.file))}) {
+    CHECK_THAT(message, StartsWith("weft::load_npy") && ContainsSubstring("x.npy") &&
+                            ContainsSubstring("int16") && ContainsSubstring("[2]"));
+  }
+}
+
+TEST_CASE("npy: a missing, cut or damaged file is an io_error") {
+  const scratch_folder at;
+  const auto error = [&] { return IO_ERROR(load_npy<float, 1>(at.file)); };
+  CHECK_THAT(error(), ContainsSubstring("x.npy"));
+  CHECK(!IO_ERROR(load_npy<float, 1>(at.folder)).empty());
+
+  const std::string whole = npy_with(good_header);
+  for (std::size_t length = 0; length < whole.size(); ++length) {
+    CAPTURE(length);
+    at.write(whole.substr(0, length));
+    CHECK_THAT(error(), ContainsSubstring("x.npy"));
+  }
+  for (const char* header : {
+           "{'descr': '<c8', 'fortran_order': False, 'shape': (0,)}",
+           "{'descr': '|O', 'fortran_order': False, 'shape': (0,)}",
+           "{'descr': [('a', '<i2')], 'fortran_order': False, 'shape': (2,)}",
+           "{'descr': '<i2', 'fortran_order': Maybe, 'shape': (2,)}",
+           "{'descr': '<i2', 'fortran_order': False, 'shape': (-2,)}",
+           "{'descr': '<i2', 'fortran_order': False, 'shape': (1000000000000,)}",
+           "{'descr': '<i2', 'fortran_order': False, 'shape': (99999999999999999999999,)}",
+           "{'descr': '<i2', 'fortran_order': False, 'shape': (2,",
+           "{'descr': '<i2', 'fortran_order': False}",
+       }) {
+    CAPTURE(header);
+    at.write(npy_with(header));
+    CHECK_THAT(error(), ContainsSubstring("x.npy"));
+  }
+  at.write("version 1 of a pointer to a large file");
+  CHECK_THAT(error(), ContainsSubstring("git lfs pull"));
+}
+
+TEST_CASE("npy: a change to any byte of the header loads, or is an io_error") {
+  const scratch_folder at;
+  const std::string whole = npy_with(good_header);
+  for (std::size_t i = 0; i + 4 < whole.size(); ++i) {
+    for (const char replacement : {'\0', '\'', '9', '\xff'}) {
+      at.write(std::string(whole).replace(i, 1, 1, replacement));
+      CHECK_NOTHROW(IO_ERROR(load_npy<float, 1>(at.file)));
+    }
+  }
+}
+
+TEST_CASE("npy: a failed save leaves the old file, and nothing else") {
+  const scratch_folder at;
+  save_npy(at.file, counting(2));
+  CHECK_THROWS_AS(save_npy(at.file, take<0>(counting(2), tensor<int, 1>{5})), index_error);
+  CHECK_THAT(IO_ERROR(save_npy(at.folder / "missing" / "y.npy", counting(2))),
+             StartsWith("weft::save_npy") && ContainsSubstring("y.npy"));
+  CHECK(!IO_ERROR(save_npy(at.folder, counting(2))).empty());
+  CHECK(same(load_npy<float, 1>(at.file), {2}, {0, 1}));
+  CHECK(at.entries() == 1);
+}

@@ -1,0 +1,54 @@
+// linear, with plain and packed weights.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+TEST_CASE("linear: plain and packed weights, at every edge") {
+  std::size_t turn = 0;
+  for (const index_t rows : {0, 1, 2, 7, 33}) {
+    for (const index_t out : {0, 1, 15, 16, 17, 65, 130}) {
+      const index_t in = (rows + out) * 37 % 300;
+      const layout kind = testing::layouts[turn++ % 6];
+      CAPTURE(rows, in, out, kind);
+      const auto x = sample(1, shape<3>{2, rows, in}, kind);
+      const auto w = sample(2, shape<2>{out, in}, kind);
+      const auto bias = sample(3, out);
+      const auto expected = relu(matmul(values_of(x), transpose(values_of(w))) + values_of(bias));
+      const double tolerance = 1e-6 * static_cast<double>(in + 1);
+      CHECK(same(relu(linear(x, w, bias)), expected, tolerance));
+      const auto layer = relu(linear(x, pack(w), bias));
+      const reference::array alone = testing::run(layer, kind, 1);
+      CHECK(compare(alone, expected, tolerance));
+      CHECK(compare(testing::run(layer, kind, 8), alone, 0));
+    }
+  }
+}
+
+TEST_CASE("linear: 16-bit weights give float") {
+  const auto x = sample(1, 70);
+  const auto w = sample<bf16>(2, 33, 70);
+  const auto y = linear(x, pack(w));
+  STATIC_REQUIRE(has_type<decltype(y), float>);
+  CHECK(same(y, matmul(values_of(w), values_of(x)), 7e-5));
+}
+
+TEST_CASE("pack: makes a copy, which expressions keep alive") {
+  auto w = counting(2, 3);
+  packed<float, 2> panels;
+  panels = pack(w);
+  CHECK(panels.shape() == w.shape());
+  const auto y = linear(ones<float>(1, 3), panels);
+  w = 0;
+  panels = pack(w);
+  CHECK(same(y, {1, 2}, {3, 12}));
+}
+
+TEST_CASE("linear: errors name it and both shapes") {
+  const auto x = zeros<float>(4, 3);
+  const auto w = zeros<float>(2, 5);
+  const std::string message = "weft::linear: cannot apply weights [2, 5] to [4, 3]: 5 != 3";
+  CHECK(SHAPE_ERROR(linear(x, w)) == message);
+  CHECK(SHAPE_ERROR(linear(x, pack(w))) == message);
+  CHECK_THAT(SHAPE_ERROR(linear(x, x, zeros<float>(3))),
+             StartsWith("weft::linear") && ContainsSubstring("[3] to [4, 4]"));
+}

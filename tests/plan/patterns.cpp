@@ -1,0 +1,77 @@
+// What the planner decides. Nothing here runs, so no kernel is compiled.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+namespace {
+
+/// Whether a formula has this plan.
+template <class E>
+constexpr bool plans(int kernels, int temporaries, pattern last) {
+  return plan_of<E>.kernels == kernels && plan_of<E>.temporaries == temporaries &&
+         plan_of<E>.pattern == last;
+}
+
+}  // namespace
+
+#define PLANS(kernels, temporaries, last, ...) \
+  STATIC_REQUIRE(plans<decltype(__VA_ARGS__)>(kernels, temporaries, pattern::last))
+
+TEST_CASE("plan: the fusion table") {
+  const tensor<float, 2> x, y, w;
+  const tensor<float, 1> b;
+  PLANS(1, 0, elementwise_chain, relu(exp(x) * y) + 1);
+  PLANS(1, 0, elementwise_chain, silu(x) * y);
+  PLANS(1, 0, elementwise_chain, transpose(x) + y);
+  PLANS(1, 0, matmul_epilogue, gelu(matmul(x, transpose(w)) + b) * b + y);
+  PLANS(1, 0, reduce_epilogue, sqrt(sum<0>(square(x - y)) / 3));
+  PLANS(1, 0, row_chain, x * rsqrt(mean<-1>(x * x, keepdims) + 1e-5) * b);
+  PLANS(2, 1, matmul_epilogue, matmul(relu(matmul(x, w) + b), w) + b);
+  PLANS(2, 1, matmul_epilogue, silu(linear(x, w)) * linear(x, y));
+  PLANS(2, 1, elementwise_chain, x / sum(x));
+}
+
+TEST_CASE("plan: views count for no kernel") {
+  const tensor<float, 2> x;
+  const tensor<float, 1> b;
+  PLANS(0, 0, none, x);
+  PLANS(0, 0, none, transpose(x));
+  PLANS(0, 0, none, reshape(transpose(x), -1));
+  PLANS(1, 0, elementwise_chain, slice(flip<0>(exp(x) + b), range(1, none), newaxis));
+  PLANS(1, 0, elementwise_chain, flatten(x * 2) + 1);
+  PLANS(1, 0, matmul_epilogue, transpose(matmul(x, x)) + 1);
+  PLANS(1, 0, matmul_epilogue, reshape(relu(matmul(x, x)), 2, 3, 4));
+  PLANS(1, 0, reduce_epilogue, unsqueeze<0>(sum<1>(transpose(x))));
+}
+
+TEST_CASE("plan: any formula over rows is one kernel") {
+  const tensor<float, 3> x, y;
+  const auto weights = [&] { return exp(x * 0.5 + y - max<-1>(x * 0.5 + y, keepdims)); };
+  PLANS(1, 0, row_chain, weights() / sum<-1>(weights(), keepdims));
+  PLANS(1, 0, row_chain, (x - mean<-1>(x, keepdims)) / stddev<-1>(x, keepdims));
+  PLANS(1, 0, row_chain, (x - min<1, 2>(x, keepdims)) / max<1, 2>(x, keepdims));
+  PLANS(1, 0, row_chain, x - logsumexp<-1>(x, keepdims));
+  STATIC_REQUIRE(plan_of<decltype(sum<-1>(x * y) / sqrt(sum<-1>(x * x)))>.kernels == 1);
+}
+
+TEST_CASE("plan: a value is stored where fusing would repeat it") {
+  const tensor<float, 2> x;
+  const tensor<float, 1> b;
+  PLANS(2, 1, elementwise_chain, x - mean<0>(x));
+  PLANS(2, 1, elementwise_chain, x * exp(b));
+  PLANS(1, 0, elementwise_chain, x * (b + 1));
+  PLANS(2, 1, matmul_epilogue, matmul(x + 1, x));
+  PLANS(2, 1, reduce_epilogue, sum<1>(matmul(x, x)));
+}
+
+TEST_CASE("plan: ordering takes an epilogue") {
+  const tensor<float, 2> x;
+  PLANS(1, 0, scan_epilogue, cumsum<0>(x) / 2);
+  PLANS(1, 0, sort_epilogue, sort<1>(x) + x);
+}
+
+TEST_CASE("plan: const and references are ignored") {
+  using E = decltype(tensor<float, 2>() + 1);
+  STATIC_REQUIRE(plans<const E&>(1, 0, pattern::elementwise_chain));
+  STATIC_REQUIRE(plans<E&&>(1, 0, pattern::elementwise_chain));
+}

@@ -1,0 +1,102 @@
+"""The differential test: writes its C++ program, and compares that program's results with NumPy's.
+
+differential.py write FILE.cpp [--seed S] [--count N] [--depth D]
+differential.py numpy PROGRAM  [the same options]
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from random_expressions import Expression, listed
+
+SKIPPED = 77
+NUMPY_TRIALS = 20
+
+
+def formula(index: int, e: Expression) -> str:
+    operands = listed(f"const auto& x{i}" for i in range(len(e.operands)))
+    return (
+        f"auto formula_{index}([[maybe_unused]] const int64_t* n, {operands}) {{\n"
+        f"  return {e.root.cpp};\n}}"
+    )
+
+
+def case(index: int, e: Expression) -> str:
+    names = [f"x{i}" for i in range(len(e.operands))]
+    lines = ["const auto& n = t.n;", *(f"t.{draw};" for draw in e.draws)]
+    lines += [f"t.limit({{{listed(shape)}}});" for shape in sorted(e.limits)]
+    for name, (element, shape) in zip(names, e.operands):
+        lines.append(
+            f"const auto {name} = t.operand<{element}, {len(shape)}>({{{listed(shape)}}});"
+        )
+    copies = listed(f"testing::values_of({name})" for name in names)
+    lines.append(f"const auto expected = in_reference::formula_{index}(n.data(), {copies});")
+    lines.append(f"t.check(in_weft::formula_{index}(n.data(), {listed(names)}), expected);")
+    return f"void case_{index}(differential::trial& t) {{\n  " + "\n  ".join(lines) + "\n}"
+
+
+def program(expressions: list[Expression]) -> str:
+    numbered = list(enumerate(expressions))
+    formulas = "\n".join(formula(*pair) for pair in numbered)
+    table = ",\n".join(f'  {{"{i}: {e.root.cpp}", case_{i}}}' for i, e in numbered)
+    parts = [
+        '// Written by tests/support/differential.py.\n#include "differential/driver.hpp"',
+        "namespace {",
+        *(
+            f"namespace in_{library} {{\nusing namespace {library};\n{formulas}\n}}"
+            for library in ("weft", "reference")
+        ),
+        *(case(*pair) for pair in numbered),
+        f"constexpr differential::generated_case cases[] = {{\n{table}}};\n}}",
+        "int main(int argc, char** argv) { return differential::run(cases, argc, argv); }\n",
+    ]
+    return "\n\n".join(parts)
+
+
+def compare_with_numpy(executable: Path, expressions: list[Expression]) -> int:
+    try:
+        import numpy as np
+    except ImportError:
+        return SKIPPED
+
+    def load(path: str) -> Any:
+        rank, *rest = np.load(path)
+        return np.reshape(rest[int(rank) :], [int(size) for size in rest[: int(rank)]])
+
+    failed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([executable, str(NUMPY_TRIALS), folder], check=True)
+        for index, e in enumerate(expressions):
+            for trial in range(NUMPY_TRIALS):
+                prefix = f"{folder}/{index}-{trial}-"
+                names = {f"x{i}": load(f"{prefix}x{i}.npy") for i in range(len(e.operands))}
+                names.update(np=np, n=np.load(f"{prefix}n.npy").tolist())
+                if not np.array_equal(load(f"{prefix}result.npy"), eval(e.root.numpy, names)):
+                    print(f"FAILED {index}: {e.root.numpy}\n  n = {names['n']}")
+                    failed += 1
+    return 1 if failed else 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["write", "numpy"])
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--count", type=int, default=25)
+    parser.add_argument("--depth", type=int, default=3)
+    options = parser.parse_args()
+    expressions = [Expression(f"{options.seed}/{i}", options.depth) for i in range(options.count)]
+    if options.action == "numpy":
+        return compare_with_numpy(options.path.resolve(), expressions)
+    options.path.write_text(program(expressions))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
