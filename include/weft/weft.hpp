@@ -7,7 +7,15 @@
 #undef min
 #undef max
 
+// In this order for the reason that core.hpp gives.
+// clang-format off
 #include <weft/core.hpp>
+#include <weft/expr/assemble.hpp>
+#include <weft/expr/ordering.hpp>
+#include <weft/expr/take.hpp>
+#include <weft/nn/packed.hpp>
+// clang-format on
+
 #include <weft/cpu/concat.hpp>
 #include <weft/cpu/lines.hpp>
 #include <weft/cpu/take.hpp>

@@ -35,21 +35,6 @@ WEFT_NOINLINE void execute_tree(std::string_view operation, const destination& d
   execute(operation, compiled<planned_for<Tree>, Out>::value, arguments.begin(), dest, options);
 }
 
-/// Whether `Source` can be written to `Dest`. If not, compilation stops with a sentence.
-template <class Dest, class Source>
-constexpr bool check_assignment() {
-  constexpr bool is_writable = !std::is_const_v<pointee_t<Dest>>;
-  constexpr bool fits = may_broadcast_to(operand_traits<Source>::shape, shape_of<Dest>);
-  constexpr dtype to = dtype_of<element_t<Dest>>;
-  constexpr dtype from = dtype_of<element_t<decltype(hold_as<Source>(std::declval<Source>()))>>;
-  constexpr bool keeps_values =
-      assignable(from, to) || (scalar<Source> && kind_of(from) != type_kind::floating);
-  static_assert(is_writable, "weft: the destination is read-only");
-  static_assert(fits, "weft::eval_into: the static sizes cannot broadcast to the destination's");
-  static_assert(keeps_values, "weft::eval_into: this conversion can lose values; use cast<T>(x)");
-  return is_writable && fits && keeps_values;
-}
-
 template <class Dest, class Tree>
 WEFT_INLINE void assign_tree(std::string_view operation, Dest& dest, const Tree& tree,
                              const eval_options& options) {
@@ -83,22 +68,23 @@ struct evaluator<this_isa> {
     if constexpr (!tensor_like<Dest>) {
       const auto memory = memory_of(dest);
       assign(operation, memory, source, options);
-    } else if constexpr (check_assignment<Dest, Source>()) {
-      assign_tree(operation, dest, detail::to_node(hold_as<element_t<Dest>>(source)), options);
+    } else {
+      // Checked here, since each call on the way would add three lines to the compiler's message.
+      constexpr bool is_writable = !std::is_const_v<pointee_t<Dest>>;
+      constexpr bool fits = may_broadcast_to(operand_traits<Source>::shape, shape_of<Dest>);
+      constexpr dtype from = dtype_of<element_t<decltype(hold_as<Source>(source))>>;
+      constexpr bool keeps_values = assignable(from, dtype_of<element_t<Dest>>) ||
+                                    (scalar<Source> && kind_of(from) != type_kind::floating);
+      static_assert(is_writable, "weft: the destination is read-only");
+      static_assert(fits, "weft: the static sizes cannot broadcast to the destination's");
+      static_assert(keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
+      if constexpr (is_writable && fits && keeps_values) {
+        assign_tree(operation, dest, detail::to_node(hold_as<element_t<Dest>>(source)), options);
+      }
     }
   }
 };
 
-inline namespace WEFT_ISA {
-
-/// `dest = combined`, for a compound assignment. It returns a temporary view by value.
-template <class Dest, class Source>
-WEFT_INLINE Dest update(std::string_view operation, Dest&& dest, const Source& combined) {
-  evaluator<this_isa>::assign(operation, dest, combined, {});
-  return std::forward<Dest>(dest);
-}
-
-}  // namespace WEFT_ISA
 }  // namespace detail
 
 inline namespace WEFT_ISA {
@@ -124,28 +110,33 @@ WEFT_INLINE auto eval(const E& source, const eval_options& options = {}) {
   return result;
 }
 
+/// A compound assignment returns a temporary view by value.
 template <detail::assign_target Dest, detail::assign_source Source>
 WEFT_INLINE Dest operator+=(Dest&& dest, Source&& source) {
-  return detail::update("operator+=", std::forward<Dest>(dest),
-                        dest + std::forward<Source>(source));
+  detail::evaluator<detail::this_isa>::assign("operator+=", dest,
+                                              dest + std::forward<Source>(source), {});
+  return std::forward<Dest>(dest);
 }
 
 template <detail::assign_target Dest, detail::assign_source Source>
 WEFT_INLINE Dest operator-=(Dest&& dest, Source&& source) {
-  return detail::update("operator-=", std::forward<Dest>(dest),
-                        dest - std::forward<Source>(source));
+  detail::evaluator<detail::this_isa>::assign("operator-=", dest,
+                                              dest - std::forward<Source>(source), {});
+  return std::forward<Dest>(dest);
 }
 
 template <detail::assign_target Dest, detail::assign_source Source>
 WEFT_INLINE Dest operator*=(Dest&& dest, Source&& source) {
-  return detail::update("operator*=", std::forward<Dest>(dest),
-                        dest * std::forward<Source>(source));
+  detail::evaluator<detail::this_isa>::assign("operator*=", dest,
+                                              dest * std::forward<Source>(source), {});
+  return std::forward<Dest>(dest);
 }
 
 template <detail::assign_target Dest, detail::assign_source Source>
 WEFT_INLINE Dest operator/=(Dest&& dest, Source&& source) {
-  return detail::update("operator/=", std::forward<Dest>(dest),
-                        dest / std::forward<Source>(source));
+  detail::evaluator<detail::this_isa>::assign("operator/=", dest,
+                                              dest / std::forward<Source>(source), {});
+  return std::forward<Dest>(dest);
 }
 
 }  // namespace WEFT_ISA

@@ -101,8 +101,7 @@ struct map_builder<Op, std::index_sequence<I...>, Operands...> {
 template <class Op, class... X>
 struct node_builder
     : map_builder<Op, std::index_sequence_for<X...>, typename operand_traits<X>::type...> {
-  static_assert(broadcast_shape_of<X...>.valid,
-                "weft: the static sizes of this operation's operands cannot broadcast");
+  static constexpr bool can_broadcast = broadcast_shape_of<X...>.valid;
 };
 
 /// `cast<T>(x)`, or `x` itself if its elements have that type.

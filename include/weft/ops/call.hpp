@@ -29,7 +29,7 @@ concept operands = (operand<X> || ...) && ((operand<X> || scalar<X>)&&...);
 
 namespace detail {
 
-/// Has `static auto build(X&&...)`, which makes the node for `Op`. Defined in expr/.
+/// Has `can_broadcast`, and `build(X&&...)`, which makes the node for `Op`. Defined in expr/.
 template <class Op, class... X>
 struct node_builder;
 
@@ -151,7 +151,10 @@ WEFT_INLINE auto call(X&&... xs) {
         "weft::elementwise: pass each tensor as an operand; the function cannot capture one");
     return detail::call_now<Op>(std::make_integer_sequence<int, sizeof...(X)>(), xs...);
   } else {
-    return node_builder<Op, std::remove_cvref_t<X>...>::build(std::forward<X>(xs)...);
+    using builder = node_builder<Op, std::remove_cvref_t<X>...>;
+    static_assert(builder::can_broadcast,
+                  "weft: the static sizes of this operation's operands cannot broadcast");
+    return builder::build(std::forward<X>(xs)...);
   }
 }
 

@@ -70,13 +70,12 @@ class basic_view
            std::is_convertible_v<detail::pointee_t<X>*, T*>) basic_view(X&& x)
       : basic_view(x.data(), x.shape(), x.strides(), owner_of_any(x)) {}
 
-  /// It would write elements where `std::swap` and containers expect the view to be replaced. Say
-  /// `eval_into(v, w)` or `v.rebind(w)`.
-  const basic_view& operator=(const basic_view&) const& = delete;
+  /// It would write elements where `std::swap` and containers expect the view to be replaced.
+  const basic_view& operator=(const basic_view&) const& = delete;  // eval_into(v, w) or v.rebind(w)
 
   /// Writes the elements. The source is broadcast.
   template <detail::assign_source E, class Isa = detail::this_isa>
-  requires(!std::is_same_v<E, basic_view>) const basic_view& operator=(const E& source) const& {
+  const basic_view& operator=(const E& source) const& {
     detail::evaluator<Isa>::assign("operator=", *this, source, {});
     return *this;
   }
