@@ -11,7 +11,7 @@ set(generator ${python} -B ${support}/differential.py
   --seed ${WEFT_DIFFERENTIAL_SEED} --count ${WEFT_DIFFERENTIAL_COUNT})
 set(source ${CMAKE_CURRENT_BINARY_DIR}/seed_${WEFT_DIFFERENTIAL_SEED}_${WEFT_DIFFERENTIAL_COUNT}.cpp)
 add_custom_command(OUTPUT ${source} COMMAND ${generator} write ${source}
-  DEPENDS ${support}/differential.py ${support}/random_expressions.py)
+  DEPENDS ${support}/differential.py ${support}/random_expressions.py ${support}/static_sizes.py)
 
 add_executable(test_differential ${source})
 target_link_libraries(test_differential PRIVATE test_settings reference)

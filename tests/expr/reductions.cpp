@@ -33,6 +33,11 @@ TEST_CASE("reductions: stddev is accurate where the mean is large") {
   CHECK(same(stddev<0>(tensor<float, 2>{{1e6F + 1}, {1e6F + 3}}), {1}, {1}));
 }
 
+TEST_CASE("reductions: a formula nested in itself keeps its operands apart") {
+  CHECK(agrees(
+      float_tolerance, [](const auto& x) { return var<0>(var<0>(x)); }, sample(1, 5, 7)));
+}
+
 TEST_CASE("reductions: logsumexp neither overflows nor makes NaN") {
   const tensor<float, 2> x{{1000, 1000}, {-inf, -inf}, {inf, 0}, {-inf, 2}, {not_a_number, 0}};
   CHECK(same(logsumexp<1>(x), {5}, {1000 + std::log(2.0), -inf, inf, 2, not_a_number}, 1e-7));

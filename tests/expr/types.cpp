@@ -48,7 +48,7 @@ GIVES(i32, floor_divide(of<i32>(), 2));
 GIVES(float, sqrt(of<i32>()));
 GIVES(i8, abs(of<i8>()));
 GIVES(bool, of<double>() < of<i8>());
-GIVES(bool, !isnan(of<f16>()) & of<bool>());
+GIVES(bool, of<bool>() & isnan(of<f16>()));
 GIVES(float, where(of<bool>(), 1.0, 0));
 GIVES(f16, where(of<bool>(), of<f16>(), 0.0));
 GIVES(i64, sum(of<bool>()));

@@ -13,7 +13,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from random_expressions import Expression, listed
+from random_expressions import Expression, Shape, listed
+from static_sizes import StaticSizes
 
 SKIPPED = 77
 NUMPY_TRIALS = 20
@@ -27,14 +28,34 @@ def formula(index: int, e: Expression) -> str:
     )
 
 
+def operand_kind(index: int) -> str:
+    """Most expressions have run-time sizes. The others' operands have theirs in their types."""
+    return ["view", "view", "shaped", "view", "fixed"][index % 5]
+
+
+def static_operand(kind: str, element: str, shape: Shape, sizes: StaticSizes) -> str:
+    known = [
+        "weft::dyn" if kind == "shaped" and sizes.random.random() < 0.2 else size
+        for size in sizes.of(shape)
+    ]
+    return f"weft::{kind}<{listed([element, *known])}>"
+
+
 def case(index: int, e: Expression) -> str:
     names = [f"x{i}" for i in range(len(e.operands))]
-    lines = ["const auto& n = t.n;", *(f"t.{draw};" for draw in e.draws)]
-    lines += [f"t.limit({{{listed(shape)}}});" for shape in sorted(e.limits)]
-    for name, (element, shape) in zip(names, e.operands):
-        lines.append(
-            f"const auto {name} = t.operand<{element}, {len(shape)}>({{{listed(shape)}}});"
-        )
+    kind = operand_kind(index)
+    lines = ["const auto& n = t.n;"]
+    if kind == "view":
+        lines += [f"t.{draw};" for draw in e.draws]
+        lines += [f"t.limit({{{listed(shape)}}});" for shape in sorted(e.limits)]
+        types = ["auto" for _ in names]
+    else:
+        sizes = StaticSizes(e, e.root.cpp)
+        lines.append(f"t.n = {{{listed(sizes.n)}}};")
+        types = [static_operand(kind, *operand, sizes) for operand in e.operands]
+    for name, held, (element, shape) in zip(names, types, e.operands):
+        operand = f"t.operand<{element}, {len(shape)}>({{{listed(shape)}}})"
+        lines.append(f"const {held} {name} = {operand};")
     copies = listed(f"testing::values_of({name})" for name in names)
     lines.append(f"const auto expected = in_reference::formula_{index}(n.data(), {copies});")
     lines.append(f"t.check(in_weft::formula_{index}(n.data(), {listed(names)}), expected);")
@@ -91,7 +112,10 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=25)
     parser.add_argument("--depth", type=int, default=3)
     options = parser.parse_args()
-    expressions = [Expression(f"{options.seed}/{i}", options.depth) for i in range(options.count)]
+    expressions = [
+        Expression(f"{options.seed}/{i}", options.depth, operand_kind(i) == "fixed")
+        for i in range(options.count)
+    ]
     if options.action == "numpy":
         return compare_with_numpy(options.path.resolve(), expressions)
     options.path.write_text(program(expressions))

@@ -54,9 +54,13 @@ def tamed(x: Node, bound: int) -> Node:
 
 
 class Expression:
-    """`draws` fill `n`, `limits` reject large trials, and `operands` are (type, shape)."""
+    """`draws` fill `n`, `limits` reject large trials, and `operands` are (type, shape).
 
-    def __init__(self, seed: str, depth: int) -> None:
+    A `plain` one has only what `fixed` tensors run as straight-line code.
+    """
+
+    def __init__(self, seed: str, depth: int, plain: bool) -> None:
+        self.plain = plain
         self.random = random.Random(seed)
         self.draws: list[str] = []
         self.limits: set[Shape] = set()
@@ -103,7 +107,7 @@ class Expression:
 
     def partner(self, first: Node, shape: Shape, depth: int) -> Node:
         """A second operand. A narrow type is one that promotes to the type of the first."""
-        if self.chance(0.2):
+        if self.chance(0.2) and not self.plain:
             halves = ("weft::f16", "weft::bf16") if first.floating else ()
             return self.leaf(shape, ("int8_t", "uint8_t", "int16_t", *halves))
         return self.node(shape, self.random.randint(0, depth))
@@ -113,15 +117,17 @@ class Expression:
             return self.leaf(shape)
         self.limits.add(shape)
         rules: list[Callable[[Shape, int], Node]] = [self.unary, self.twins, self.select]
-        rules += [self.binary] * 3 + [self.reshape]
+        rules += [self.binary] * 3
+        others = [self.reshape]
         if len(shape) < MAX_RANK:
-            rules += [self.reduction] * 3 + [self.product] * 2 + [self.index]
+            rules += [self.reduction] * 3 + [self.product] * 2
+            others += [self.index]
         if shape:
-            rules += [self.permute, self.window, self.broadcast, self.assemble, self.take]
-            rules += [self.order, self.normalise, self.normalise]
+            rules += [self.permute, self.normalise, self.normalise]
+            others += [self.window, self.broadcast, self.assemble, self.take, self.order]
         if "1" in shape:
             rules += [self.reduction] * 6
-        return self.random.choice(rules)(shape, depth - 1)
+        return self.random.choice(rules if self.plain else rules + others)(shape, depth - 1)
 
     # ---- Elementwise
 
