@@ -121,6 +121,9 @@ TEST_CASE("tensor: a scalar fills it, and compound assignment broadcasts") {
   const tensor<float, 1> row{1, 2};
   ((x /= row) -= 1) *= row;
   CHECK(same(x, {2, 2}, {5, 4, 5, 4}));
+  tensor<int, 1> bits{0b0011, 0b0101};
+  ((bits &= 0b0110) |= 0b1010) ^= 0b0011;
+  CHECK(same(bits, {2}, {0b1001, 0b1101}));
 }
 
 TEST_CASE("tensor: iterators run in row-major order, and serve the standard algorithms") {

@@ -139,5 +139,26 @@ WEFT_INLINE Dest operator/=(Dest&& dest, Source&& source) {
   return std::forward<Dest>(dest);
 }
 
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE Dest operator&=(Dest&& dest, Source&& source) {
+  detail::evaluator<detail::this_isa>::assign("operator&=", dest,
+                                              dest & std::forward<Source>(source), {});
+  return std::forward<Dest>(dest);
+}
+
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE Dest operator|=(Dest&& dest, Source&& source) {
+  detail::evaluator<detail::this_isa>::assign("operator|=", dest,
+                                              dest | std::forward<Source>(source), {});
+  return std::forward<Dest>(dest);
+}
+
+template <detail::assign_target Dest, detail::assign_source Source>
+WEFT_INLINE Dest operator^=(Dest&& dest, Source&& source) {
+  detail::evaluator<detail::this_isa>::assign("operator^=", dest,
+                                              dest ^ std::forward<Source>(source), {});
+  return std::forward<Dest>(dest);
+}
+
 }  // namespace WEFT_ISA
 }  // namespace weft

@@ -1,7 +1,6 @@
 // NumPy's `.npy` files.
 #pragma once
 
-#include <algorithm>
 #include <filesystem>
 #include <vector>
 
@@ -40,7 +39,7 @@ tensor<T, Rank> read_npy(Input& in) {
                     " cannot hold every such value; load it as it is, and cast"});
   }
   shape_t<Rank> shape{};
-  std::copy(header.shape.begin(), header.shape.end(), shape.begin());
+  for (std::size_t axis = 0; axis != Rank; ++axis) shape[axis] = header.shape[axis];
   tensor<T, Rank> result({in.name.operation}, shape);
   read_elements(in, header, result.data(), result.size());
   if constexpr (Rank > 1) {
