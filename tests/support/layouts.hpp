@@ -48,7 +48,7 @@ template <class T = float, std::size_t Rank>
 WEFT_NOINLINE weft::tensor_view<T, Rank> sample(unsigned seed, const shape<Rank>& sizes,
                                                 layout kind = layout::dense) {
   std::minstd_rand random(seed * 7919 + 1);
-  const weft::tensor_view<T, Rank> x = laid_out<T>(sizes, kind);
+  weft::tensor_view<T, Rank> x = laid_out<T>(sizes, kind);
   T* data = x.data();
   for (const index_t offset : reference::offsets_of(list_of(sizes), list_of(x.strides()))) {
     const auto bits = static_cast<int>(random() % (1U << 22));
