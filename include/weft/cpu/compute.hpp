@@ -51,6 +51,11 @@ struct inputs {
     for (int i = 0; i < Constants; ++i) constants[i] = t.constants[i];
   }
 
+  WEFT_INLINE void next_row() {
+    WEFT_UNROLL
+    for (int i = 0; i < Windows; ++i) windows[i].data += windows[i].row_stride;
+  }
+
   template <class T>
   WEFT_INLINE T constant_as(int i) const {
     const constant cell = constants[i];

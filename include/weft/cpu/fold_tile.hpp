@@ -119,24 +119,30 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
   using T = compute_t<typename Program::value_type>;
   constexpr int group = group_lanes<Program>;
   const tile t = given;
-  const inputs_for<Program> in(t);
+  inputs_for<Program> in(given);
+  // Narrow groups take longer runs, so that the runs of a tile stay few.
+  constexpr index_t run_elements = run_length * group * (group < max_unroll * base_lanes ? 2 : 1);
   const index_t grouped = t.cols / group * group;
+
   const std::byte* upcoming = t.upcoming;
   for (index_t row = 0; row < t.rows; ++row) {
+    if (row > 0) in.next_row();
     partial<Fold, T, base_lanes> total;
     index_t col = 0;
     while (col < grouped) {
       partial<Fold, T, group> run;
-      for (const index_t end = lesser(grouped, col + run_length * group); col < end; col += group) {
+      const index_t end = lesser(grouped, col + run_elements);
+      do {
         prefetch_share<group>(upcoming);
-        run.absorb(compute_as<Program, T>(in, spot<group, false>{row, col}),
+        run.absorb(compute_as<Program, T>(in, spot<group, false>{0, col}),
                    columns_from<group>(col));
-      }
+        col += group;
+      } while (col < end);
       total.merge(narrowed(run));
     }
     for (; col < t.cols; col += base_lanes) {
       const int count = static_cast<int>(lesser(t.cols - col, base_lanes));
-      const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{row, col, count});
+      const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{0, col, count});
       const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
       total.absorb(simd::select(real, values, Fold::template start<T>),
                    columns_from<base_lanes>(col));

@@ -19,6 +19,9 @@ struct geometry {
 /// A tile with no buffers is only as small as it must be to share work out.
 inline constexpr index_t free_tile_elements = 16384;
 
+/// The most elements of a row that one call folds, which bounds the length of its running totals.
+inline constexpr index_t longest_fold = 2048 * index_t{base_lanes};
+
 /// How many elements a tile may have, if each takes `staged_bytes` in buffers.
 inline index_t tile_budget(index_t staged_bytes) {
   if (staged_bytes == 0) return free_tile_elements;
@@ -139,7 +142,8 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner,
   g.inner.rest = inner;
   g.along_block = runs_along_block(lead, g.outer.cut, g.inner.cut);
   place_tile(tiles, g);
-  const index_t budget = tile_budget(tiles.orient());
+  // Half the usual buffers: the operands then take turns often enough for their reads to overlap.
+  const index_t budget = tile_budget(2 * tiles.orient());
   const index_t kept = g.outer.cut.extent;
   const index_t folded = greater(g.inner.cut.extent, 1);
   const index_t row_elements = greater(g.inner.total(), 1);
@@ -157,10 +161,10 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner,
     g.inner.tile = lesser(folded, deepest);
   } else {
     const bool is_staged = budget < free_tile_elements;
-    const index_t longest =
-        is_staged ? budget / lesser(kept, base_lanes) : 512 * index_t{base_lanes};
+    const index_t longest = is_staged ? budget / lesser(kept, base_lanes) : longest_fold;
     g.inner.tile = lesser(folded, greater(longest / group, 1) * group);
-    const index_t block = rereads ? caches().l1 / 8 : free_tile_elements;
+    const index_t block =
+        rereads ? lesser(caches().l2 / 32, free_tile_elements) : 2 * free_tile_elements;
     const index_t rows = is_staged ? budget / g.inner.tile : block / row_elements;
     g.outer.tile = clamped(rows, 1, lesser(kept, 1024));
   }

@@ -2,53 +2,62 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <weft/cpu/compute.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// The length of a row from which stores that straddle no cache line repay a longer way in.
-inline constexpr index_t aligning_pays = 512;
-
-template <class T>
-WEFT_INLINE index_t elements_to_line(const T* p) {
-  return static_cast<index_t>((0 - reinterpret_cast<std::uintptr_t>(p)) % cache_line / sizeof(T));
-}
-
 template <class Program, class Out>
 WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   constexpr int group = group_lanes<Program>;
-  const inputs_for<Program> in(t);
-  const window result = t.out;
-  const index_t rows = t.rows;
+  inputs_for<Program> in(t);
+  const index_t first = t.first;
   const index_t cols = t.cols;
-  const bool may_stream = t.streams;
+  const index_t grouped = cols - (cols - first) % group;
+  const index_t out_stride = t.out.row_stride;
+  const bool streams = t.streams;
   const std::byte* upcoming = t.upcoming;
-  for (index_t row = 0; row < rows; ++row) {
-    Out* out = reinterpret_cast<Out*>(result.data + row * result.row_stride);
-    // Partial vectors lead up to the first cache line of a long row, and then finish the row.
-    index_t partial_end = cols >= aligning_pays ? elements_to_line(out) : 0;
-    for (index_t col = 0;; partial_end = cols) {
-      while (col < partial_end) {
-        const spot<base_lanes, true> at{row, col,
-                                        static_cast<int>(lesser(partial_end - col, base_lanes))};
-        at.store(out + col, compute_as<Program, Out>(in, at));
-        col += at.count;
-      }
-      if (col == cols) break;
-      const bool streams = may_stream && elements_to_line(out + col) == 0;
-      for (; col + group <= cols; col += group) {
-        prefetch_share<group>(upcoming);
-        const auto lanes = compute_as<Program, Out>(in, spot<group, false>{row, col});
-        if (streams) [[unlikely]] {
-          simd::stream(out + col, lanes);
-        } else {
-          simd::store(out + col, lanes);
-        }
+  std::byte* row = t.out.data;
+  for (index_t left = t.rows; left > 0; --left) {
+    Out* out = reinterpret_cast<Out*>(row);
+    for (index_t col = first; col < grouped; col += group) {
+      prefetch_share<group>(upcoming);
+      const auto lanes = compute_as<Program, Out>(in, spot<group, false>{0, col});
+      if (streams) [[unlikely]] {
+        simd::stream(out + col, lanes);
+      } else {
+        simd::store(out + col, lanes);
       }
     }
+    for (index_t col = grouped; col < cols; col += base_lanes) {
+      const spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
+      at.store(out + col, compute_as<Program, Out>(in, at));
+    }
+    if (left == 1) break;
+    in.next_row();
+    row += out_stride;
   }
+}
+
+/// Runs a map so that its vectors start on the output's cache lines, where rows are long enough to
+/// repay that. `t.streams` is then only a wish.
+WEFT_INLINE void map_aligned(tile_function map, tile& t, index_t bytes) {
+  constexpr index_t long_row = 512;
+  const auto head =
+      static_cast<index_t>((0 - reinterpret_cast<std::uintptr_t>(t.out.data)) % cache_line);
+  const bool is_even = t.rows == 1 || t.out.row_stride % cache_line == 0;
+  const bool streams = t.streams && is_even && (head == 0 || t.cols >= long_row);
+  t.first = 0;
+  if (head != 0 && is_even && t.cols >= long_row) [[unlikely]] {
+    const index_t cols = std::exchange(t.cols, head / bytes);
+    t.streams = false;
+    map(t);
+    t.first = std::exchange(t.cols, cols);
+  }
+  t.streams = streams;
+  map(t);
 }
 
 }  // namespace WEFT_ISA

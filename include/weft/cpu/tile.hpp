@@ -44,10 +44,11 @@ struct tile {
   /// A map's result, contiguous along rows. A fold writes one partial result for each row or column
   /// that it keeps; if it finds indices, the values that go with them start `row_stride` later.
   window out;
-  /// The data is not in cache. A map then writes past the cache, and a fold down
-  /// columns prefetches the rows of the next tile.
+  /// The data is not in cache. A map, whose rows must then start on cache lines, writes past the
+  /// cache, and a fold down columns prefetches the rows of the next tile.
   bool streams;
-  /// A fold: the index, among all that it reduces, of the tile's first element.
+  /// A map: the column to start from. A fold: the index, among all that it reduces, of the tile's
+  /// first element.
   index_t first;
   /// If set, memory that a later tile will need: 4 bytes are prefetched for each element, so that
   /// a pass that works in cache overlaps with the wait for it.

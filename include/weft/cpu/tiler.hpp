@@ -1,7 +1,7 @@
 // Presents any layout to the tile functions as rows that are contiguous or repeat one element.
 #pragma once
 
-#include <weft/cpu/compute.hpp>
+#include <weft/cpu/map_tile.hpp>
 #include <weft/cpu/ports.hpp>
 
 namespace weft::detail {
@@ -272,7 +272,7 @@ class tiler {
       work.cols = rows * cols;
       work.rows = 1;
     }
-    m.bound->code->map(work);
+    map_aligned(m.bound->code->map, work, greater(bytes, 1));
   }
 
   void copy_into(int index, const task& t, block_at<std::byte> to, index_t rows,

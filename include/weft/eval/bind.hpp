@@ -11,9 +11,31 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// The expression's shape broadcasts to this one. Null `strides` mean fresh, row-major memory.
+struct destination {
+  const void* data;
+  const index_t* shape;
+  const index_t* strides;
+  int rank;
+  dtype type;
+};
+
+/// Entry `i` of `plan::constants`, as a tile function takes it.
+inline constant cell_for(const plan& p, const argument* arguments, int i) {
+  const graph_node& n = p.nodes[p.constants[i]];
+  const void* state = arguments[p.constants[i]].data;
+  if (!n.is(node_kind::scalar)) return cell_of(state);
+  const auto as = [state](auto bits) {
+    std::memcpy(&bits, state, sizeof bits);
+    return cell_of(bits);
+  };
+  if (n.state_bytes >= 4) return n.state_bytes == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
+  return n.state_bytes == 2 ? as(std::uint16_t{}) : as(std::uint8_t{});
+}
+
 /// Finds the strides that read the same elements under another shape, if there are any.
-WEFT_NOINLINE inline bool restride(per_axis& strides, const index_t* from, int from_rank,
-                                   const index_t* to, int to_rank) {
+WEFT_SETUP inline bool restride(per_axis& strides, const index_t* from, int from_rank,
+                                const index_t* to, int to_rank) {
   per_axis result{};
   int target = to_rank - 1;
   for (int axis = from_rank - 1; axis >= 0;) {
@@ -56,7 +78,7 @@ class binding {
   table<stage> stages;
 
   /// Binds every stage. The one that writes the result loops over `shape`.
-  void bind(const index_t* shape, int rank) {
+  WEFT_SETUP void bind(const index_t* shape, int rank) {
     const table<const int> order = context.steps.order;
     for (int i = 0; i < order.size; ++i) {
       stage& s = stages[order[i]];
@@ -77,9 +99,8 @@ class binding {
   const stage* stands_for(int s) const { return stands_for_[s]; }
 
   /// Row-major elements, or the caller's if `strides` is given.
-  WEFT_NOINLINE operand describe(dtype type, const index_t* shape, int rank,
-                                 const void* data = nullptr,
-                                 const index_t* strides = nullptr) const {
+  WEFT_SETUP operand describe(dtype type, const index_t* shape, int rank,
+                              const void* data = nullptr, const index_t* strides = nullptr) const {
     operand x;
     x.data = static_cast<std::byte*>(const_cast<void*>(data));
     x.type = type;
@@ -111,14 +132,7 @@ class binding {
     }
     const table<constant> cells = space_.array<constant>(s.planned->constants.count);
     for (int k = 0; k < cells.size; ++k) {
-      const int n = p.constants[s.planned->constants.first + k];
-      const void* state = context.arguments[n].data;
-      cells[k] = 0;
-      if (p.nodes[n].is(node_kind::scalar)) {
-        std::memcpy(&cells[k], state, static_cast<std::size_t>(p.nodes[n].state_bytes));
-      } else {
-        cells[k] = cell_of(state);
-      }
+      cells[k] = cell_for(p, context.arguments, s.planned->constants.first + k);
     }
     s.constants = cells.items;
     if (s.is(stage_kind::source)) s.picker = &s.code->make_source(space_, s);
@@ -143,7 +157,7 @@ class binding {
     return x;
   }
 
-  void apply_view(operand& x, int rank, int n) {
+  WEFT_SETUP void apply_view(operand& x, int rank, int n) {
     const graph nodes = context.steps.nodes;
     const argument& view = context.arguments[n];
     const int inner = operand_of(nodes, n, 0);
@@ -176,7 +190,7 @@ class binding {
     return a_rank == b_rank;
   }
 
-  bool same_values(const stage& a, const stage& b) const {
+  WEFT_SETUP bool same_values(const stage& a, const stage& b) const {
     const plan& p = context.steps;
     if (a.planned->kind != b.planned->kind || a.planned->type != b.planned->type ||
         p.steps[a.planned->root].form != p.steps[b.planned->root].form ||

@@ -73,7 +73,8 @@ WEFT_INLINE bool try_dense(Dest& dest, const Tree& tree) {
       if (count > 0)
         std::memmove(out.data, windows[0].data, static_cast<std::size_t>(count) * sizeof(Out));
     } else {
-      map_tile<Program, Out>({windows.begin(), constants.begin(), 1, count, out, false, 0});
+      tile whole{windows.begin(), constants.begin(), 1, count, out, false, 0};
+      map_aligned(&map_tile<Program, Out>, whole, size_of<Out>);
     }
     return true;
   } else {

@@ -6,6 +6,7 @@
 
 #include <weft/eval/dense.hpp>
 #include <weft/eval/execution.hpp>
+#include <weft/eval/single_tile.hpp>
 #include <weft/eval/unrolled.hpp>
 #include <weft/expr/reshape.hpp>
 
@@ -32,14 +33,20 @@ template <dtype Out, class Tree>
 WEFT_NOINLINE void execute_tree(std::string_view operation, const destination& dest,
                                 const Tree& tree, const eval_options& options) {
   const auto arguments = arguments_of(tree);
-  execute(operation, compiled<planned_for<Tree>, Out>::value, arguments.begin(), dest, options);
+  const compiled_plan& code = compiled<planned_for<Tree>, Out>::value;
+  if constexpr (may_be_single_tile(planned_for<Tree>::value)) {
+    if (try_single_tile(code, arguments.begin(), dest)) return;
+  }
+  execute(operation, code, arguments.begin(), dest, options);
 }
 
 template <class Dest, class Tree>
 WEFT_INLINE void assign_tree(std::string_view operation, Dest& dest, const Tree& tree,
                              const eval_options& options) {
-  check_broadcasts_to(operation, tree.stored_shape().data(), rank_of<Tree>,
-                      dest.stored_shape().data(), rank_of<Dest>);
+  if (!ends_with(dest.shape(), tree.shape())) [[unlikely]] {
+    check_broadcasts_to(operation, tree.shape().data(), rank_of<Tree>, dest.shape().data(),
+                        rank_of<Dest>);
+  }
   using Planned = planned_for<Tree>;
   constexpr bool unrolls = can_unroll<Planned, element_t<Dest>>();
   if constexpr (unrolls) {

@@ -13,15 +13,6 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// The expression's shape broadcasts to this one. Null `strides` mean fresh, row-major memory.
-struct destination {
-  const void* data;
-  const index_t* shape;
-  const index_t* strides;
-  int rank;
-  dtype type;
-};
-
 class execution {
  public:
   execution(const compiled_plan& compiled, const argument* arguments, const eval_options& options,
@@ -39,7 +30,7 @@ class execution {
     while (temporaries_ != nullptr) release(*std::exchange(temporaries_, temporaries_->previous));
   }
 
-  void run(std::string_view operation, const destination& dest) {
+  WEFT_SETUP void run(std::string_view operation, const destination& dest) {
     const operand out = bound_.describe(dest.type, dest.shape, dest.rank, dest.data, dest.strides);
     if (count_of(dest.shape, dest.rank) == 0) return;
     for (int axis = 0; axis < dest.rank; ++axis) {
@@ -81,7 +72,7 @@ class execution {
 
   // ---- What is needed
 
-  void need(const stage& s, int kernel) const {
+  WEFT_NOINLINE void need(const stage& s, int kernel) const {
     use& u = use_of(s);
     u.until = static_cast<int>(greater(u.until, kernel));
     if (!s.is(stage_kind::source)) return;
@@ -125,7 +116,7 @@ class execution {
     return options_.memory != nullptr ? *options_.memory : default_memory_pool();
   }
 
-  WEFT_NOINLINE temporary& allocate(dtype type, const index_t* shape, int rank) {
+  WEFT_SETUP temporary& allocate(dtype type, const index_t* shape, int rank) {
     const index_t bytes = count_of(shape, rank) * bytes_of(type);
     temporaries_ = &space_.make<temporary>(temporary{nullptr, 0, temporaries_});
     if (watcher_ != nullptr || bytes == 0 || compiled_.is_fixed) {
@@ -148,7 +139,7 @@ class execution {
 
   // ---- Passes
 
-  void run_kernel(int k, const destination& dest, const operand& out) {
+  WEFT_SETUP void run_kernel(int k, const destination& dest, const operand& out) {
     const bool is_fused = gather_group(k);
     if (!is_fused) {
       note("a value is needed whole or is broadcast from size 1, so its stages run one by one");
@@ -168,7 +159,7 @@ class execution {
     }
   }
 
-  void store(table<stage* const> stages) {
+  WEFT_SETUP void store(table<stage* const> stages) {
     stage& last = *stages.back();
     const int rank = last.node().shape.rank;
     operand out = fresh(last.planned->type, last.result_shape(), rank);
@@ -185,7 +176,8 @@ class execution {
     pass(stages, out, true);
   }
 
-  void write_result(table<stage* const> stages, const destination& dest, const operand& out) {
+  WEFT_SETUP void write_result(table<stage* const> stages, const destination& dest,
+                               const operand& out) {
     const stage& last = *stages.back();
     const bool is_tangled = may_overlap_itself(out, dest.shape, dest.rank);
     operand direct = out;
@@ -210,8 +202,8 @@ class execution {
     copy(from, out, dest.shape, dest.rank, is_tangled ? 1 : any_workers);
   }
 
-  WEFT_NOINLINE void copy(operand from, const operand& to, const index_t* shape, int rank,
-                          int most_workers) {
+  WEFT_SETUP void copy(operand from, const operand& to, const index_t* shape, int rank,
+                       int most_workers) {
     static constexpr planned_stage planned{.operands = {0, 1}};
     static constexpr stage_code code;
     stage copier{&bound_.context, &planned, &code, shape, rank, identity_on(0), {&from, 1}};
@@ -219,7 +211,7 @@ class execution {
     run_nest(space_, {{&only, 1}, &to, true, options_.threads, watcher_}, nullptr, most_workers);
   }
 
-  static void check_sources(const stage& s) {
+  WEFT_NOINLINE static void check_sources(const stage& s) {
     for (const operand& x : s.operands) {
       if (x.origin == nullptr || !x.origin->is(stage_kind::source)) continue;
       check_sources(*x.origin);
@@ -228,7 +220,7 @@ class execution {
   }
 
   /// Copies each operand that was reshaped in a way that strides cannot express.
-  void give_memory(const stage& s) {
+  WEFT_SETUP void give_memory(const stage& s) {
     for (int k = 0; k < s.operands.size; ++k) {
       if (s.operands[k].picked == nullptr) continue;
       note("a reshaped operand is not evenly spaced, so it is copied");
@@ -238,7 +230,7 @@ class execution {
     }
   }
 
-  WEFT_NOINLINE void pass(table<stage* const> stages, const operand& out, bool is_fresh) {
+  WEFT_SETUP void pass(table<stage* const> stages, const operand& out, bool is_fresh) {
     for (const stage* s : stages) {
       if (watcher_ == nullptr) check_sources(*s);
     }

@@ -16,7 +16,7 @@ enum class overlap : std::uint8_t {
   harmful,
 };
 
-inline bool shares_bytes(const operand& x, const operand& out) {
+WEFT_NOINLINE inline bool shares_bytes(const operand& x, const operand& out) {
   if (x.origin != nullptr && x.origin->is(stage_kind::source)) {
     for (const operand& inner : x.origin->operands) {
       if (shares_bytes(inner, out)) return true;
@@ -35,8 +35,8 @@ inline per_slot strides_by_slot(const operand& x, const stage& s) {
   return strides;
 }
 
-inline bool is_same_element(const operand& x, const stage& reader, const operand& out,
-                            const stage& writer) {
+WEFT_SETUP inline bool is_same_element(const operand& x, const stage& reader, const operand& out,
+                                       const stage& writer) {
   if (x.picked != nullptr || reader.is(stage_kind::producer) || x.bytes != out.bytes ||
       x.address(x.offset) != out.address(out.offset)) {
     return false;
@@ -46,7 +46,7 @@ inline bool is_same_element(const operand& x, const stage& reader, const operand
   return std::memcmp(&read, &written, sizeof read) == 0;
 }
 
-inline overlap find_overlap(table<stage* const> stages, const operand& out) {
+WEFT_SETUP inline overlap find_overlap(table<stage* const> stages, const operand& out) {
   overlap found = overlap::none;
   for (const stage* s : stages) {
     for (const operand& x : s->operands) {
@@ -59,7 +59,7 @@ inline overlap find_overlap(table<stage* const> stages, const operand& out) {
 }
 
 /// False if each stride clears all that the smaller ones span, so that no two indices can meet.
-inline bool may_overlap_itself(const operand& out, const index_t* shape, int rank) {
+WEFT_SETUP inline bool may_overlap_itself(const operand& out, const index_t* shape, int rank) {
   for (int axis = 0; axis < rank; ++axis) {
     const index_t stride = magnitude(out.strides[axis]);
     index_t span = 0;

@@ -50,28 +50,42 @@ WEFT_INLINE auto runtime_shape(const X& x) {
   }
 }
 
-/// NumPy's rule.
 template <std::size_t Rank, std::size_t... Ranks>
-WEFT_INLINE shape_t<Rank> broadcast_shapes(std::string_view operation,
-                                           const shape_t<Ranks>&... shapes) {
+WEFT_NOINLINE shape_t<Rank> broadcast_unequal(std::string_view operation,
+                                              shape_t<Ranks>... shapes) {
   shape_t<Rank> result;
   for (index_t& size : result) size = 1;
   const auto include = [&]<std::size_t N>(const shape_t<N>& shape) {
-    WEFT_UNROLL
     for (std::size_t axis = 0; axis != N; ++axis) {
       index_t& size = result[Rank - N + axis];
       if (size == 1) {
         size = shape[axis];
       } else if (shape[axis] != size && shape[axis] != 1) {
-        fail_broadcast(operation, {shape_t<Ranks>(shapes)...}, size, shape[axis]);
+        fail_broadcast(operation, {shapes...}, size, shape[axis]);
       }
     }
   };
   (include(shapes), ...);
-  if constexpr (Rank > 1 && sizeof...(Ranks) > 1) {
-    if (is_too_large(result.data(), Rank)) checked_count(operation, result);
-  }
+  if (is_too_large(result.data(), Rank)) checked_count(operation, result);
   return result;
+}
+
+/// NumPy's rule. Only its commonest case is inlined: every shape ends as the longest does.
+template <class Sizes, class... X>
+WEFT_INLINE shape_t<Sizes::rank> broadcast_shapes(std::string_view operation, const X&... xs) {
+  constexpr std::size_t rank = Sizes::rank;
+  if constexpr (((operand_traits<X>::shape.count() != dyn) && ...)) {
+    return shape_holder<Sizes>::stored_shape();
+  } else {
+    shape_t<rank> longest{};
+    const auto take = [&longest]<std::size_t N>(const shape_t<N>& shape) {
+      if constexpr (N == rank) longest = shape;
+    };
+    (take(runtime_shape(xs)), ...);
+    if ((ends_with(longest, runtime_shape(xs)) && ...)) [[likely]]
+      return longest;
+    return broadcast_unequal<rank>(operation, runtime_shape(xs)...);
+  }
 }
 
 /// A scalar becomes a node of type `T`; anything else is passed on.
@@ -93,7 +107,7 @@ struct map_builder<Op, std::index_sequence<I...>, Operands...> {
   WEFT_INLINE static auto build(X&&... xs) {
     constexpr static_shape shape = broadcast_shape_of<X...>;
     return make_node<result_t<Op, Operands...>, sizes_t<shape>>(
-        broadcast_shapes<shape.rank>(Op::name, runtime_shape(xs)...), map_op<Op, Operands...>{},
+        broadcast_shapes<sizes_t<shape>>(Op::name, xs...), map_op<Op, Operands...>{},
         hold_as<operand_t<Op, I, Operands...>>(std::forward<X>(xs))...);
   }
 };

@@ -46,7 +46,7 @@ auto function_node(type_list<T...> /*types*/, F function, X&&... xs) {
   static_assert(shape.valid, "weft::elementwise: the static sizes cannot broadcast");
   static_assert(element<Result>, "weft::elementwise: the function must return one element");
   return make_node<Result, sizes_t<shape>>(
-      broadcast_shapes<shape.rank>(Op<F, T...>::facts.name, runtime_shape(xs)...),
+      broadcast_shapes<sizes_t<shape>>(Op<F, T...>::facts.name, xs...),
       Op<F, T...>{std::move(function)}, hold_as<T>(std::forward<X>(xs))...);
 }
 

@@ -49,6 +49,8 @@ struct regrouper<Bytes, Count, ToFields, std::integer_sequence<int, I...>> {
     for (index_t at = 0; at < tiles * register_bytes; at += register_bytes) {
       const index_t record[] = {(at * Count + index_t{I} * register_bytes)...};
 
+      // Records come a tile at a time, with pauses that stop the processor's own prefetching.
+      if constexpr (ToFields) (native::prefetch(src + record[I], 16384), ...);
       const reg<u32> in[] = {load_bytes(src + (ToFields ? record[I] : I * stride + at))...};
       (store_bytes(dst + (ToFields ? I * stride + at : record[I]), gathered(in, index[I])), ...);
     }

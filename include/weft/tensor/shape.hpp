@@ -130,8 +130,16 @@ constexpr void check_static_sizes(std::string_view operation, const index_t* sha
   }
 }
 
-inline void check_broadcasts_to(std::string_view operation, const index_t* from, int from_rank,
-                                const index_t* to, int to_rank) {
+template <std::size_t Rank, std::size_t Tail>
+WEFT_INLINE constexpr bool ends_with(const shape_t<Rank>& shape, const shape_t<Tail>& tail) {
+  bool same = true;
+  WEFT_UNROLL
+  for (std::size_t axis = 0; axis != Tail; ++axis) same &= tail[axis] == shape[Rank - Tail + axis];
+  return same;
+}
+
+WEFT_NOINLINE inline void check_broadcasts_to(std::string_view operation, const index_t* from,
+                                              int from_rank, const index_t* to, int to_rank) {
   for (int axis = 0; axis < from_rank; ++axis) {
     const index_t size = to[to_rank - from_rank + axis];
     if (from[axis] != size && from[axis] != 1) {

@@ -114,11 +114,7 @@ class basic_tensor
 
   // A tensor that was moved from keeps its shape but has no storage.
   bool has_room_for(const detail::shape_t<Rank>& shape) const {
-    bool same = data() != nullptr;
-    for (std::size_t axis = 0; axis != Rank; ++axis) {
-      same &= shape[axis] == this->stored_shape()[axis];
-    }
-    return same;
+    return data() != nullptr && detail::ends_with(this->stored_shape(), shape);
   }
 
   template <class Isa, class E>
