@@ -68,7 +68,12 @@ std::vector<double> race(const entries& all, const race_options& options,
       if (options.pause) std::this_thread::sleep_for(std::chrono::milliseconds(3));
       const index times = runs_per_turn(all[i], best[i], options.turn_seconds);
       if (times > 1) all[i].run(1);  // wakes its threads, and brings its data back into cache
-      best[i] = std::min(best[i], time_turn(all[i], times));
+      // In parts, so that a thread that is slow to wake, or a neighbour, spoils only some of a
+      // turn.
+      const index parts = std::min(times, index{4});
+      for (index part = 0; part < parts; ++part) {
+        best[i] = std::min(best[i], time_turn(all[i], times / parts));
+      }
     }
   }
   return best;

@@ -84,7 +84,8 @@ class single_tile {
       if (!x.has_rows() || !(is_apart || is_same)) return false;
       windows_[k] = x.opened();
     }
-    code_[0].map(open(s, out.rows, out.cols, out.opened()));
+    tile whole = open(s, out.rows, out.cols, out.opened());
+    map_aligned(code_[0].map, whole, out.bytes);
     return true;
   }
 
