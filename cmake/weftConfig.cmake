@@ -1,5 +1,5 @@
-# find_package(weft) defines weft::weft; weft::native, which also compiles for this CPU; and the
-# function weft_add_dispatch.
+# find_package(weft) defines weft::weft; weft::native, which also compiles for this CPU; the
+# function weft_add_dispatch; and weft::NAME for each component that it is asked for.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
@@ -22,9 +22,16 @@ if(NOT TARGET weft::weft)
   target_compile_options(weft::native INTERFACE ${weft_native_options})
 endif()
 
-foreach(component IN LISTS weft_FIND_COMPONENTS)
-  if(weft_FIND_REQUIRED_${component} AND NOT TARGET weft::${component})
-    set(weft_FOUND FALSE)
-    set(weft_NOT_FOUND_MESSAGE "weft has no component named ${component}")
+include(${CMAKE_CURRENT_LIST_DIR}/weftComponents.cmake)
+foreach(weft_component IN LISTS weft_FIND_COMPONENTS)
+  weft_find_component(${weft_component})
+  if(TARGET weft::${weft_component})
+    set(weft_${weft_component}_FOUND TRUE)
+  else()
+    set(weft_${weft_component}_FOUND FALSE)
+    if(weft_FIND_REQUIRED_${weft_component})
+      set(weft_FOUND FALSE)
+      weft_explain_missing(${weft_component} weft_NOT_FOUND_MESSAGE)
+    endif()
   endif()
 endforeach()

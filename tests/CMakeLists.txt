@@ -38,6 +38,12 @@ target_compile_options(test_settings INTERFACE ${weft_warnings})
 target_compile_definitions(test_settings INTERFACE
   WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_CATCH_VERSION=${catch_version})
 
+# weft_skip_test(NAME REASON) stands in for a test that cannot run here.
+function(weft_skip_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
+endfunction()
+
 # weft_add_test(NAME ISA SOURCE...) builds the Catch2 program test_NAME and registers it as NAME.
 function(weft_add_test name isa)
   add_executable(test_${name} ${ARGN})
@@ -124,7 +130,7 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py */*.py)
-list(FILTER python_tests EXCLUDE REGEX "^support/")
+list(FILTER python_tests EXCLUDE REGEX "^(support|models)/")
 foreach(script IN LISTS python_tests)
   add_test(NAME ${script} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${script} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>
