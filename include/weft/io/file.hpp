@@ -20,14 +20,33 @@
 
 namespace weft::detail {
 
+inline std::string utf8_of(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+/// Quotes text that came from a file, which may be of any length and hold any bytes.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  std::string shown(text.substr(0, longest));
+  for (char& c : shown) {
+    if (static_cast<unsigned char>(c) < ' ') c = '?';
+  }
+  return join({"'", shown, text.size() > longest ? "...'" : "'"});
+}
+
 /// A file, and the public function on whose behalf it is used.
 struct file_name {
   std::string_view operation;
   std::filesystem::path path;
+  std::string part{};  ///< What the messages are about, if not the whole file.
+
+  file_name for_tensor(std::string_view tensor) const {
+    return {operation, path, join({", tensor ", excerpt(tensor)})};
+  }
 
   [[noreturn]] void refuse(std::initializer_list<phrase> cause) const {
-    const std::u8string name = path.u8string();
-    fail<io_error>(operation, {"'", std::string(name.begin(), name.end()), "': ", join(cause)});
+    fail<io_error>(operation, {"'", utf8_of(path), "'", part, ": ", join(cause)});
   }
 
   [[noreturn]] void refuse_with_errno(const char* action) const {
@@ -79,16 +98,21 @@ class input_file {
     left_ -= bytes;
   }
 
-  std::string read_text(index_t bytes) {
-    std::string text(static_cast<std::size_t>(lesser(bytes, left_)), '\0');
-    read(text.data(), bytes);
-    return text;
-  }
+  std::FILE* handle() const { return file_.get(); }
 
  private:
   file_handle file_;
   index_t left_ = 0;
 };
+
+/// An `Input` has the `name`, `left` and `read` of an `input_file`.
+template <class Input>
+std::string read_text(Input& in, index_t bytes) {
+  if (bytes > in.left()) in.name.refuse({"it is cut off"});
+  std::string text(static_cast<std::size_t>(bytes), '\0');
+  in.read(text.data(), bytes);
+  return text;
+}
 
 /// Writes beside the target, which stays whole until `commit` renames the new file over it.
 class replacement_file {
@@ -129,6 +153,16 @@ class replacement_file {
     }
   }
 
+  /// Moves to `offset` bytes from the start.
+  void seek(index_t offset) {
+#ifdef _WIN32
+    const int status = _fseeki64(file_.get(), offset, SEEK_SET);
+#else
+    const int status = std::fseek(file_.get(), offset, SEEK_SET);
+#endif
+    if (status != 0) name_.refuse_with_errno("cannot write it");
+  }
+
   void commit() {
     if (std::fflush(file_.get()) != 0) name_.refuse_with_errno("cannot write it");
 #ifdef _POSIX_VERSION
@@ -148,18 +182,5 @@ class replacement_file {
   std::filesystem::path draft_;
   file_handle file_;
 };
-
-/// What a file that starts with `head` is, if it is something that people mistake for weights.
-inline std::string_view guess_format(std::string_view head) {
-  if (head.empty()) return "empty";
-  if (head.starts_with("version "))
-    return "a Git LFS pointer; fetch its content with 'git lfs pull'";
-  if (head.starts_with("PK")) return "a zip archive, such as an .npz or a PyTorch checkpoint";
-  if (head.starts_with("\x80")) return "a Python pickle";
-  if (head.starts_with("\x1f\x8b")) return "compressed with gzip";
-  if (head.starts_with("\x89HDF")) return "an HDF5 file";
-  if (head.starts_with("<")) return "a web page";
-  return "in another format";
-}
 
 }  // namespace weft::detail

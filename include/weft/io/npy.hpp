@@ -5,45 +5,19 @@
 #include <vector>
 
 #include <weft/eval/eval.hpp>
-#include <weft/io/decode.hpp>
 #include <weft/io/npy_header.hpp>
 
 namespace weft {
 namespace detail {
 inline namespace WEFT_ISA {
 
-template <class T, class Input>
-void read_elements(Input& in, const npy_header& header, T* out, index_t count) {
-  const index_t bytes = bytes_of(header.type);
-  if (header.type == dtype_of<T> && header.type != dtype::boolean && !header.is_big_endian) {
-    return in.read(out, count * bytes);
-  }
-  constexpr index_t chunk = 2048;
-  std::byte raw[chunk * 8];
-  for (index_t first = 0; first < count; first += chunk) {
-    const index_t some = lesser(chunk, count - first);
-    in.read(raw, some * bytes);
-    if (header.is_big_endian) reverse_bytes(raw, some, bytes);
-    decode(header.type, raw, out + first, some);
-  }
-}
-
 template <class T, std::size_t Rank, class Input>
 tensor<T, Rank> read_npy(Input& in) {
-  const npy_header header = read_npy_header(in);
-  if (header.shape.size() != Rank) {
-    in.name.refuse({"it holds ", header.describe(), ", which does not have rank ", Rank});
-  }
-  if (!assignable(header.type, dtype_of<T>)) {
-    in.name.refuse({"it holds ", header.describe(), ", and ", name_of(dtype_of<T>),
-                    " cannot hold every such value; load it as it is, and cast"});
-  }
-  shape_t<Rank> shape{};
-  for (std::size_t axis = 0; axis != Rank; ++axis) shape[axis] = header.shape[axis];
-  tensor<T, Rank> result({in.name.operation}, shape);
-  read_elements(in, header, result.data(), result.size());
+  const stored_array header = read_npy_header(in);
+  tensor<T, Rank> result = read_array<T, Rank>(in, header);
   if constexpr (Rank > 1) {
     if (header.is_column_major) {
+      const shape_t<Rank> shape = result.shape();
       shape_t<Rank> strides{1};
       for (std::size_t axis = 1; axis < Rank; ++axis)
         strides[axis] = strides[axis - 1] * shape[axis - 1];

@@ -1,30 +1,18 @@
 // The header of a `.npy` file, in format versions 1, 2 and 3.
 #pragma once
 
-#include <bit>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <weft/io/file.hpp>
-#include <weft/tensor/shape.hpp>
+#include <weft/io/guess_format.hpp>
+#include <weft/io/stored_array.hpp>
 
 namespace weft::detail {
 
-static_assert(std::endian::native == std::endian::little);
-
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr index_t max_npy_header_bytes = 1 << 20;
-
-struct npy_header {
-  dtype type = dtype::f32;
-  bool is_big_endian = false;
-  bool is_column_major = false;
-  std::vector<index_t> shape;
-
-  int rank() const { return static_cast<int>(shape.size()); }
-  std::string describe() const { return join({name_of(type), " ", {shape.data(), rank()}}); }
-};
 
 /// NumPy's name for a type, without the byte order.
 inline std::string npy_code(dtype type) {
@@ -40,8 +28,8 @@ class npy_dictionary {
  public:
   npy_dictionary(const file_name& name, std::string_view text) : name_(name), rest_(text) {}
 
-  npy_header parse() {
-    npy_header header;
+  stored_array parse() {
+    stored_array header;
     unsigned seen = 0;
     expect("{");
     while (!accept("}")) {
@@ -97,7 +85,7 @@ class npy_dictionary {
     return text;
   }
 
-  void parse_type(npy_header& header) {
+  void parse_type(stored_array& header) {
     if (comes("[")) name_.refuse({"it holds records with named fields, not numbers"});
     std::string_view code = quoted();
     const std::string_view given = code.substr(0, 40);
@@ -123,7 +111,7 @@ class npy_dictionary {
         size = lesser(greater(size, 0) * 10 + (rest_[0] - '0'), max_elements + 1);
       }
       if (size < 0) damaged("a size");
-      if (size > max_elements || shape.size() == 64)
+      if (size > max_elements || shape.size() == max_stored_rank)
         name_.refuse({"its shape is impossibly large"});
       shape.push_back(size);
       accept("L");  // as Python 2 wrote long integers
@@ -138,10 +126,11 @@ class npy_dictionary {
 
 /// Leaves `in` at the first element, and makes sure that all the elements are there.
 template <class Input>
-npy_header read_npy_header(Input& in) {
-  const std::string head = in.read_text(lesser(in.left(), 8));
+stored_array read_npy_header(Input& in) {
+  const std::string head = read_text(in, lesser(in.left(), 8));
   if (head.empty() || !npy_magic.starts_with(std::string_view(head).substr(0, 6))) {
-    in.name.refuse({"not a .npy file: it is ", guess_format(head)});
+    const std::string more = read_text(in, lesser(in.left(), telling_bytes));
+    in.name.refuse({"not a .npy file: it is ", guess_format(head + more)});
   }
   if (head.size() < 8) in.name.refuse({"it is cut off"});
   const int version = static_cast<unsigned char>(head[6]);
@@ -151,11 +140,9 @@ npy_header read_npy_header(Input& in) {
   if (length > max_npy_header_bytes) {
     in.name.refuse({"its header claims ", length, " bytes; the limit is ", max_npy_header_bytes});
   }
-  const std::string text = in.read_text(length);
-  npy_header header = npy_dictionary(in.name, text).parse();
-  if (is_too_large(header.shape.data(), header.rank()))
-    in.name.refuse({"its shape is impossibly large"});
-  const index_t bytes = count_of(header.shape.data(), header.rank()) * bytes_of(header.type);
+  const std::string text = read_text(in, length);
+  stored_array header = npy_dictionary(in.name, text).parse();
+  const index_t bytes = header.checked_bytes(in.name);
   if (bytes > in.left()) {
     in.name.refuse({"it is cut off: ", header.describe(), " needs ", bytes, " bytes, and ",
                     in.left(), " are there"});
