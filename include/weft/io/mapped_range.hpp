@@ -1,0 +1,95 @@
+// One tensor's bytes in a mapped file, which stay resident only while something reads them.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <memory_resource>
+#include <utility>
+
+#include <weft/io/mapped_file.hpp>
+#include <weft/tensor/storage.hpp>
+
+namespace weft::detail {
+
+class mapped_range {
+ public:
+  mapped_range(std::shared_ptr<const mapped_file> file, index_t offset, index_t bytes)
+      : file_(std::move(file)), offset_(offset), size_(bytes) {}
+
+  const std::byte* data() const { return file_->data() + offset_; }
+  index_t size() const { return size_; }
+
+  /// Gives up the pages of part of the range, unless a view shows it.
+  void release(index_t first, index_t last) const noexcept {
+    if (leases_ == 0) file_->release(offset_ + first, offset_ + last);
+  }
+
+  /// An owner for views of the range, which keeps the file mapped.
+  friend storage lease_of(std::shared_ptr<mapped_range> range) {
+    return {1, new lease(std::move(range))};
+  }
+
+ private:
+  /// A resource with room for one `storage`, so that it learns when the last copy of that goes.
+  class lease final : public std::pmr::memory_resource {
+   public:
+    explicit lease(std::shared_ptr<mapped_range> range) : range_(std::move(range)) {
+      ++range_->leases_;
+    }
+
+   private:
+    void* do_allocate(std::size_t, std::size_t) override { return block_; }
+
+    void do_deallocate(void*, std::size_t, std::size_t) override {
+      --range_->leases_;
+      range_->release(0, range_->size());
+      delete this;
+    }
+
+    bool do_is_equal(const memory_resource& other) const noexcept override {
+      return this == &other;
+    }
+
+    std::shared_ptr<mapped_range> range_;
+    alignas(cache_line) std::byte block_[2 * cache_line];
+  };
+
+  std::shared_ptr<const mapped_file> file_;
+  index_t offset_;
+  index_t size_;
+  std::atomic<index_t> leases_{0};
+};
+
+/// Reads a range from start to end, and gives up the pages behind it.
+class mapped_input {
+ public:
+  mapped_input(file_name given, const mapped_range& range)
+      : name(std::move(given)), range_(range) {}
+
+  file_name name;
+
+  index_t left() const { return range_.size() - position_; }
+
+  void read(void* to, index_t bytes) {
+    if (bytes > left()) name.refuse({"it is cut off"});
+    for (index_t done = 0; done < bytes; done += step) {
+      const index_t some = lesser(step, bytes - done);
+      std::memcpy(static_cast<std::byte*>(to) + done, range_.data() + position_,
+                  static_cast<std::size_t>(some));
+      position_ += some;
+      if (position_ - released_ >= step || left() == 0)
+        range_.release(std::exchange(released_, position_), position_);
+    }
+  }
+
+ private:
+  static constexpr index_t step = 4 << 20;
+
+  const mapped_range& range_;
+  index_t position_ = 0;
+  index_t released_ = 0;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,20 @@
+# One program, compiled as one unit, for the archive formats whose libraries were found.
+
+set(sources "")
+set(libraries "")
+foreach(format npz safetensors)
+  if(TARGET weft::${format})
+    list(APPEND sources ${format}.cpp)
+    list(APPEND libraries weft::${format})
+  else()
+    add_test(NAME archives/${format}
+      COMMAND ${CMAKE_COMMAND} -E echo "Skipped: the library of weft::${format} was not found")
+    set_tests_properties(archives/${format} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+  endif()
+endforeach()
+
+if(sources)
+  weft_add_test(archives ${WEFT_TEST_ISA} ${sources})
+  target_link_libraries(test_archives PRIVATE ${libraries})
+  set_target_properties(test_archives PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

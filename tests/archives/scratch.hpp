@@ -1,0 +1,148 @@
+// What the tests of both archive formats need: a folder, raw bytes, and error messages.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#ifdef __linux__
+#include <sys/resource.h>
+
+#include <csignal>
+#endif
+
+#include <weft/base/function_ref.hpp>
+#include <weft/core.hpp>
+#include <weft/io/named_tensor.hpp>
+
+#include "support/catch.hpp"
+
+namespace archives {
+
+namespace fs = std::filesystem;
+using names = std::vector<std::string>;
+using sizes = std::vector<weft::index_t>;
+using numbers = std::vector<double>;
+
+/// A new folder, with the path of one file in it.
+struct scratch {
+  fs::path folder = fs::temp_directory_path() / ("weft-" + std::to_string(std::random_device()()));
+  fs::path file;
+
+  explicit scratch(const char* name) : file(folder / name) { fs::create_directory(folder); }
+  ~scratch() { fs::remove_all(folder); }
+
+  void write(const std::string& bytes) const { std::ofstream(file, std::ios::binary) << bytes; }
+  std::string read() const {
+    std::string bytes(fs::file_size(file), '\0');
+    std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+    return bytes;
+  }
+  auto entries() const { return std::distance(fs::directory_iterator(folder), {}); }
+};
+
+#ifdef __linux__
+/// While it lives, a write beyond `bytes` fails as one to a full disk does.
+struct file_size_limit {
+  rlimit old_limit{};
+  void (*old_handler)(int) = std::signal(SIGXFSZ, SIG_IGN);
+
+  explicit file_size_limit(rlim_t bytes) {
+    getrlimit(RLIMIT_FSIZE, &old_limit);
+    const rlimit limit{bytes, old_limit.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  ~file_size_limit() {
+    setrlimit(RLIMIT_FSIZE, &old_limit);
+    (void)std::signal(SIGXFSZ, old_handler);
+  }
+};
+#endif
+
+inline std::string little_endian(std::uint64_t value, int bytes) {
+  std::string text;
+  for (int i = 0; i < bytes; ++i) text += static_cast<char>(value >> 8 * i);
+  return text;
+}
+
+/// Of a contiguous tensor or view.
+template <class X>
+numbers elements(const X& x) {
+  numbers result;
+  for (weft::index_t i = 0; i < x.size(); ++i) result.push_back(static_cast<double>(x.data()[i]));
+  return result;
+}
+
+/// The message of the `io_error` that `action` throws, or nothing.
+inline std::string refusal(weft::detail::function_ref<void()> action) {
+  try {
+    action();
+  } catch (const weft::io_error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+/// Checks that `message` holds each of the `parts`.
+inline void mentions(const std::string& message, std::initializer_list<const char*> parts) {
+  for (const char* part : parts) CHECK_THAT(message, ContainsSubstring(part));
+}
+
+/// Files that people mistake for weights, each with what a message should call it.
+inline std::vector<std::pair<std::string, const char*>> impostors() {
+  return {
+      {"", "empty"},
+      {"version 1 of the pointer format\noid sha256:00\nsize 12\n", "git lfs pull"},
+      {std::string("\x80\x04\x95\x0a\0\0\0\0\0\0\0}\x94.", 14), "pickle"},
+      {"\n<!DOCTYPE html><title>404</title>", "web page"},
+      {"<html>\n  <body>Sign in</body></html>", "web page"},
+      {R"({"error": "Entry not found"})", "JSON"},
+      {std::string("GGUF\3\0\0\0\1\0\0\0", 12), "GGUF"},
+      {std::string("\x93NUMPY\1\0v\0{'descr'", 18), "a .npy file"},
+  };
+}
+
+/// An expression of two elements, whose evaluation throws a `std::domain_error`.
+inline weft::named_tensor failing_tensor() {
+  const auto fail = [](float) -> float { throw std::domain_error("no value"); };
+  return {"fails", weft::elementwise_scalar(fail, weft::tensor<float, 1>{1, 2})};
+}
+
+/// Every tensor of a file as it is stored: `float` of rank 0 or 3, or any type of rank 2.
+template <class File>
+std::vector<weft::named_tensor> load_all(const File& file) {
+  std::vector<weft::named_tensor> all;
+  for (const std::string& name : file.names()) {
+    const auto add_as = [&]<class... T>(T...) {
+      ((file.template holds<T>(name) ? (void)all.emplace_back(name, file.template get<T, 2>(name))
+                                     : void()),
+       ...);
+    };
+    if (file.shape(name).empty()) {
+      all.emplace_back(name, file.template get<float, 0>(name));
+    } else if (file.shape(name).size() == 3) {
+      all.emplace_back(name, file.template get<float, 3>(name));
+    } else {
+      add_as(bool{}, std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}, std::uint8_t{},
+             std::uint16_t{}, std::uint32_t{}, std::uint64_t{}, weft::f16{}, float{}, double{});
+    }
+  }
+  return all;
+}
+
+/// Where against_python.py has put the folders `in` and `out`.
+inline fs::path echo_folder() {
+  const char* root = std::getenv("WEFT_ECHO_FOLDER");
+  REQUIRE(root != nullptr);
+  return root;
+}
+
+}  // namespace archives
+
+#define REFUSAL(...) archives::refusal([&] { (void)(__VA_ARGS__); })
