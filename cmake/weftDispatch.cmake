@@ -23,7 +23,7 @@ function(weft_add_dispatch target)
     set(avx512 /arch:AVX512)
   else()
     set(avx2 -mavx2 -mfma -mf16c -mtune=haswell)
-    set(avx512 -mavx2 -mfma -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl -mtune=skylake-avx512)
+    set(avx512 -mavx2 -mfma -mf16c -mavx512f -mavx512cd -mavx512bw -mavx512dq -mavx512vl -mtune=skylake-avx512)
   endif()
 
   foreach(source IN LISTS ARGN)
