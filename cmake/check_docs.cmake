@@ -4,12 +4,15 @@
 # - After a line `<!-- continued -->`, it is nested in the body before it, and sees its names.
 # - After a line `<!-- file scope -->`, or if it defines `main`, it stands outside any function.
 # - Its #include lines move to the top, after <iostream> and <weft/weft.hpp>.
+# - If it includes one of the headers ABSENT, whose libraries are not installed, it is left out with
+#   the blocks that continue it. The rest must still compile, and the test then counts as skipped.
 
 file(READ ${PAGE} rest)
 set(includes "#include <iostream>\n#include <weft/weft.hpp>\n")
 set(code "")
 set(closing "")
 set(line 1)
+set(missed "")
 
 function(advance_line text)
   string(REGEX REPLACE "[^\n]" "" newlines "${text}")
@@ -29,6 +32,19 @@ while(NOT start EQUAL -1)
   endif()
   string(SUBSTRING "${rest}" 0 ${end} block)
   string(SUBSTRING "${rest}" ${end} -1 rest)
+
+  if(NOT prose MATCHES "<!-- continued -->[ \n]*$")
+    set(left_out FALSE)
+  endif()
+  foreach(header IN LISTS ABSENT)
+    if(block MATCHES "#include <${header}>")
+      set(left_out TRUE)
+      list(APPEND missed ${header})
+    endif()
+  endforeach()
+  if(left_out)
+    string(REGEX REPLACE "[^\n]" "" block "${block}")
+  endif()
 
   string(REGEX MATCHALL "#include *[<\"][^>\"]+[>\"]" found "${block}")
   foreach(include IN LISTS found)
@@ -55,3 +71,6 @@ endwhile()
 
 file(WRITE ${OUTPUT} "${includes}${code}${closing}\n")
 execute_process(COMMAND ${COMPILER} -w ${OUTPUT} COMMAND_ERROR_IS_FATAL ANY)
+if(missed)
+  message("SKIPPED: the blocks that include ${missed}; the others compile")
+endif()

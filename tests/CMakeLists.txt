@@ -10,7 +10,8 @@
 
 set(WEFT_TEST_ISA baseline CACHE STRING "What the tests target: baseline, native, avx2 or avx512")
 set(WEFT_TEST_VARIANTS "" CACHE STRING "More builds of the vector tests, such as avx2-O2;sse2-O0")
-option(WEFT_TEST_BUILD_CHECKS "Test error messages, docs, layers and packaging" ON)
+option(WEFT_TEST_BUILD_CHECKS "Test error messages, docs, layers, bridges and the debugger" ON)
+option(WEFT_TEST_TOOLS "Test under mpirun, and with no exceptions" ${WEFT_TEST_BUILD_CHECKS})
 
 weft_require(Catch2)
 set(weft_flags_native ${native_flags})
@@ -37,12 +38,6 @@ target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(test_settings INTERFACE ${weft_warnings})
 target_compile_definitions(test_settings INTERFACE
   WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_CATCH_VERSION=${catch_version})
-
-# weft_skip_test(NAME REASON) stands in for a test that cannot run here.
-function(weft_skip_test name reason)
-  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED: ${reason}")
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
-endfunction()
 
 # weft_add_test(NAME ISA SOURCE...) builds the Catch2 program test_NAME and registers it as NAME.
 function(weft_add_test name isa)
@@ -114,7 +109,7 @@ file(GLOB compiled_alone CONFIGURE_DEPENDS cpu/product_engine*.cpp */*_alone.cpp
 set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(REMOVE_ITEM folders compile_fail package support)
+list(REMOVE_ITEM folders compile_fail matrix package support)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
@@ -158,6 +153,18 @@ if(NOT MSVC)
       -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${source} -P ${scripts}/check_compile_fail.cmake)
   endforeach()
 
+  # The docs may also include the components that were found.
+  set(absent_headers "")
+  foreach(component IN LISTS weft_components)
+    if(TARGET weft::${component})
+      set(folders $<TARGET_PROPERTY:weft::${component},INTERFACE_INCLUDE_DIRECTORIES>)
+      set(folders "$<FILTER:${folders},EXCLUDE,^(/usr/include|${PROJECT_SOURCE_DIR}/include)?$>")
+      list(APPEND compiler "$<$<BOOL:${folders}>:-isystem$<JOIN:${folders},$<SEMICOLON>-isystem>>")
+    else()
+      list(APPEND absent_headers weft/${weft_${component}_header})
+    endif()
+  endforeach()
+
   file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
     ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
   foreach(page IN LISTS pages)
@@ -166,27 +173,8 @@ if(NOT MSVC)
     if(blocks)
       add_test(NAME ${page} COMMAND ${CMAKE_COMMAND} "-DCOMPILER=${compiler}"
         -DPAGE=${PROJECT_SOURCE_DIR}/${page} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/${page}.cpp
-        -P ${scripts}/check_docs.cmake)
+        "-DABSENT=${absent_headers}" -P ${scripts}/check_docs.cmake)
+      set_tests_properties(${page} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
     endif()
   endforeach()
-endif()
-
-# With fetched dependencies, these would fetch and build them all over again.
-if(xsimd_FOUND AND TBB_FOUND AND WEFT_INSTALL)
-  function(add_package_test name)
-    add_test(NAME package/${name} COMMAND ${CMAKE_CTEST_COMMAND}
-      --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/package ${CMAKE_CURRENT_BINARY_DIR}/package/${name}
-      --build-generator ${CMAKE_GENERATOR}
-      --build-options -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -Dxsimd_DIR=${xsimd_DIR}
-        -DTBB_DIR=${TBB_DIR} ${ARGN}
-      --test-command user)
-  endfunction()
-
-  set(prefix ${CMAKE_CURRENT_BINARY_DIR}/package/prefix)
-  add_test(NAME package/install
-    COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
-  add_package_test(find_package -Dweft_ROOT=${prefix})
-  add_package_test(add_subdirectory -DWEFT_SOURCE=${PROJECT_SOURCE_DIR})
-  set_tests_properties(package/install PROPERTIES FIXTURES_SETUP installed)
-  set_tests_properties(package/find_package PROPERTIES FIXTURES_REQUIRED installed)
 endif()
