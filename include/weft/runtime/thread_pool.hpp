@@ -29,7 +29,7 @@ struct thread_settings {
 
   std::atomic<int> default_threads{unread};
   std::atomic<tbb::task_arena*> oversubscribed{nullptr};  // set if the default exceeds the cores
-  std::mutex mutex;                                       // guards the members below
+  // The rest is guarded by `threading_mutex()`.
   tbb::global_control* parallelism = nullptr;
   int allowed_threads = 0;
   tbb::global_control* stack_size = nullptr;
@@ -38,12 +38,18 @@ struct thread_settings {
 
 inline constinit thread_settings threading;
 
+/// Apart from the settings, because MinGW's mutex cannot be initialised at compile time.
+inline std::mutex& threading_mutex() {
+  static std::mutex& mutex = *new std::mutex;
+  return mutex;
+}
+
 inline int hardware_threads() { return tbb::info::default_concurrency(); }
 
 /// oneTBB starts no more threads than there are cores unless it is told to. The lowest of all live
 /// limits holds, so weft keeps a single one and only ever raises it.
 WEFT_COLD inline void allow_threads(int threads) {
-  const std::lock_guard lock(threading.mutex);
+  const std::lock_guard lock(threading_mutex());
   if (threads <= hardware_threads() || threads <= threading.allowed_threads) return;
   const tbb::global_control* previous = threading.parallelism;
   threading.parallelism = new tbb::global_control(tbb::global_control::max_allowed_parallelism,
@@ -73,7 +79,7 @@ WEFT_COLD inline int parse_thread_count(const char* text) {
 
 WEFT_COLD inline void set_default_threads(int threads) {
   allow_threads(threads);
-  const std::lock_guard lock(threading.mutex);
+  const std::lock_guard lock(threading_mutex());
   tbb::task_arena*& arena = threading.arenas[threads];
   if (arena == nullptr && threads > hardware_threads()) arena = new tbb::task_arena(threads);
   threading.oversubscribed = arena;
@@ -112,7 +118,7 @@ inline void set_stack_size(index_t bytes) {
     detail::fail<std::invalid_argument>(
         "set_stack_size", {"a thread needs at least ", least, " bytes of stack, not ", bytes});
   }
-  const std::lock_guard lock(detail::threading.mutex);
+  const std::lock_guard lock(detail::threading_mutex());
   const tbb::global_control* previous = detail::threading.stack_size;
   detail::threading.stack_size = new tbb::global_control(tbb::global_control::thread_stack_size,
                                                          static_cast<std::size_t>(bytes));
