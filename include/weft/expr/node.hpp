@@ -92,7 +92,8 @@ struct memory_leaf {
 /// evaluated at once reads the original.
 template <class Fixed>
 struct fixed_leaf {
-  static constexpr node_facts facts{.kind = node_kind::leaf, .is_fixed = true};
+  // In a template, GCC 16 crashes on facts with no `name` unless their type is spelt this way.
+  static constexpr auto facts = node_facts{.kind = node_kind::leaf, .is_fixed = true};
   using T = element_t<Fixed>;
   static constexpr int count = static_cast<int>(shape_of<Fixed>.count());
 
@@ -111,7 +112,7 @@ struct fixed_leaf {
 
 template <class T>
 struct scalar_leaf {
-  static constexpr node_facts facts{.kind = node_kind::scalar};
+  static constexpr auto facts = node_facts{.kind = node_kind::scalar};
 
   T value;
 };

@@ -7,12 +7,12 @@ namespace weft::detail {
 
 template <class Formula>
 struct ref_op {
-  static constexpr node_facts facts{.kind = node_kind::ref};
+  static constexpr auto facts = node_facts{.kind = node_kind::ref};
 };
 
 template <class Formula>
 struct let_op {
-  static constexpr node_facts facts{.kind = node_kind::let};
+  static constexpr auto facts = node_facts{.kind = node_kind::let};
   using binds = ref_op<Formula>;
 };
 
