@@ -149,18 +149,6 @@ TEST_CASE("engine: scratch is cache-sized however large the product") {
   }
 }
 
-TEST_CASE("engine: packed weights follow their formula") {
-  const matrices<float> w(1, 1, 3, 70, layout::transposed, 5);
-  std::vector<float> packed(3 * 128, 1);
-  REQUIRE(packed_bytes<float>(3, 70) == 3 * 128 * 4);
-  pack_weights(w.origin, w.row_stride, w.col_stride, 3, 70, packed.data());
-  static_assert(packed_offset(2, 69, 3) == 3 * 64 + 2 * 64 + 5);
-  for (index_t i = 0; i < 3 * 128; ++i) {
-    const auto at = static_cast<std::size_t>(packed_offset(i / 128, i % 128, 3));
-    REQUIRE(packed[at] == (i % 128 < 70 ? w.at(0, i / 128, i % 128) : 0));
-  }
-}
-
 TEST_CASE("engine: packed weights of every type") {
   for (const index_t m : {1, 8, 49, 200}) {
     for (const index_t n : {1, 64, 139}) {

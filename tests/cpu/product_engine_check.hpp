@@ -112,7 +112,12 @@ struct product_case {
     if constexpr (floating_element<B>) {
       if (s.b == layout::packed) {
         packed.resize(static_cast<std::size_t>(packed_bytes<B>(s.k, s.n)));
-        pack_weights(b.origin, b.row_stride, b.col_stride, s.k, s.n, packed.data());
+        for (index_t p = 0; p < s.k; ++p) {
+          for (index_t j = 0; j < s.n; ++j) {
+            reinterpret_cast<B*>(packed.data())[(j / 64 * s.k + p) * 64 + j % 64] =
+                b.origin[p * b.row_stride + j * b.col_stride];
+          }
+        }
         problem.b = product_operand<T>::template of_packed<B>(packed.data(), s.k, s.n);
       }
     }

@@ -45,7 +45,7 @@ struct product_layout {
   bool c_is_direct() const { return c_is_even_ && (c.across == 1 || n == 1); }
 
  private:
-  /// A right-hand operand of rank 1 holds the panels of `pack_weights`.
+  /// A right-hand operand of rank 1 holds the panels of packed weights.
   static bool is_packed(const stage& s) { return s.operand_rank(1) == 1; }
 
   matrices matrices_of(const operand& x, int rank) const {

@@ -44,7 +44,7 @@ template <class T>
 struct kernel_table : kernel_traits {
   using kernel = void (*)(const kernel_call<T>&);
 
-  void (*pack)(const pack_call<T>&) = nullptr;
+  pack_function<T> pack = nullptr;
   // These read B in the stored type, and are null unless `loads_directly`.
   kernel tiles[tile_rows / 2][max_tile_vectors] = {};  ///< for 2, 4 and 6 rows, by vectors
   kernel dot_one_row = nullptr;
@@ -60,18 +60,25 @@ constexpr void add_tiles(kernel_table<T>& table, std::integer_sequence<int, I...
 }
 
 template <class T, class S, class Target>
+constexpr pack_function<T> packer_on() {
+  if constexpr (loads_directly<T, S>) {
+    return &Target::shuffling_target::template enter<pack_kernel<T, S>>;
+  } else {
+    return &pack_elements<T, S>;
+  }
+}
+
+template <class T, class S, class Target>
 constexpr kernel_table<T> make_table() {
   constexpr index_t lanes = Target::template lanes<T>::width;
   constexpr int vectors = tile_vectors_for(Target::registers);
   kernel_table<T> table{{Target::level, lanes, lanes * vectors, size_of<T>, size_of<S>,
                          std::is_same_v<T, S>, loads_directly<T, S>}};
+  table.pack = packer_on<T, S, Target>();
   if constexpr (loads_directly<T, S>) {
-    table.pack = &Target::shuffling_target::template enter<pack_kernel<T, S>>;
     add_tiles<T, S, Target>(table, std::make_integer_sequence<int, tile_rows / 2 * vectors>{});
     table.dot_one_row = &Target::template enter<dot_kernel<T, S, 1>>;
     table.dot_rows = &Target::template enter<dot_kernel<T, S, dot_rows_for(Target::registers)>>;
-  } else {
-    table.pack = &pack_elements<T, S>;
   }
   return table;
 }
@@ -83,6 +90,8 @@ struct kernel_tables;
 template <class T, class S, class... Targets>
 struct kernel_tables<T, S, dispatch::target_list<Targets...>> {
   static constexpr kernel_table<T> by_target[] = {make_table<T, S, Targets>()...};
+  /// For an operand that is only ever packed, so that no other kernel is compiled for it.
+  static constexpr pack_function<T> packers[] = {packer_on<T, S, Targets>()...};
 };
 
 template <class T, class S = T>
@@ -113,7 +122,8 @@ WEFT_INLINE void multiply_tile_columns(const kernel_table<T>& table, const kerne
                           c + row * call.c_stride,
                           call.c_stride,
                           call.accumulate,
-                          call.sweep_step};
+                          call.sweep_step,
+                          call.a_offsets != nullptr ? call.a_offsets + row : nullptr};
   };
   // Two rows left over would make a weak tile, so the last eight go as four and four.
   const index_t left_over = call.rows % tile_rows;

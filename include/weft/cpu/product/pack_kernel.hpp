@@ -32,6 +32,9 @@ struct pack_call {
   index_t to_stride, panel_cols, panel_stride;
 };
 
+template <class T>
+using pack_function = void (*)(const pack_call<T>&);
+
 /// Packs one element at a time: any strides, any conversion.
 template <class T, class S>
 WEFT_NOINLINE void pack_elements(const pack_call<T>& call) {

@@ -22,18 +22,4 @@ constexpr index_t packed_bytes(index_t k, index_t n) {
   return k * round_up(n, packed_panel_cols) * size_of<S>;
 }
 
-/// Writes `packed_bytes<S>(k, n)` bytes to `out`, which is best aligned to a cache line.
-template <floating_element S>
-void pack_weights(const S* data, index_t row_stride, index_t col_stride, index_t k, index_t n,
-                  void* out) {
-  S* to = static_cast<S*>(out);
-  for (index_t first = 0; first < n; first += packed_panel_cols) {
-    for (index_t row = 0; row < k; ++row) {
-      for (index_t col = first; col < first + packed_panel_cols; ++col) {
-        *to++ = col < n ? data[row * row_stride + col * col_stride] : S{};
-      }
-    }
-  }
-}
-
 }  // namespace weft::detail

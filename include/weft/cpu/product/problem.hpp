@@ -30,7 +30,7 @@ struct product_operand {
   index_t row_stride = 0;
   index_t col_stride = 0;
   const index_t* batch_strides = nullptr;         ///< null: one matrix serves the whole batch
-  index_t packed_rows = 0;                        ///< k, if in the layout of `pack_weights`
+  index_t packed_rows = 0;                        ///< k, if in the layout of packed_weights.hpp
   const gemm::kernel_table<T>* tables = nullptr;  ///< for the stored type, by target
 
   /// Strides count elements, and may be negative or 0.
@@ -40,7 +40,7 @@ struct product_operand {
     return {data, row_stride, col_stride, batch_strides, 0, gemm::kernel_tables<T, S>::by_target};
   }
 
-  /// What `pack_weights` wrote for a `k` x `n` matrix. It can only be the right-hand operand.
+  /// A `k` x `n` matrix of packed weights. It can only be the right-hand operand.
   template <floating_element S>
   static product_operand of_packed(const void* packed, index_t k, index_t /*n*/,
                                    const index_t* batch_strides = nullptr) {

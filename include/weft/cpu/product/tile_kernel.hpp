@@ -33,6 +33,8 @@ struct kernel_call {
   /// If not 0, prefetches do not follow the reads. They sweep on from `b_lookahead` by this many
   /// bytes for each step of each tile, which keeps them in order when tiles interleave in memory.
   index_t sweep_step = 0;
+  /// If set, `a_offsets[i]` stands for `i * a_row_stride`, and that stride is 0.
+  const index_t* a_offsets = nullptr;
 };
 
 /// Covers `c` with tiles of `Rows` rows and `Vectors` vectors. `cols` is either a whole number of
@@ -56,8 +58,7 @@ struct tile_kernel {
       for (index_t col = 0, tile = 0; col < call.cols; col += width, ++tile) {
         const index_t offset = sweeps ? swept : tile * call.b_tile_stride * size_of<S>;
         swept += call.depth * call.sweep_step;
-        run_tile<lanes>(call, call.a + row * call.a_row_stride,
-                        static_cast<const S*>(call.b) + tile * call.b_tile_stride,
+        run_tile<lanes>(call, row, static_cast<const S*>(call.b) + tile * call.b_tile_stride,
                         call.c + row * call.c_stride + col, last_row, width,
                         dispatch::address_of(call.b) + call.b_lookahead + offset, ahead_step);
       }
@@ -85,10 +86,11 @@ struct tile_kernel {
   }
 
   template <class Lanes>
-  WEFT_INLINE static void run_tile(const arguments& call, const T* a, const S* b, T* c,
+  WEFT_INLINE static void run_tile(const arguments& call, index_t row, const S* b, T* c,
                                    index_t last_row, index_t width, index_t ahead,
                                    index_t ahead_step) {
     using vec = typename Lanes::vec;
+    const T* a = call.a + row * call.a_row_stride;
     const index_t a_step = call.a_depth_stride;
     const index_t b_step = call.b_depth_stride;
     const index_t c_stride = call.c_stride;
@@ -97,7 +99,8 @@ struct tile_kernel {
     index_t a_rows[Rows];
     WEFT_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      a_rows[r] = lesser(r, last_row) * call.a_row_stride;
+      const index_t i = lesser(r, last_row);
+      a_rows[r] = call.a_offsets != nullptr ? call.a_offsets[row + i] : i * call.a_row_stride;
       WEFT_UNROLL
       for (int v = 0; v < Vectors; ++v) Lanes::zero(sums[r][v]);
     }
