@@ -9,6 +9,24 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// How many indices are read at a time.
+inline constexpr index_t index_chunk = 256;
+
+/// Throws unless each index in the stage's second operand lies within an `axis` of `size`.
+template <class Rule, class Index>
+void check_indices(const stage& s, int axis, index_t size) {
+  const row_major_source all(s.operands[1], s.operand_shape(1), s.operand_rank(1));
+  const index_t total = count_of(s.operand_shape(1), s.operand_rank(1));
+  list<Index, index_chunk> indices;
+  for (index_t first = 0; first < total; first += index_chunk) {
+    const index_t count = lesser(index_chunk, total - first);
+    all.fetch(first, 1, count, reinterpret_cast<std::byte*>(indices.begin()));
+    for (index_t i = 0; i < count; ++i) {
+      checked_index(Rule::name, to_index(indices[i]), axis, size, Rule::allows_negative);
+    }
+  }
+}
+
 /// Each element is one of the first operand, at an offset that is linear in the element's own index
 /// and in the index that the second operand holds for it.
 template <class Rule, class T, class Index>
@@ -32,26 +50,12 @@ class take_source final : public indexed_source {
     for (int a = 0; a < inserted; ++a) indices_.strides[axis + a] = s.operands[1].strides[a];
   }
 
-  void check() const override {
-    const row_major_source all(stage_.operands[1], stage_.operand_shape(1), stage_.operand_rank(1));
-    const index_t total = count_of(stage_.operand_shape(1), stage_.operand_rank(1));
-    chunk indices;
-    for (index_t first = 0; first < total; first += chunk_size) {
-      const index_t count = lesser(chunk_size, total - first);
-      all.fetch(first, 1, count, reinterpret_cast<std::byte*>(indices.begin()));
-      for (index_t i = 0; i < count; ++i) {
-        checked_index(Rule::name, to_index(indices[i]), axis_, size_, Rule::allows_negative);
-      }
-    }
-  }
+  void check() const override { check_indices<Rule, Index>(stage_, axis_, size_); }
 
  private:
-  static constexpr index_t chunk_size = 256;
-  using chunk = list<Index, chunk_size>;
-
-  index_t offset_for(Index index) const {
+  static index_t position_of(Index index, index_t size) {
     const index_t at = to_index(index);
-    return (at < 0 ? at + size_ : at) * stride_;
+    return Rule::allows_negative && at < 0 ? at + size : at;
   }
 
   void pick(const run& elements, std::byte* out) const override {
@@ -59,23 +63,36 @@ class take_source final : public indexed_source {
     const index_t value_step = elements.step * values_.strides[elements.axis];
     const index_t index_at = indices_.offset_of(elements.index, rank_);
     const index_t index_step = elements.step * indices_.strides[elements.axis];
-    chunk indices;
+    list<Index, index_chunk> indices;
     auto* raw = reinterpret_cast<std::byte*>(indices.begin());
     if (index_step == 0) {
       indices_.read_run(index_at, 0, 1, raw);
-      return values_.read_run(value_at + offset_for(indices[0]), value_step, elements.count, out);
+      return values_.read_run(value_at + position_of(indices[0], size_) * stride_, value_step,
+                              elements.count, out);
     }
-    for (index_t first = 0; first < elements.count; first += chunk_size) {
-      const index_t count = lesser(chunk_size, elements.count - first);
+    for (index_t first = 0; first < elements.count; first += index_chunk) {
+      const index_t count = lesser(index_chunk, elements.count - first);
       indices_.read_run(index_at + first * index_step, index_step, count, raw);
-      for (index_t i = 0; i < count; ++i, out += sizeof(T)) {
-        const index_t at = value_at + (first + i) * value_step + offset_for(indices[i]);
-        if (values_.picked == nullptr) {
-          std::memcpy(out, values_.address(at), sizeof(T));
-        } else {
-          values_.picked->fetch(at, 0, 1, out);
-        }
+      gather(value_at + first * value_step, value_step, {indices.begin(), static_cast<int>(count)},
+             out + first * size_of<T>);
+    }
+  }
+
+  void gather(index_t at, index_t step, table<const Index> indices, std::byte* out) const {
+    // In locals, because for all the compiler knows a store to `out` changes the members.
+    const source* const picked = values_.picked;
+    const std::byte* const memory = picked == nullptr ? values_.address(0) : nullptr;
+    const index_t size = size_;
+    const index_t stride = stride_;
+    for (const Index index : indices) {
+      const index_t from = at + position_of(index, size) * stride;
+      if (picked == nullptr) [[likely]] {
+        std::memcpy(out, memory + from * size_of<T>, sizeof(T));
+      } else {
+        picked->fetch(from, 0, 1, out);
       }
+      at += step;
+      out += sizeof(T);
     }
   }
 

@@ -11,14 +11,12 @@ namespace weft {
 namespace detail {
 inline namespace WEFT_ISA {
 
-/// Index `at` of one axis, borrowed so that a loop over many touches no reference count.
+/// `count` indices of one axis, borrowed so that a loop over many touches no reference count.
 template <int Axis, class X>
-auto slice_at(X& x, index_t at) {
-  const auto whole = weft::strided_view(x.data(), x.shape(), x.strides());
-  constexpr view_spec spec = without_axes(dynamic_shape(X::rank), axis_bit(Axis));
-  view_steps<X::rank> how;
-  how.starts[Axis] = at;
-  return make_view<spec>(whole, relabelled_shape<spec>(whole), how);
+auto slices_at(X& x, index_t first, index_t count) {
+  auto shape = x.shape();
+  shape[Axis] = count;
+  return weft::strided_view(x.data() + first * x.stride(Axis), shape, x.strides());
 }
 
 template <int Axis, class Dest, class Indices>
@@ -30,7 +28,7 @@ constexpr bool check_index_update() {
   return has_axis && is_list;
 }
 
-/// Calls `write(slice of dest, slice of source)` for each index in turn. The indices and the source
+/// Calls `write(part of dest, part of source)` for each run of indices. The indices and the source
 /// are evaluated and checked first, so they may overlap `dest`, and an error leaves it alone.
 template <int Given, class Dest, class Indices, class Source, class Write>
 void update_slices(std::string_view operation, Dest& dest, const Indices& indices,
@@ -43,9 +41,13 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
   shape[axis] = targets.size();
   tensor<element_t<Dest>, Dest::rank> values({operation}, shape);
   evaluator<this_isa>::assign(operation, values, source, {});
-  for (index_t i = 0; i < targets.size(); ++i) {
-    const index_t at = checked_index(operation, to_index(targets(i)), axis, dest.extent(axis));
-    write(slice_at<axis>(dest, at), slice_at<axis>(values, i));
+  const auto target = [&](index_t i) {
+    return checked_index(operation, to_index(targets(i)), axis, dest.extent(axis));
+  };
+  for (index_t first = 0, last = 1; first < targets.size() && dest.size() > 0; first = last++) {
+    while (last < targets.size() && target(last) == target(last - 1) + 1) ++last;
+    write(slices_at<axis>(dest, target(first), last - first),
+          slices_at<axis>(values, first, last - first));
   }
 }
 
