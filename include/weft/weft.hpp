@@ -14,6 +14,7 @@
 #include <weft/expr/ordering.hpp>
 #include <weft/expr/take.hpp>
 #include <weft/nn/packed.hpp>
+#include <weft/nn/quantized.hpp>
 // clang-format on
 
 #include <weft/cpu/concat.hpp>
@@ -25,7 +26,14 @@
 #include <weft/expr/einsum.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/print.hpp>
+#include <weft/nn/attention.hpp>
+#include <weft/nn/conv2d.hpp>
+#include <weft/nn/embedding.hpp>
 #include <weft/nn/linear.hpp>
+#include <weft/nn/norms.hpp>
+#include <weft/nn/pooling.hpp>
+#include <weft/nn/rope.hpp>
+#include <weft/nn/softmax.hpp>
 #include <weft/tensor/random.hpp>
 
 #pragma pop_macro("max")

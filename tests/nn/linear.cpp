@@ -43,6 +43,17 @@ TEST_CASE("pack: makes a copy, which expressions keep alive") {
   CHECK(same(y, {1, 2}, {3, 12}));
 }
 
+TEST_CASE("pack: has the documented layout, whatever the build") {
+  const auto w = sample(1, 70, 3);
+  const packed<float, 2> laid_out = pack(w);
+  std::vector<double> expected(2 * 3 * 64);
+  for (index_t out = 0; out < 70; ++out) {
+    for (index_t in = 0; in < 3; ++in)
+      expected.data()[(out / 64 * 3 + in) * 64 + out % 64] = w(out, in);
+  }
+  CHECK(values_of(panels_of(laid_out)).values == expected);
+}
+
 TEST_CASE("linear: errors name it and both shapes") {
   const auto x = zeros<float>(4, 3);
   const auto w = zeros<float>(2, 5);

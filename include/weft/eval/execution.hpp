@@ -116,10 +116,10 @@ class execution {
     return options_.memory != nullptr ? *options_.memory : default_memory_pool();
   }
 
-  WEFT_SETUP temporary& allocate(dtype type, const index_t* shape, int rank) {
+  WEFT_SETUP temporary& allocate(dtype type, const index_t* shape, int rank, bool is_scratch) {
     const index_t bytes = count_of(shape, rank) * bytes_of(type);
     temporaries_ = &space_.make<temporary>(temporary{nullptr, 0, temporaries_});
-    if (watcher_ != nullptr || bytes == 0 || compiled_.is_fixed) {
+    if (watcher_ != nullptr || bytes == 0 || is_scratch || compiled_.is_fixed) {
       temporaries_->data = space_.bytes(watcher_ != nullptr ? 0 : bytes);
     } else {
       const auto size = static_cast<std::size_t>(bytes);
@@ -133,8 +133,8 @@ class execution {
     if (t.bytes != 0) resource().deallocate(t.data, std::exchange(t.bytes, 0), cache_line);
   }
 
-  operand fresh(dtype type, const index_t* shape, int rank) {
-    return bound_.describe(type, shape, rank, allocate(type, shape, rank).data);
+  operand fresh(dtype type, const index_t* shape, int rank, bool is_scratch = false) {
+    return bound_.describe(type, shape, rank, allocate(type, shape, rank, is_scratch).data);
   }
 
   // ---- Passes
@@ -162,7 +162,8 @@ class execution {
   WEFT_SETUP void store(table<stage* const> stages) {
     stage& last = *stages.back();
     const int rank = last.node().shape.rank;
-    operand out = fresh(last.planned->type, last.result_shape(), rank);
+    operand out =
+        fresh(last.planned->type, last.result_shape(), rank, is_hoisted(steps(), *last.planned));
     use_of(last).stored = temporaries_;
     last.result = out.data;
     if (count_of(last.result_shape(), rank) == 0) return;

@@ -19,6 +19,9 @@ constexpr std::string_view name_of(pattern kind) {
     case pattern::gather: return "gather";
     case pattern::scan_epilogue: return "scan_epilogue";
     case pattern::sort_epilogue: return "sort_epilogue";
+    case pattern::convolution_epilogue: return "convolution_epilogue";
+    case pattern::pooling_epilogue: return "pooling_epilogue";
+    case pattern::attention_epilogue: return "attention_epilogue";
   }
   return {};
 }
@@ -198,8 +201,12 @@ class explanation final : public observer {
     for (const planned_kernel& kernel : steps_.kernels) {
       if (steps_.stages[kernel.root].kernel == stages.back()->planned->kernel) kind = kernel.kind;
     }
-    append(text_, {"pass ", ++passes_, ": ", weft::name_of(kind), " on ", workers,
-                   workers == 1 ? " thread\n" : " threads\n"});
+    if (is_hoisted(steps_, *stages.back()->planned)) {
+      text_ += "set-up of a later pass, in scratch\n";
+    } else {
+      append(text_, {"pass ", ++passes_, ": ", weft::name_of(kind), " on ", workers,
+                     workers == 1 ? " thread\n" : " threads\n"});
+    }
     for (const stage* s : stages) {
       if (s->planned->kernel != nowhere) text_ += writer_.line(*s);
     }

@@ -18,6 +18,9 @@ enum class pattern : std::uint8_t {
   gather,
   scan_epilogue,
   sort_epilogue,
+  convolution_epilogue,
+  pooling_epilogue,
+  attention_epilogue,
 };
 
 namespace detail {
@@ -54,6 +57,8 @@ struct node_facts {
   bool keeps_indices = false;
   /// A map: it calls a function that has effects or costs for each element, and not each vector.
   bool is_scalar = false;
+  /// A map: its value is a short vector, which the kernel that broadcasts it computes as it starts.
+  bool is_hoisted = false;
   /// A reduction: it gives positions, so the order of its elements matters beyond rounding.
   bool finds_index = false;
   /// A leaf: it is a `fixed`, or a view of one.

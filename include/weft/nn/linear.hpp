@@ -3,11 +3,40 @@
 
 #include <utility>
 
-#include <weft/expr/matmul.hpp>
+#include <weft/cpu/matmul.hpp>
+#include <weft/nn/checks.hpp>
 #include <weft/nn/packed.hpp>
+#include <weft/nn/quantized.hpp>
 
 namespace weft {
 namespace detail {
+
+/// Multiplies a batch of matrices by the panels of a `packed` or a `quantized`.
+struct laid_out_matmul_op {
+  static constexpr node_facts facts{.kind = node_kind::producer,
+                                    .name = "linear",
+                                    .needs_memory = true,
+                                    .kernel = pattern::matmul_epilogue};
+};
+
+template <class T, class A, class B>
+struct cpu_implementation<this_isa, laid_out_matmul_op, T, A, B> {
+  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+    using maker = matmul_producer<T>;
+    const auto panels = [](const operand& x, const product_layout& layout,
+                           const product_layout::matrices& /*strides*/) {
+      return product_operand<T>::template of_packed<B>(x.address(x.offset), layout.k, layout.n);
+    };
+    return space.make<maker>(s, request, &maker::template stored_as<A>, panels);
+  }
+};
+
+template <class A>
+struct cpu_implementation<this_isa, laid_out_matmul_op, float, A, std::int8_t> {
+  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+    return space.make<quantized_product<A>>(s, request);
+  }
+};
 
 template <class X>
 void check_linear(const X& x, const shape_t<2>& weights) {
@@ -35,11 +64,15 @@ auto linear(X&& x, W&& weights) {
   }
 }
 
-template <expression X, class T>
-auto linear(X&& x, const packed<T, 2>& weights) {
+/// With a `packed` or a `quantized`.
+template <expression X, class T, class Stored>
+auto linear(X&& x, const detail::laid_out_weights<T, 2, Stored>& weights) {
+  using Result = detail::promote_t<detail::element_t<X>, T>;
   constexpr int rank = detail::rank_of<X>;
+  constexpr bool keeps_digits = std::is_same_v<T, Stored> || std::is_same_v<Result, float>;
   static_assert(rank > 0, "weft::linear: x needs an axis");
-  if constexpr (rank == 0) {
+  static_assert(keeps_digits, "weft::linear: 8-bit weights do not take double; use cast<float>(x)");
+  if constexpr (rank == 0 || !keeps_digits) {
     return detail::after_error();
   } else {
     detail::check_linear(x, weights.shape());
@@ -51,8 +84,8 @@ auto linear(X&& x, const packed<T, 2>& weights) {
       auto shape = x.shape();
       shape.back() = weights.extent(0);
       detail::checked_count("linear", shape);
-      return detail::make_node<detail::promote_t<detail::element_t<X>, T>, detail::sizes_t<known>>(
-          shape, detail::packed_matmul_op{}, std::forward<X>(x), panels_of(weights));
+      return detail::make_node<Result, detail::sizes_t<known>>(
+          shape, detail::laid_out_matmul_op{}, std::forward<X>(x), panels_of(weights));
     }
   }
 }
@@ -62,11 +95,10 @@ template <expression X, class W, expression Bias>
 auto linear(X&& x, W&& weights, Bias&& bias) {
   auto product = linear(std::forward<X>(x), std::forward<W>(weights));
   using Product = decltype(product);
-  constexpr bool fits = detail::may_broadcast_to(detail::shape_of<Bias>, detail::shape_of<Product>);
+  constexpr bool fits = detail::may_fit<Bias, Product>;
   static_assert(fits, "weft::linear: the bias cannot broadcast to the product");
   if constexpr (fits) {
-    detail::check_broadcasts_to("linear", bias.stored_shape().data(), detail::rank_of<Bias>,
-                                product.stored_shape().data(), detail::rank_of<Product>);
+    detail::check_fits("linear", bias, product);
     return std::move(product) + std::forward<Bias>(bias);
   } else {
     return product;

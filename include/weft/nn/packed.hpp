@@ -1,54 +1,51 @@
 // Weights laid out once for the many products that will read them.
 #pragma once
 
-#include <weft/cpu/matmul.hpp>
-#include <weft/cpu/product/packed_weights.hpp>
+#include <cstring>
+
 #include <weft/eval/eval.hpp>
+#include <weft/nn/cpu/filters.hpp>
+#include <weft/nn/weights.hpp>
 
 namespace weft {
 
-/// A copy of the `[out, in]` weights of `linear`, made by `pack`. It never changes, so copies of it
-/// share their memory.
+/// A copy, made by `pack`, of the `[out, in]` weights of `linear` and `embedding`, or of the OIHW
+/// weights of `conv2d`.
 template <class T, std::size_t Rank>
-class packed {
+class packed : public detail::laid_out_weights<T, Rank, T> {
   static_assert(detail::floating_element<T>, "weft::pack: the weights must be floating");
-  static_assert(Rank == 2, "weft::pack: the weights must have rank 2");
+  static_assert(Rank == 2 || Rank == 4, "weft::pack: the weights must have rank 2 or 4");
 
  public:
-  using value_type = T;
-  static constexpr std::size_t rank = Rank;
-
   packed() = default;
-  packed(const packed&) = default;
-  packed(packed&&) noexcept = default;
-  ~packed() = default;
 
+  template <class Isa = detail::this_isa>
   explicit packed(const tensor_view<const T, Rank>& weights)
-      : shape_(weights.shape()), panels_(lay_out(weights)) {}
-
-  packed& operator=(packed other) noexcept {
-    shape_ = other.shape_;
-    panels_.rebind(std::move(other.panels_));
-    return *this;
-  }
-
-  std::array<index_t, Rank> shape() const { return shape_; }
-  index_t extent(index_t axis) const { return shape_[detail::checked_axis("extent", axis, Rank)]; }
-  index_t size() const { return detail::count_of(shape_.data(), Rank); }
-
-  friend const tensor_view<const T, 1>& panels_of(const packed& w) { return w.panels_; }
+      : detail::laid_out_weights<T, Rank, T>(weights.shape(), lay_out<Isa>(weights)) {}
 
  private:
+  /// A matrix is laid out as filters of 1 x 1.
+  template <class Isa>
   static tensor<T, 1> lay_out(const tensor_view<const T, Rank>& w) {
-    const index_t bytes = detail::packed_bytes<T>(w.extent(1), w.extent(0));
-    tensor<T, 1> panels({"pack"}, {bytes / detail::size_of<T>});
-    detail::pack_weights(w.data(), w.stride(1), w.stride(0), w.extent(1), w.extent(0),
-                         panels.data());
+    detail::shape_t<4> shape{1, 1, 1, 1};
+    detail::shape_t<4> strides{};
+    for (std::size_t axis = 0; axis < Rank && axis < 4; ++axis) {
+      shape[axis] = w.shape()[axis];
+      strides[axis] = w.strides()[axis];
+    }
+    const index_t count = detail::ceil_div(shape[0], detail::packed_panel_cols);
+    const index_t each = shape[1] * shape[2] * shape[3] * detail::packed_panel_cols;
+    tensor<T, 1> panels({"pack"}, {count * each});
+    if (panels.size() == 0) return panels;
+    std::memset(static_cast<void*>(panels.end() - each), 0,
+                static_cast<std::size_t>(each) * sizeof(T));
+    for (index_t panel = 0; panel < count; ++panel) {
+      detail::pack_filter_panel<detail::size_of<T>>(reinterpret_cast<const std::byte*>(w.data()),
+                                                    shape.data(), strides.data(), panel,
+                                                    reinterpret_cast<std::byte*>(panels.data()));
+    }
     return panels;
   }
-
-  std::array<index_t, Rank> shape_{};
-  tensor_view<const T, 1> panels_;
 };
 
 inline namespace WEFT_ISA {
@@ -63,28 +60,4 @@ packed<detail::element_t<W>, W::rank> pack(const W& weights) {
 }
 
 }  // namespace WEFT_ISA
-
-namespace detail {
-
-/// Multiplies a batch of matrices by the panels of a `packed`.
-struct packed_matmul_op {
-  static constexpr node_facts facts{.kind = node_kind::producer,
-                                    .name = "linear",
-                                    .needs_memory = true,
-                                    .kernel = pattern::matmul_epilogue};
-};
-
-template <class T, class A, class B>
-struct cpu_implementation<this_isa, packed_matmul_op, T, A, B> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    using maker = matmul_producer<T>;
-    const auto panels = [](const operand& x, const product_layout& layout,
-                           const product_layout::matrices& /*strides*/) {
-      return product_operand<T>::template of_packed<B>(x.address(x.offset), layout.k, layout.n);
-    };
-    return space.make<maker>(s, request, &maker::template stored_as<A>, panels);
-  }
-};
-
-}  // namespace detail
 }  // namespace weft

@@ -89,6 +89,11 @@ struct plan {
   table<const int> order;
 };
 
+/// Whether a stage only prepares a short vector for a later kernel, and so counts as part of that.
+constexpr bool is_hoisted(const plan& p, const planned_stage& stage) {
+  return p.nodes[stage.node].facts.is_hoisted && !p.nodes[stage.node].is_heavy();
+}
+
 constexpr int child_step(const plan& p, int step, int k) {
   int child = p.steps[step].first_child;
   for (; k > 0; --k) child = p.steps[child].next_sibling;

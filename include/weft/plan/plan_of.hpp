@@ -61,8 +61,10 @@ consteval frozen_plan<N> make_plan(graph nodes) {
 }
 
 constexpr plan_summary summary_of(const plan& p) {
-  plan_summary summary{0, p.kernels.size - 1};
+  plan_summary summary{0, -1};
   for (const planned_kernel& kernel : p.kernels) {
+    if (is_hoisted(p, p.stages[kernel.root])) continue;
+    ++summary.temporaries;
     if (kernel.kind == pattern::none) continue;
     ++summary.kernels;
     summary.pattern = kernel.kind;

@@ -1,0 +1,247 @@
+// Convolution on the product's micro-kernel. Its rows are output pixels, which it finds in the band
+// through a table of offsets, and its columns are output channels.
+#pragma once
+
+#include <string>
+
+#include <weft/cpu/producer.hpp>
+#include <weft/cpu/product/schedule.hpp>
+#include <weft/nn/cpu/filters.hpp>
+#include <weft/nn/cpu/patches.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template <class T>
+class convolution final : public producer {
+ public:
+  convolution(const stage& s, const producer_request& request, const windows& at, index_t groups,
+              const block_reader<T>& image, const filter_bank& filters,
+              const gemm::kernel_table<T>& kernels)
+      : at_(at),
+        channels_(s.operand_shape(0)[1]),
+        outputs_(s.shape[1]),
+        group_channels_(channels_ / groups),
+        group_outputs_(outputs_ / groups),
+        depth_(at.y.kernel * at.x.kernel * group_channels_),
+        grid_(image, at, {channels_, most_pixels(), reads_in_place(image), false}),
+        filters_(filters),
+        kernels_(&kernels),
+        epilogue_(request.epilogue),
+        pool_(request.pool) {
+    const auto results = static_cast<double>(count_of(s.shape, 4));
+    const double cycles = static_cast<double>(depth_) / 2 /
+                          static_cast<double>(lesser(kernels.lanes, group_outputs_));
+    workers_ = workers_for(pool_, results * (cycles + request.epilogue_cycles_per_element));
+    if (workers_ > 1) {
+      grid_.refine(ceil_div(tasks_per_worker * workers_, s.shape[0] * panels()), least_pixels);
+    }
+    tasks_ = s.shape[0] * grid_.per_image() * panels();
+    workers_ = static_cast<int>(lesser(workers_, tasks_));
+
+    const index_t pixels = grid_.lines() * grid_.width();
+    // `gather` reads and writes whole vectors.
+    band_at_ = slot_.reserve<T>(grid_.band_size() + short_run);
+    offsets_at_ = slot_.reserve<index_t>(pixels);
+    sums_at_ = slot_.reserve<T>(pixels * panel);
+    gathered_at_ = slot_.reserve<T>(gathered_rows * gathered_stride);
+  }
+
+  axis_groups groups() const override { return {axis_bit(2) | axis_bit(3), axis_bit(1)}; }
+  int workers() const override { return workers_; }
+  index_t scratch_bytes() const override {
+    return filters_.scratch_bytes() + workers_ * slot_.bytes();
+  }
+
+  void run(std::byte* scratch) const override {
+    const std::byte* weights = filters_.panels(scratch, pool_, workers_);
+    run_tasks(pool_, workers_, tasks_, [&](index_t first, index_t last, int slot) {
+      std::byte* own = scratch + filters_.scratch_bytes() + slot * slot_.bytes();
+      while (first < last) {
+        const index_t begin = first % panels();
+        const index_t end = lesser(panels(), begin + last - first);
+        run_patch(grid_.at(first / panels()), begin, end, weights, own, slot);
+        first += end - begin;
+      }
+    });
+  }
+
+  WEFT_COLD std::string describe() const override {
+    return join({"products on ", name_of(kernels_->level), ", patches of ", grid_.lines(), " x ",
+                 grid_.width(), grid_.is_in_place() ? " read in place" : "", filters_.describe()});
+  }
+
+ private:
+  static constexpr index_t panel = packed_panel_cols;
+  static constexpr index_t tasks_per_worker = 4;
+  /// Fewer would not repay the wait for the weights.
+  static constexpr index_t least_pixels = 12 * gemm::tile_rows;
+  /// Below this depth, a tile's trip to the sums costs more than copying its operand.
+  static constexpr index_t short_run = 32;
+  static constexpr index_t most_depth = 256;
+  static constexpr index_t gathered_rows = 4 * gemm::tile_rows;
+  static constexpr index_t gathered_stride = most_depth + short_run + cache_line / size_of<T>;
+
+  /// The output channels of one group within one panel.
+  struct columns {
+    const T* input;  ///< the band, from the group's first channel
+    const std::byte* weights;
+    T* sums;
+    index_t count;
+  };
+
+  /// A filter is read as *runs* of `length` neighbouring elements of the band.
+  struct filter_runs {
+    index_t length, per_line, down, across;
+
+    index_t offset(index_t run) const { return run / per_line * down + run % per_line * across; }
+  };
+
+  index_t panels() const { return ceil_div(outputs_, panel); }
+
+  /// A shallow product waits on its sums, which should then stay in level 1.
+  index_t most_pixels() const {
+    return (depth_ <= most_depth ? caches().l1 / 2 : caches().l2 / 16) /
+           (panel * size_of<T>)+gemm::tile_rows;
+  }
+
+  bool reads_in_place(const block_reader<T>& image) const {
+    return image.is_native() && image.stride(1) == 1 && at_.y.padding == 0 && at_.x.padding == 0 &&
+           (group_channels_ >= short_run || at_.y.kernel * at_.x.kernel == 1);
+  }
+
+  void run_patch(const patch& p, index_t first_panel, index_t last_panel, const std::byte* weights,
+                 std::byte* scratch, int slot) const {
+    const band<T> input = grid_.open(p, 0, channels_, part_of<T>(scratch, band_at_), 0);
+    index_t* const offsets = part_of<index_t>(scratch, offsets_at_);
+    for (index_t i = 0; i < p.lines; ++i) {
+      for (index_t j = 0; j < p.width; ++j) {
+        offsets[i * p.width + j] = input.line_offset(p, p.y + i) + input.pixel_offset(p, p.x + j);
+      }
+    }
+    const bool joins_taps = input.tap_across() == group_channels_;
+    const filter_runs runs{group_channels_ * (joins_taps ? at_.x.kernel : 1),
+                           joins_taps ? 1 : at_.x.kernel, input.tap_down(), input.tap_across()};
+    T* const sums = part_of<T>(scratch, sums_at_);
+    for (index_t first = first_panel * panel; first < last_panel * panel; first += panel) {
+      const index_t last = lesser(first + panel, outputs_);
+      for (index_t col = first; col < last;) {
+        const index_t group = col / group_outputs_;
+        const columns part{input.data + group * group_channels_,
+                           weights + packed_offset(0, col, depth_) * kernels_->stored_bytes,
+                           sums + col - first, lesser((group + 1) * group_outputs_, last) - col};
+        if (depth_ == 0) {
+          clear(part, 0, p.pixels());
+        } else if (runs.length < short_run && runs.length < depth_) {
+          multiply_gathered(part, runs, offsets, p.pixels(), part_of<T>(scratch, gathered_at_));
+        } else {
+          multiply_band(part, runs, offsets, p);
+        }
+        col += part.count;
+      }
+      epilogue_({p.image, p.y * at_.x.output + p.x, first, p.pixels(), last - first, sums, panel},
+                slot);
+    }
+  }
+
+  static void clear(const columns& part, index_t first, index_t last) {
+    for (index_t row = first; row < last; ++row) {
+      fill_elements<T>(part.sums + row * panel, part.count, 0);
+    }
+  }
+
+  /// A call for `rows` pixels from `row`, and `depth` rows of the weights from `p`.
+  gemm::kernel_call<T> call_for(const columns& part, index_t row, index_t rows, index_t p,
+                                index_t depth) const {
+    const index_t bytes = kernels_->stored_bytes;
+    gemm::kernel_call<T> call{};
+    call.rows = rows;
+    call.cols = part.count;
+    call.depth = depth;
+    call.a_depth_stride = 1;
+    call.b = part.weights + p * panel * bytes;
+    call.b_depth_stride = panel;
+    call.b_tile_stride = kernels_->tile_cols;
+    call.c = part.sums + row * panel;
+    call.c_stride = panel;
+    call.accumulate = p > 0;
+    // Between them, the tiles prefetch the weights of the next call.
+    call.b_lookahead = depth * panel * bytes;
+    call.sweep_step = ceil_div(kernels_->tile_cols * bytes, ceil_div(rows, gemm::tile_rows));
+    return call;
+  }
+
+  void multiply_band(const columns& part, const filter_runs& runs, const index_t* offsets,
+                     const patch& p) const {
+    const index_t step = gemm::even_part(runs.length, most_depth, 16);
+    for (index_t ky = 0; ky < at_.y.kernel; ++ky) {
+      // Lines for which these taps lie in the padding would only add zeros.
+      const window_axis::range lines =
+          at_.y.inside(at_.y.start(p.y) + ky * at_.y.dilation, at_.y.stride, p.lines);
+      const index_t row = lines.first * p.width;
+      const index_t rows = lines.count() * p.width;
+      if (ky == 0) {
+        clear(part, 0, row);
+        clear(part, row + rows, p.pixels());
+      }
+      for (index_t run = ky * runs.per_line; rows > 0 && run < (ky + 1) * runs.per_line; ++run) {
+        for (index_t done = 0; done < runs.length; done += step) {
+          gemm::kernel_call<T> call =
+              call_for(part, row, rows, run * runs.length + done, lesser(step, runs.length - done));
+          call.a = part.input + runs.offset(run) + done;
+          call.a_offsets = offsets + row;
+          gemm::multiply_tiles(*kernels_, call);
+        }
+      }
+    }
+  }
+
+  /// For few input channels: joins the short runs of a few pixels into rows first.
+  void multiply_gathered(const columns& part, const filter_runs& runs, const index_t* offsets,
+                         index_t pixels, T* buffer) const {
+    const index_t total = at_.y.kernel * runs.per_line;
+    const index_t at_once = most_depth / runs.length;
+    for (index_t row = 0; row < pixels; row += gathered_rows) {
+      const index_t rows = lesser(gathered_rows, pixels - row);
+      for (index_t first = 0; first < total; first += at_once) {
+        const index_t count = lesser(at_once, total - first);
+        for (index_t run = 0; run < count; ++run) {
+          gather(part.input + runs.offset(first + run), offsets + row, rows, runs.length,
+                 buffer + run * runs.length);
+        }
+        gemm::kernel_call<T> call =
+            call_for(part, row, rows, first * runs.length, count * runs.length);
+        call.a = buffer;
+        call.a_row_stride = gathered_stride;
+        call.b_lookahead = call.sweep_step = 0;
+        gemm::multiply_tiles(*kernels_, call);
+      }
+    }
+  }
+
+  /// What it copies past the end of a run, the next run overwrites.
+  static void gather(const T* input, const index_t* offsets, index_t rows, index_t length, T* to) {
+    for (index_t i = 0; i < length; i += simd::width<T>) {
+      for (index_t row = 0; row < rows; ++row) {
+        simd::store(to + row * gathered_stride + i, simd::load(input + offsets[row] + i));
+      }
+    }
+  }
+
+  windows at_;
+  index_t channels_, outputs_, group_channels_, group_outputs_;
+  /// The elements of one filter.
+  index_t depth_;
+  patch_grid<T> grid_;
+  filter_bank filters_;
+  const gemm::kernel_table<T>* kernels_;
+  function_ref<void(const finished_block&, int)> epilogue_;
+  thread_pool* pool_;
+  int workers_ = 1;
+  index_t tasks_ = 0;
+  scratch_layout slot_;
+  index_t band_at_ = 0, offsets_at_ = 0, sums_at_ = 0, gathered_at_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

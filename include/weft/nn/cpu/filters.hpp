@@ -1,0 +1,76 @@
+// The weights of a convolution, as the packed right-hand operand of a product: one column for each
+// output channel, and rows in the order of tap line, tap and input channel.
+#pragma once
+
+#include <weft/cpu/copy.hpp>
+#include <weft/cpu/product/packed_weights.hpp>
+#include <weft/cpu/stage.hpp>
+#include <weft/runtime/parallel.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// Writes one panel of the OIHW weights at `data`. It leaves the columns past the last alone.
+template <int Bytes>
+void pack_filter_panel(const std::byte* data, const index_t* shape, const index_t* strides,
+                       index_t panel, std::byte* panels) {
+  constexpr index_t width = packed_panel_cols;
+  const index_t channels = shape[1];
+  const index_t taps = shape[2] * shape[3];
+  const index_t cols = lesser(width, shape[0] - panel * width);
+  const auto copy = [&](index_t from, index_t down, index_t row, index_t row_step, index_t rows) {
+    copy_block<Bytes>(
+        {data + (panel * width * strides[0] + from) * Bytes, down, strides[0]},
+        {panels + (panel * taps * channels + row) * width * Bytes, row_step * width, 1}, rows,
+        cols);
+  };
+  // The copy is a transposition in registers if it runs along whichever of the two is contiguous.
+  if (taps > 1 && strides[3] == 1 && strides[2] == shape[3]) {
+    for (index_t c = 0; c < channels; ++c) copy(c * strides[1], 1, c, channels, taps);
+    return;
+  }
+  for (index_t tap = 0; tap < taps && channels > 0; ++tap) {
+    copy(tap / shape[3] * strides[2] + tap % shape[3] * strides[3], strides[1], tap * channels, 1,
+         channels);
+  }
+}
+
+/// Weights that were packed beforehand, or are packed into scratch when the kernel starts.
+class filter_bank {
+ public:
+  /// They are the stage's second operand, of rank 1 if it is packed.
+  template <class Stored>
+  static filter_bank of(const stage& s, index_t depth) {
+    filter_bank bank;
+    bank.weights_ = &s.operands[1];
+    if (s.operand_rank(1) == 1) return bank;
+    bank.shape_ = s.operand_shape(1);
+    bank.bytes_ = packed_bytes<Stored>(depth, s.shape[1]);
+    bank.pack_ = &pack_filter_panel<size_of<Stored>>;
+    return bank;
+  }
+
+  index_t scratch_bytes() const { return bytes_; }
+  const char* describe() const { return pack_ != nullptr ? ", packs the weights" : ""; }
+
+  const std::byte* panels(std::byte* scratch, thread_pool* pool, int workers) const {
+    const std::byte* data = weights_->address(weights_->offset);
+    if (pack_ == nullptr) return data;
+    run_tasks(pool, workers, ceil_div(shape_[0], packed_panel_cols),
+              [&](index_t first, index_t last, int /*slot*/) {
+                for (index_t panel = first; panel < last; ++panel) {
+                  pack_(data, shape_, weights_->strides.begin(), panel, scratch);
+                }
+              });
+    return scratch;
+  }
+
+ private:
+  const operand* weights_ = nullptr;
+  const index_t* shape_ = nullptr;
+  index_t bytes_ = 0;
+  decltype(&pack_filter_panel<4>) pack_ = nullptr;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,154 @@
+// The micro-kernel for 8-bit weights, and the rounding of both its operands.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include <weft/cpu/product/kernel_table.hpp>
+#include <weft/nn/cpu/quantized_layout.hpp>
+#include <weft/simd/dispatch/pairs.hpp>
+#include <weft/simd/simd.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+using group_values = simd::vec<float, quantized_group>;
+
+/// NaN if the group holds one.
+WEFT_INLINE float largest_magnitude(const group_values& x) {
+  return simd::fold_lanes(simd::abs(x), [](auto a, auto b) { return simd::maximum(a, b); });
+}
+
+/// Rounds a group of activations to 16 bits, and returns their scale.
+WEFT_INLINE float round_activations(const float* from, std::int16_t* to) {
+  constexpr float most = 32767;
+  const group_values x = simd::load<quantized_group>(from);
+  const float largest = largest_magnitude(x);
+  // In this order nothing overflows. A group of zeros gives NaN, which converts to 0.
+  simd::store(to, simd::convert<std::int32_t>(simd::round(x / largest * most)));
+  return largest / most;
+}
+
+/// Rounds a group of weights to 8 bits. The scale is rounded up first, so that it adds no error.
+WEFT_INLINE bf16 round_weights(const float* from, std::int8_t* to) {
+  constexpr float most = 127;
+  const group_values x = simd::load<quantized_group>(from);
+  const float exact = largest_magnitude(x) / most;
+  bf16 scale = exact;
+  if (scale < exact) ++scale.bits;
+  const group_values steps = simd::round(x / static_cast<float>(scale));
+  simd::store(to, simd::convert<std::int32_t>(simd::at_most(simd::at_least(steps, -most), most)));
+  return scale;
+}
+
+/// Asks for the 64 sums of each of a few rows with one panel. A group's products are summed exactly
+/// in integers, and the groups are scaled and added in order.
+struct quantized_call {
+  index_t groups;
+  /// Each row has `groups` groups of activations, and as many scales.
+  const std::int16_t* activations;
+  const float* scales;
+  const quantized_block* weights;
+  float* sums;
+  index_t sums_stride;
+  /// Prefetches start at this address, and go on by `ahead_step` bytes for each block.
+  index_t ahead, ahead_step;
+};
+
+template <int Rows>
+struct quantized_kernel {
+  using arguments = quantized_call;
+
+  template <class Target>
+  WEFT_INLINE static void run(const arguments& given) {
+    using floats = typename Target::template lanes<float>;
+    // Fewer rows leave registers for more of the panel.
+    constexpr int vectors =
+        static_cast<int>(lesser(packed_panel_cols / floats::width,
+                                gemm::tile_vectors_for(Target::registers) * (Rows <= 2 ? 2 : 1)));
+    constexpr index_t tiles = packed_panel_cols / (vectors * floats::width);
+    const arguments call = given;
+    typename floats::vec zeros;
+    floats::zero(zeros);
+    for (index_t r = 0; r < Rows; ++r) {
+      for (index_t col = 0; col < packed_panel_cols; col += floats::width) {
+        floats::store(call.sums + r * call.sums_stride + col, zeros);
+      }
+    }
+    for (index_t group = 0; group < call.groups; ++group) {
+      for (index_t tile = 0; tile < tiles; ++tile) {
+        run_tile<Target, vectors>(call, group, tile * vectors * floats::width,
+                                  call.ahead + (group * tiles + tile) * call.ahead_step / tiles,
+                                  ceil_div(call.ahead_step, tiles * quantized_group / 2));
+      }
+    }
+  }
+
+ private:
+  template <class Target, int Vectors>
+  WEFT_INLINE static void run_tile(const arguments& call, index_t group, index_t col, index_t ahead,
+                                   index_t ahead_step) {
+    using floats = typename Target::template lanes<float>;
+    using pairs = dispatch::pair_lanes<Target>;
+    const quantized_block& block = call.weights[group];
+    const index_t row_stride = call.groups * quantized_group;
+    const std::int16_t* activations = call.activations + group * quantized_group;
+
+    typename pairs::vec totals[Rows][Vectors];
+    WEFT_UNROLL
+    for (int i = 0; i < Rows * Vectors; ++i) pairs::zero(totals[i / Vectors][i % Vectors]);
+    for (index_t p = 0; p < quantized_group / 2; ++p, ahead += ahead_step) {
+      typename pairs::vec weights[Vectors];
+      WEFT_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        pairs::load(weights[v], block.pairs[p][col + v * floats::width]);
+      }
+      WEFT_UNROLL
+      for (index_t line = 0; line <= 2 * Vectors * floats::width / cache_line; ++line) {
+        dispatch::prefetch(ahead + line * cache_line);
+      }
+      WEFT_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        typename pairs::vec both;
+        pairs::splat(both, activations + r * row_stride + 2 * p);
+        WEFT_UNROLL
+        for (int v = 0; v < Vectors; ++v) pairs::add_products(totals[r][v], both, weights[v]);
+      }
+    }
+
+    WEFT_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      typename floats::vec weight_scales;
+      floats::load(weight_scales, block.scales + col + v * floats::width);
+      WEFT_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        float* const at = call.sums + r * call.sums_stride + col + v * floats::width;
+        typename floats::vec total, scaled, row_scale, sum;
+        pairs::to_float(total, totals[r][v]);
+        floats::zero(scaled);
+        floats::multiply_add(scaled, total, weight_scales);
+        floats::splat(row_scale, call.scales + r * call.groups + group);
+        floats::load(sum, at);
+        floats::multiply_add(sum, scaled, row_scale);
+        floats::store(at, sum);
+      }
+    }
+  }
+};
+
+/// The kernels for 1, 2, 4 and 6 rows.
+struct quantized_kernels {
+  void (*by_half_rows[gemm::tile_rows / 2 + 1])(const quantized_call&);
+};
+
+/// A template, so that a file with no 8-bit weights compiles none of their kernels.
+template <class>
+struct choose_quantized_kernels {
+  template <class Target>
+  static constexpr quantized_kernels on{
+      {&Target::template enter<quantized_kernel<1>>, &Target::template enter<quantized_kernel<2>>,
+       &Target::template enter<quantized_kernel<4>>, &Target::template enter<quantized_kernel<6>>}};
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,80 @@
+// Reads blocks of a producer's operand, whatever its stored type and layout, as the compute type.
+#pragma once
+
+#include <type_traits>
+
+#include <weft/cpu/product/kernel_table.hpp>
+#include <weft/cpu/stage.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template <class T>
+class block_reader {
+ public:
+  template <class Stored>
+  static block_reader of(const operand& x) {
+    const int target = dispatch::target_index(dispatch_isa());
+    return {x, gemm::kernel_tables<T, Stored>::packers[target], std::is_same_v<T, Stored>};
+  }
+
+  index_t stride(int axis) const { return x_->strides[axis]; }
+
+  /// Whether the elements are stored as `T`, so that a kernel can read them in place.
+  bool is_native() const { return is_native_; }
+
+  /// `at` counts stored elements from the operand's first.
+  const std::byte* address(index_t at) const { return x_->address(x_->offset + at); }
+  const T* in_place(index_t at) const { return reinterpret_cast<const T*>(address(at)); }
+
+  /// Copies the block that starts at `at` into rows that are `to_down` apart.
+  void read(index_t at, index_t down, index_t across, T* to, index_t to_down, index_t rows,
+            index_t cols) const {
+    if (rows == 0 || cols == 0) return;
+    if (to_down == cols && (cols == 1 || down == cols * across)) {
+      across = cols == 1 ? down : across;
+      cols *= std::exchange(rows, 1);
+    }
+    pack_({rows, cols, address(at), down, across, to, to_down, cols, 0});
+  }
+
+ private:
+  block_reader(const operand& x, gemm::pack_function<T> pack, bool is_native)
+      : x_(&x), pack_(pack), is_native_(is_native) {}
+
+  const operand* x_;
+  gemm::pack_function<T> pack_;
+  bool is_native_;
+};
+
+/// Hands out the parts of a task's scratch.
+class scratch_layout {
+ public:
+  /// The offset of room for `count` elements, which starts on a cache line.
+  template <class T>
+  index_t reserve(index_t count) {
+    return std::exchange(bytes_, bytes_ + round_up(count * size_of<T>, cache_line));
+  }
+
+  index_t bytes() const { return bytes_; }
+
+ private:
+  index_t bytes_ = 0;
+};
+
+template <class T>
+T* part_of(std::byte* scratch, index_t offset) {
+  return reinterpret_cast<T*>(scratch + offset);
+}
+
+template <class T>
+void fill_elements(T* to, index_t count, T value) {
+  constexpr int lanes = simd::width<T>;
+  const simd::vec<T> values(value);
+  index_t i = 0;
+  for (; i + lanes <= count; i += lanes) simd::store(to + i, values);
+  if (i < count) simd::store_partial(to + i, values, static_cast<int>(count - i));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,116 @@
+// Looking up rows of a table.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include <weft/cpu/take.hpp>
+#include <weft/nn/packed.hpp>
+#include <weft/nn/quantized.hpp>
+
+namespace weft {
+namespace detail {
+
+struct embedding_rule : take_rule {
+  static constexpr std::string_view name = "embedding";
+  static constexpr bool allows_negative = false;
+};
+
+/// Picks rows out of the panels of a `packed` or a `quantized`.
+struct laid_out_rows_op {
+  static constexpr node_facts facts{.kind = node_kind::source, .name = embedding_rule::name};
+  index_t rows;
+};
+
+inline namespace WEFT_ISA {
+
+template <class T, class Stored, class Index>
+class laid_out_rows final : public indexed_source {
+ public:
+  explicit laid_out_rows(const stage& s) : indexed_source(s.shape, s.rank, size_of<T>), stage_(s) {}
+
+  void check() const override {
+    check_indices<embedding_rule, Index>(stage_, 0, stage_.op<laid_out_rows_op>().rows);
+  }
+
+ private:
+  T value_at(index_t row, index_t col) const {
+    const operand& table = stage_.operands[0];
+    const index_t cols = shape_[rank_ - 1];
+    if constexpr (std::is_same_v<T, Stored>) {
+      return *reinterpret_cast<const T*>(
+          table.address(table.offset + packed_offset(col, row, cols)));
+    } else {
+      const auto* blocks = reinterpret_cast<const quantized_block*>(table.address(table.offset));
+      return blocks[row / packed_panel_cols * quantized_groups(cols) + col / quantized_group].value(
+          col % quantized_group, row % packed_panel_cols);
+    }
+  }
+
+  void pick(const run& elements, std::byte* out) const override {
+    const operand& ids = stage_.operands[1];
+    const bool is_along_row = elements.axis == rank_ - 1;
+    const index_t first = ids.offset_of(elements.index, rank_ - 1);
+    Index id{};
+    for (index_t i = 0; i < elements.count; ++i) {
+      const index_t moved = i * elements.step;
+      if (i == 0 || !is_along_row) {
+        ids.read_run(first + moved * ids.strides[elements.axis], 0, 1,
+                     reinterpret_cast<std::byte*>(&id));
+      }
+      const T value =
+          value_at(to_index(id), elements.index[rank_ - 1] + (is_along_row ? moved : 0));
+      std::memcpy(out + i * size_of<T>, &value, sizeof value);
+    }
+  }
+
+  const stage& stage_;
+};
+
+}  // namespace WEFT_ISA
+
+template <class T, class Stored, class Index>
+struct cpu_implementation<this_isa, laid_out_rows_op, T, Stored, Index> {
+  static const source& make(workspace& space, const stage& s) {
+    return space.make<laid_out_rows<T, Stored, Index>>(s);
+  }
+};
+
+template <class Ids>
+inline constexpr bool are_ids = integer_element<element_t<Ids>>&& rank_of<Ids> < max_rank;
+
+}  // namespace detail
+
+/// The rows of a `[rows, dim]` table that `ids` name: their shape, with `dim` added. Ids are
+/// checked when the result is evaluated, and may not be negative.
+template <expression Table, expression Ids>
+auto embedding(Table&& table, Ids&& ids) {
+  constexpr bool fits = detail::rank_of<Table> == 2 && detail::are_ids<Ids>;
+  static_assert(fits, "weft::embedding: the table has rank 2, and ids are integers of rank 0 to 7");
+  if constexpr (fits) {
+    return detail::taken<0, detail::embedding_rule>(std::forward<Table>(table),
+                                                    std::forward<Ids>(ids));
+  } else {
+    return detail::after_error();
+  }
+}
+
+/// From a `packed` or a `quantized`, so that a model with tied weights keeps one copy of them.
+template <class T, class Stored, expression Ids>
+auto embedding(const detail::laid_out_weights<T, 2, Stored>& table, Ids&& ids) {
+  static_assert(detail::are_ids<Ids>, "weft::embedding: ids are integers of rank 0 to 7");
+  if constexpr (detail::are_ids<Ids>) {
+    constexpr auto known = detail::spliced(detail::dynamic_shape(2), 0, detail::shape_of<Ids>);
+    detail::shape_t<known.rank> shape;
+    for (int axis = 0; axis < known.rank - 1; ++axis) shape.data()[axis] = ids.extent(axis);
+    shape.back() = table.extent(1);
+    detail::checked_count("embedding", shape);
+    return detail::make_node<T, detail::sizes_t<known>>(
+        shape, detail::laid_out_rows_op{table.extent(0)}, panels_of(table), std::forward<Ids>(ids));
+  } else {
+    return detail::after_error();
+  }
+}
+
+}  // namespace weft

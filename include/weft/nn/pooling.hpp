@@ -1,0 +1,160 @@
+// Pooling over the last two axes of `[batch, channels, height, width]`, as PyTorch defines it.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <weft/nn/checks.hpp>
+#include <weft/nn/cpu/stencil.hpp>
+
+namespace weft {
+
+struct pool2d_options {
+  size2d kernel = 0;
+  /// By default, the kernel.
+  size2d stride = kernel;
+  /// On both sides, and at most half the kernel.
+  size2d padding = 0;
+  /// Keeps a last window that runs past the padding, unless it starts past the input.
+  bool ceil_mode = false;
+  size2d dilation = 1;
+  /// Whether an average counts the padding, as zeros.
+  bool count_include_pad = true;
+};
+
+namespace detail {
+
+struct max_pool2d_op {
+  static constexpr node_facts facts{.kind = node_kind::producer,
+                                    .name = "max_pool2d",
+                                    .needs_memory = true,
+                                    .kernel = pattern::pooling_epilogue};
+  windows at;
+};
+
+struct avg_pool2d_op {
+  static constexpr node_facts facts{.kind = node_kind::producer,
+                                    .name = "avg_pool2d",
+                                    .needs_memory = true,
+                                    .kernel = pattern::pooling_epilogue};
+  windows at;
+  /// As wide as the rest, so that the operation has no padding and can be compared by its bytes.
+  index_t counts_padding;
+};
+
+inline namespace WEFT_ISA {
+
+template <class Rule, class T, class X>
+producer& make_pooling(workspace& space, const stage& s, const producer_request& request,
+                       const windows& at, divisor divides) {
+  const auto kernel = &stencil_kernel<T, Rule>::run;
+  return space.make<stencil<T>>(s, request, at, block_reader<T>::template of<X>(s.operands[0]),
+                                stencil_code<T>{kernel, kernel, Rule::identity, divides});
+}
+
+}  // namespace WEFT_ISA
+
+template <class T, class X>
+struct cpu_implementation<this_isa, max_pool2d_op, T, X> {
+  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+    return make_pooling<largest_rule<T>, T, X>(space, s, request, s.op<max_pool2d_op>().at,
+                                               divisor::none);
+  }
+};
+
+template <class T, class X>
+struct cpu_implementation<this_isa, avg_pool2d_op, T, X> {
+  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+    const auto& [at, counts_padding] = s.op<avg_pool2d_op>();
+    return make_pooling<total_rule<T>, T, X>(
+        space, s, request, at,
+        counts_padding != 0 ? divisor::taps_with_padding : divisor::taps_in_image);
+  }
+};
+
+inline void check_has_pixels(std::string_view operation, const shape_t<4>& image) {
+  if (image[2] == 0 || image[3] == 0) {
+    fail<shape_error>(operation, {"cannot pool ", image, ": an image has no pixels"});
+  }
+}
+
+WEFT_NOINLINE inline windows pooling_windows(std::string_view operation, const shape_t<4>& image,
+                                             const pool2d_options& options) {
+  check_has_pixels(operation, image);
+  const windows at = place_windows(operation, image, options.kernel, options.stride,
+                                   options.padding, options.dilation, options.ceil_mode);
+  if (at.y.padding > at.y.kernel / 2 || at.x.padding > at.x.kernel / 2) {
+    fail<shape_error>(operation,
+                      {"the padding ", shape_t<2>{at.y.padding, at.x.padding},
+                       " is above half the kernel ", shape_t<2>{at.y.kernel, at.x.kernel}});
+  }
+  return at;
+}
+
+/// Windows that divide the input evenly are ordinary ones.
+constexpr window_axis adaptive_windows(index_t input, index_t output) {
+  const index_t size = output > 0 && input % output == 0 ? input / output : 0;
+  return {input, output, size, greater(size, 1)};
+}
+
+template <class T, class Op, class X>
+auto pooled(const Op& op, X&& x) {
+  constexpr index_t batch = shape_of<X>[0];
+  constexpr index_t channels = shape_of<X>[1];
+  const shape_t<4> shape{x.extent(0), x.extent(1), op.at.y.output, op.at.x.output};
+  checked_count(Op::facts.name, shape);
+  return make_node<T, sizes<batch, channels, dyn, dyn>>(shape, op, std::forward<X>(x));
+}
+
+template <class X>
+using average_t = type_of<floating_type(dtype_of<element_t<X>>)>;
+
+}  // namespace detail
+
+/// The largest element of each window, or NaN if it holds one. The padding is never chosen.
+template <expression X>
+auto max_pool2d(X&& x, const pool2d_options& options) {
+  using T = detail::element_t<X>;
+  constexpr bool is_floating = detail::floating_element<T>;
+  constexpr bool fits = detail::rank_of<X> == 4 && (is_floating || sizeof(T) < 8);
+  static_assert(fits, "weft::max_pool2d: x has rank 4, and no 64-bit integers");
+  if constexpr (fits) {
+    // Integers go through a floating type that holds them all.
+    using Exact =
+        std::conditional_t<is_floating, T, std::conditional_t<sizeof(T) < 4, float, double>>;
+    const detail::max_pool2d_op op{detail::pooling_windows("max_pool2d", x.shape(), options)};
+    return detail::as_type<T>(detail::pooled<Exact>(op, std::forward<X>(x)));
+  } else {
+    return detail::after_error();
+  }
+}
+
+template <expression X>
+auto avg_pool2d(X&& x, const pool2d_options& options) {
+  static_assert(detail::rank_of<X> == 4, "weft::avg_pool2d: x has rank 4");
+  if constexpr (detail::rank_of<X> == 4) {
+    const detail::avg_pool2d_op op{detail::pooling_windows("avg_pool2d", x.shape(), options),
+                                   options.count_include_pad ? 1 : 0};
+    return detail::pooled<detail::average_t<X>>(op, std::forward<X>(x));
+  } else {
+    return detail::after_error();
+  }
+}
+
+/// Averages each image down, or up, to `height` x `width`.
+template <expression X>
+auto adaptive_avg_pool2d(X&& x, index_t height, index_t width) {
+  static_assert(detail::rank_of<X> == 4, "weft::adaptive_avg_pool2d: x has rank 4");
+  if constexpr (detail::rank_of<X> == 4) {
+    detail::check_has_pixels("adaptive_avg_pool2d", x.shape());
+    detail::check_option("adaptive_avg_pool2d", "size", {height, width}, 0);
+    const detail::avg_pool2d_op op{{detail::adaptive_windows(x.extent(2), height),
+                                    detail::adaptive_windows(x.extent(3), width)},
+                                   0};
+    return detail::pooled<detail::average_t<X>>(op, std::forward<X>(x));
+  } else {
+    return detail::after_error();
+  }
+}
+
+}  // namespace weft
