@@ -29,7 +29,7 @@ Arrays = dict[str, Any]
 
 
 def samples() -> Arrays:
-    random = np.random.default_rng(1)
+    random: Any = np.random.default_rng(1)
     arrays: Arrays = {"bool": random.normal(size=(3, 5)) > 0}
     for name in INTEGERS:
         limits = np.iinfo(name)
@@ -56,7 +56,9 @@ def compare(path: Path, saved: Arrays, expected: Arrays) -> None:
 
 
 def check_npz(root: Path) -> None:
-    arrays = samples()
+    # The members are .npy files, and tests/io checks those for every type.
+    kept = ("bool", "int64", "float16", "float32")
+    arrays = {name: x for name, x in samples().items() if x.dtype.name in kept}
     np.savez(root / "in/stored.npz", **arrays)
     np.savez_compressed(root / "in/deflated.npz", **arrays)
     turned: Arrays = {k: x.astype(x.dtype.newbyteorder(), order="F") for k, x in arrays.items()}

@@ -163,9 +163,10 @@ TEST_CASE("npz: a failed save leaves the old file, and nothing else") {
 
 TEST_CASE("echo NumPy's archives", "[.echo-npz]") {
   for (const auto& found : fs::directory_iterator(echo_folder() / "in")) {
-    const std::vector<named_tensor> all = load_all(npz_file(found.path()));
+    const std::vector<named_tensor> tensors =
+        load_all<bool, std::int64_t, f16, float>(npz_file(found.path()));
     const fs::path out = echo_folder() / "out" / found.path().filename();
-    save_npz(out, all);
-    save_npz(out.string() + ".deflated", all, {.compressed = true});
+    save_npz(out, tensors);
+    save_npz(out.string() + ".deflated", tensors, {.compressed = true});
   }
 }

@@ -238,6 +238,7 @@ TEST_CASE("safetensors: an index opens its shards, and nothing outside its folde
   mentions(opening_refusal(at, R"({"weight_map": ["one"]})"), {"'weight_map'"});
   mentions(opening_refusal(at, R"({"hidden_size": 576})"), {"'weight_map'"});
   mentions(opening_refusal(at, R"({"weight_map": {"a": "on)"), {"cut off"});
+  mentions(opening_refusal(at, "{\n  \"weight_map\": {},}"), {"line 2, column 20"});
   mentions(opening_refusal(at, "<html>"), {"index.json", "web page"});
 }
 
@@ -276,7 +277,9 @@ TEST_CASE("safetensors: a failed save leaves the old file, and nothing else") {
 TEST_CASE("echo the safetensors package's files", "[.echo-safetensors]") {
   for (const auto& found : fs::directory_iterator(echo_folder() / "in")) {
     const safetensors_file file(found.path());
-    save_safetensors(echo_folder() / "out" / found.path().filename(), load_all(file),
-                     file.metadata());
+    const std::vector<named_tensor> tensors =
+        load_all<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+                 std::uint16_t, std::uint32_t, std::uint64_t, f16, float, double>(file);
+    save_safetensors(echo_folder() / "out" / found.path().filename(), tensors, file.metadata());
   }
 }

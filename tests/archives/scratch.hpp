@@ -114,26 +114,23 @@ inline weft::named_tensor failing_tensor() {
   return {"fails", weft::elementwise_scalar(fail, weft::tensor<float, 1>{1, 2})};
 }
 
-/// Every tensor of a file as it is stored: `float` of rank 0 or 3, or any type of rank 2.
-template <class File>
+/// Every tensor of a file as it is stored: `float` of rank 0 or 3, or one of `T` of rank 2.
+template <class... T, class File>
 std::vector<weft::named_tensor> load_all(const File& file) {
-  std::vector<weft::named_tensor> all;
+  std::vector<weft::named_tensor> tensors;
   for (const std::string& name : file.names()) {
-    const auto add_as = [&]<class... T>(T...) {
-      ((file.template holds<T>(name) ? (void)all.emplace_back(name, file.template get<T, 2>(name))
-                                     : void()),
-       ...);
+    const auto add_if_held = [&]<class U>(U) {
+      if (file.template holds<U>(name)) tensors.emplace_back(name, file.template get<U, 2>(name));
     };
     if (file.shape(name).empty()) {
-      all.emplace_back(name, file.template get<float, 0>(name));
+      tensors.emplace_back(name, file.template get<float, 0>(name));
     } else if (file.shape(name).size() == 3) {
-      all.emplace_back(name, file.template get<float, 3>(name));
+      tensors.emplace_back(name, file.template get<float, 3>(name));
     } else {
-      add_as(bool{}, std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}, std::uint8_t{},
-             std::uint16_t{}, std::uint32_t{}, std::uint64_t{}, weft::f16{}, float{}, double{});
+      (add_if_held(T{}), ...);
     }
   }
-  return all;
+  return tensors;
 }
 
 /// Where against_python.py has put the folders `in` and `out`.

@@ -1,6 +1,7 @@
 // JSON through nlohmann-json. Reading builds no tree, which could be many times the text's size.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <set>
@@ -36,8 +37,9 @@ using json_visitor = function_ref<void(const json_path&, const json_item&)>;
 /// Receives the events of nlohmann-json's streaming parser.
 class json_events {
  public:
-  json_events(const file_name& name, std::string_view subject, json_visitor visit)
-      : name_(name), subject_(subject), visit_(visit) {}
+  json_events(const file_name& name, std::string_view subject, std::string_view text,
+              json_visitor visit)
+      : name_(name), subject_(subject), text_(text), visit_(visit) {}
 
   bool null() { return report({json_kind::null}); }
   bool boolean(bool value) { return report({json_kind::other, value ? "true" : "false"}); }
@@ -62,7 +64,12 @@ class json_events {
   }
 
   bool parse_error(std::size_t position, const std::string&, const nlohmann::json::exception&) {
-    name_.refuse({subject_, " is cut off or damaged: it is not JSON in UTF-8 at byte ", position});
+    if (position > text_.size())
+      name_.refuse({subject_, " is cut off or damaged: its JSON ends early"});
+    const std::string_view read = text_.substr(0, position);
+    const std::string_view line = read.substr(read.rfind('\n', position - 2) + 1);
+    name_.refuse({subject_, " is not valid JSON in UTF-8: see line ",
+                  std::count(read.data(), line.data(), '\n') + 1, ", column ", line.size()});
   }
 
  private:
@@ -88,6 +95,7 @@ class json_events {
 
   const file_name& name_;
   std::string_view subject_;
+  std::string_view text_;
   json_visitor visit_;
   json_path path_;
   std::vector<std::set<std::string>> seen_;
@@ -96,7 +104,7 @@ class json_events {
 /// Visits the items of `text` in order. Messages call the text `subject`.
 inline void read_json(const file_name& name, std::string_view subject, std::string_view text,
                       json_visitor visit) {
-  json_events events(name, subject, visit);
+  json_events events(name, subject, text, visit);
   nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &events);
 }
 

@@ -32,7 +32,7 @@ inline safetensors_index read_safetensors_index(input_file& in) {
   std::string text = read_text(in, lesser(in.left(), telling_bytes));
   const bool starts_blank = !text.empty() && text.find_first_not_of(" \t\r\n") == std::string::npos;
   if (!starts_blank && guess_format(text) != json_format)
-    in.name.refuse({"not the index of a sharded model: it is ", guess_format(text)});
+    in.name.refuse({"not an index in JSON, which starts with '{': it is ", guess_format(text)});
   if (static_cast<index_t>(text.size()) + in.left() > max_json_bytes)
     in.name.refuse({"it is larger than an index may be; the limit is ", max_json_bytes, " bytes"});
   text += read_text(in, in.left());
