@@ -60,7 +60,8 @@ def random_texts(characters: list[str], count: int) -> list[str]:
     by_class: dict[str, list[str]] = {}
     for c in characters:
         by_class.setdefault(unicodedata.category(c), []).append(c)
-    fragments = "'s 't 're 'll ' the ing un HELLO 12 . ## <|im_end|> <| [SEP] [".split()
+    fragments = ["'s", "'t", "'re", "'ll", "'", "the", "ing", "un", "HELLO", "12", "."]
+    fragments += ["##", "<|im_end|>", "<|", "[SEP]", "["]
     common = [fragments, list("   \n\t\r"), [chr(code) for code in range(32, 127)]]
     pools = [*by_class.values(), *common * 10]
     draw = random.Random(1)
