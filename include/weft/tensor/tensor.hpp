@@ -31,7 +31,8 @@ class basic_tensor
 
  public:
   /// Zeros, with every `dyn` axis of size 0.
-  basic_tensor() : storage_(bytes(), nullptr) {
+  basic_tensor() {
+    storage_ = {bytes(), nullptr};
     if (data() != nullptr) std::memset(storage_.data(), 0, static_cast<std::size_t>(bytes()));
   }
 
