@@ -96,7 +96,7 @@ if(lacks_numpy AND EXISTS /usr/bin/python3)
 endif()
 
 # The evaluator that results are compared with is not under test, so it is always built for speed.
-add_library(reference STATIC support/reference.cpp)
+add_library(reference STATIC support/reference.cpp support/reference_nn.cpp)
 target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(reference PUBLIC cxx_std_20)
 target_compile_options(reference PRIVATE ${weft_warnings}
