@@ -19,8 +19,8 @@ class tensor_printer {
       : shape_(shape), rank_(rank), elides_(count_of(shape, rank) > 1000) {}
 
   /// Appends the offsets of the elements that are shown, in order.
-  void list_shown(std::vector<index_t>& offsets, const index_t* strides, int axis = 0,
-                  index_t at = 0) const {
+  WEFT_NOINLINE void list_shown(std::vector<index_t>& offsets, const index_t* strides, int axis = 0,
+                                index_t at = 0) const {
     if (axis == rank_) return offsets.push_back(at);
     for (index_t i = 0; i < shape_[axis]; ++i) {
       if (is_gap(axis, i)) i = shape_[axis] - edge;

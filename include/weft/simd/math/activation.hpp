@@ -56,10 +56,10 @@ WEFT_INLINE V erf(const V& x) {
     const V z = a * a;
     // An unfused product on its own could be subnormal, and a caller may flush those to zero.
     const V excess = math::polynomial(z, C::erf);
-    const V small = V::has_fma ? simd::fma(a, excess, a) : a * (excess + 1);
+    const V near_zero = V::has_fma ? simd::fma(a, excess, a) : a * (excess + 1);
     const V tail = math::scaled_normal_tail(a * F::either(1.4142135623730950, 1.4142135623730950));
     const V large = fnma(simd::exp(-z), tail + tail, 1);
-    return flip_sign(simd::select(a < 1, small, large), x);
+    return flip_sign(simd::select(a < 1, near_zero, large), x);
   }
 }
 

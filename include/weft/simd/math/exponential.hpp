@@ -89,10 +89,10 @@ WEFT_INLINE V expm1(const V& x) {
   const V bounded = at_most(at_least(x, -40), F::either(89, 710));
   const auto e = math::exponent<V>::nearest(bounded, F::log2e);
   const V r = math::without_ln2(bounded, e.n);
-  const V small = simd::fma(r * r, math::polynomial(r, math::fitted_for<V>::expm1), r);
+  const V near_zero = simd::fma(r * r, math::polynomial(r, math::fitted_for<V>::expm1), r);
   // Half the result, because 2^n itself may overflow.
   const V power = math::exponent<V>{e.shifted - 1, e.n}.power();
-  const V half = simd::fma(power, small, power - F::either(0.5, 0.5));
+  const V half = simd::fma(power, near_zero, power - F::either(0.5, 0.5));
   return simd::select(simd::abs(x) < F::either(0x1p-30, 0x1p-60), x, half + half);
 }
 
