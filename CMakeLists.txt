@@ -1,6 +1,14 @@
 cmake_minimum_required(VERSION 3.21)
+set(outer_version "${CMAKE_PROJECT_VERSION}")
 project(weft VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Header-only tensors whose expressions compile to fused kernels")
+
+# CMake gives weft's version to an enclosing project that has none.
+if(NOT PROJECT_IS_TOP_LEVEL AND outer_version STREQUAL "")
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()
 
 # BUILD_TESTING=OFF is how packagers ask for the library alone.
 set(developing OFF)

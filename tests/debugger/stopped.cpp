@@ -25,4 +25,5 @@ int main() {
   auto large = empty<int>(1000, 1000);
   for (int i = 0; i < 8; ++i) large(0, i) = i;
   stop_here();
+  return 0;
 }

@@ -1,6 +1,7 @@
 // One visit to each part of the library, checked against plain loops and the C library.
 #if defined(_WIN32)
 #include <windows.h>
+#define small char  // as Microsoft's own copy of that header does
 #endif
 
 #include <algorithm>
@@ -62,8 +63,8 @@ void chains() {
   y += transpose(y);
   check(matches(y, 0, [&](index_t i, index_t j) { return a(i, j) + a(j, i); }), "overlap");
 
-  const weft::fixed<float, 2, 2> small{{1, 2}, {3, 4}};
-  const weft::fixed<float, 2, 2> squared = matmul(small, small);
+  const weft::fixed<float, 2, 2> tiny{{1, 2}, {3, 4}};
+  const weft::fixed<float, 2, 2> squared = matmul(tiny, tiny);
   check(squared(0, 1) == 10 && squared(1, 1) == 22, "fixed tensors");
 
   const weft::tensor<weft::f16, 1> halves{0.5F, 1024.0F};
@@ -110,6 +111,19 @@ void products() {
   }
 }
 
+void assembling() {
+  const matrix a{{3, 1, 2}, {0, 5, 4}};
+  const matrix sorted = weft::sort<1>(weft::concat<0>(a, -a));
+  check(std::ranges::equal(sorted, std::array{1, 2, 3, 0, 4, 5, -3, -2, -1, -5, -4, 0}),
+        "concat and sort");
+  const matrix taken = weft::take<1>(a, weft::tensor<int, 1>{2, 0});
+  check(std::ranges::equal(taken, std::array{2, 3, 4, 0}), "take");
+  const matrix gram = weft::einsum<"ik,jk->ij">(a, a);
+  check(std::ranges::equal(gram, std::array{14, 13, 13, 41}), "einsum");
+  const matrix spread = weft::var<1>(taken, weft::keepdims);
+  check(spread(0, 0) == 0.25F && spread(1, 0) == 4, "var");
+}
+
 void text_and_files() {
   const matrix a{{0, 1.5F}, {2, 3}};
   std::ostringstream out;
@@ -142,6 +156,7 @@ int main() {
   chains();
   reductions();
   products();
+  assembling();
   text_and_files();
   bridges();
   std::printf("%s: %d failures\n", std::string(weft::simd::active_isa()).c_str(), failures);

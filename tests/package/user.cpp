@@ -1,13 +1,45 @@
-// Needs each thing that the CMake target must supply: C++20, the headers, xsimd and oneTBB.
-#include <atomic>
+// Needs each thing that a package must supply: C++20, the headers, xsimd, oneTBB, and the library
+// of each component that is asked for.
+#include <weft/core.hpp>
 
-#include <weft/runtime/thread_pool.hpp>
-#include <weft/simd/simd.hpp>
+#if defined(USES_DLPACK)
+#include <weft/interop/dlpack.hpp>
+#endif
+#if defined(USES_EIGEN)
+#include <weft/interop/eigen.hpp>
+#endif
+#if defined(USES_MPI)
+#include <weft/interop/mpi.hpp>
+#endif
+#if defined(USES_NPZ)
+#include <weft/io/npz.hpp>
+#endif
+#if defined(USES_SAFETENSORS)
+#include <weft/io/safetensors.hpp>
+#endif
 
 int main() {
+  const weft::tensor<float, 1> x{1, 2, 3};
   weft::thread_pool pool({.threads = 2});
-  std::atomic<weft::index_t> visited = 0;
-  pool.parallel_for(0, 100, weft::simd::width<float>,
-                    [&](weft::index_t first, weft::index_t last) { visited += last - first; });
-  return visited == 100 ? 0 : 1;
+  weft::tensor<float, 1> y = eval(x * x + 1, {.threads = &pool});
+  bool works = y(2) == 10;
+
+#if defined(USES_DLPACK)
+  works &= weft::from_dlpack<float, 1>(to_dlpack(y))(1) == 5;
+#endif
+#if defined(USES_EIGEN)
+  works &= as_eigen(y)(0) == 2;
+#endif
+#if defined(USES_MPI)
+  works &= !weft::detail::is_mpi_running();
+#endif
+#if defined(USES_NPZ)
+  weft::save_npz("user.npz", {{"y", y}});
+  works &= weft::npz_file("user.npz").get<float, 1>("y")(2) == 10;
+#endif
+#if defined(USES_SAFETENSORS)
+  weft::save_safetensors("user.safetensors", {{"y", y}});
+  works &= weft::safetensors_file("user.safetensors").get<float, 1>("y")(2) == 10;
+#endif
+  return works ? 0 : 1;
 }
