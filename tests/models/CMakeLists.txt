@@ -1,23 +1,25 @@
-# The programs that this folder's scripts compare with other people's code. Each script takes its
-# program's path.
+# The model examples beside PyTorch, and their tokeniser and image reader beside Hugging Face's and
+# Pillow. Each script takes its program's path. `./run test models` sets all this up.
 
 option(WEFT_TEST_MODELS "Build the checks of the model examples, which need downloads" OFF)
 if(NOT WEFT_TEST_MODELS)
   return()
 endif()
-
-if(NOT TARGET weft::safetensors)
-  message(FATAL_ERROR "WEFT_TEST_MODELS needs nlohmann-json")
+if(NOT TARGET model_support)
+  message(FATAL_ERROR "WEFT_TEST_MODELS needs the model examples, and so their libraries")
 endif()
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-add_compile_options(${weft_warnings})
 
-add_executable(tokenize tokenize.cpp)
-target_include_directories(tokenize SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
-target_link_libraries(tokenize PRIVATE weft::safetensors ${UTF8PROC_LIBRARY})
+add_custom_target(model_tests)
+function(add_comparison program script)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE weft::native model_support)
+  target_compile_options(${program} PRIVATE ${weft_warnings})
+  add_dependencies(model_tests ${program})
+  add_test(NAME models/${script}
+    COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}.py $<TARGET_FILE:${program}>)
+  set_tests_properties(models/${script} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
 
-add_executable(read_image read_image.cpp)
-target_link_libraries(read_image PRIVATE weft::weft JPEG::JPEG PNG::PNG)
+add_comparison(run_model models_agree)
+add_comparison(tokenize tokenizers_agree)
+add_comparison(read_image images_agree)

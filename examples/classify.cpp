@@ -1,0 +1,54 @@
+// Names what a picture shows, with ResNet-18.
+//
+//   ./run example classify photo.jpg
+#include <array>
+#include <cstdio>
+#include <iostream>
+#include <optional>
+
+#include <CLI/CLI.hpp>
+
+#include "models/resnet.hpp"
+#include "support/image.hpp"
+
+using namespace weft;
+
+namespace {
+
+/// The picture as the model was shown pictures in training: `[1, 3, side, side]`.
+tensor<float, 4> prepared(const std::string& path, const config_file& config) {
+  const auto side = config.get<int>("pretrained_cfg/input_size/1");
+  const auto enlarged = static_cast<int>(side / config.get<double>("pretrained_cfg/crop_pct"));
+  const auto centre = config.get<std::array<float, 3>>("pretrained_cfg/mean");
+  const auto spread = config.get<std::array<float, 3>>("pretrained_cfg/std");
+  const auto pixels = resize_and_crop(read_image(path), enlarged, side);
+  return unsqueeze<0>(permute<2, 0, 1>((pixels / 255.0 - view(centre)) / view(spread)));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::string picture;
+  std::string folder;
+  std::string labels;
+  CLI::App app("Prints the five likeliest classes of a picture.");
+  app.add_option("picture", picture, "A JPEG or PNG file")->required();
+  app.add_option("--model", folder, "A folder with the model's files")->required();
+  app.add_option("--labels", labels, "A JSON file whose \"id2label\" names the classes");
+  CLI11_PARSE(app, argc, argv);
+
+  const config_file config(std::filesystem::path(folder) / "config.json");
+  const config_file names = labels.empty() ? config : config_file(labels);
+  const auto input = prepared(picture, config);
+  const auto [chances, classes] =
+      top_k<0>(softmax(slice(models::resnet(folder).logits(input), 0)), 5);
+  for (index_t i = 0; i < classes.size(); ++i) {
+    const std::string number = std::to_string(classes(i));
+    const std::string key = "id2label/" + number;
+    std::printf("%5.1f%%  %s\n", 100 * chances(i),
+                (names.has(key) ? names.get<std::string>(key) : "class " + number).c_str());
+  }
+} catch (const std::exception& error) {
+  std::cerr << "classify: " << error.what() << '\n';
+  return 1;
+}

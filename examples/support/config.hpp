@@ -1,0 +1,55 @@
+// A model's `config.json`.
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+/// Every error names the file.
+class config_file {
+ public:
+  explicit config_file(const std::filesystem::path& path) : path_(path.string()) {
+    std::ifstream in(path, std::ios::binary);
+    if (!in) refuse("it cannot be opened");
+    json_ = nlohmann::json::parse(in, nullptr, /*allow_exceptions=*/false);
+    if (!json_.is_object()) refuse("it is not a JSON object");
+  }
+
+  /// A key may be a path, such as "pretrained_cfg/mean".
+  bool has(const std::string& key) const {
+    return json_.contains(pointer_to(key)) && !json_.at(pointer_to(key)).is_null();
+  }
+
+  template <class T>
+  T get(const std::string& key) const {
+    if (!has(key)) refuse("it lacks \"" + key + "\"");
+    try {
+      return json_.at(pointer_to(key)).get<T>();
+    } catch (const nlohmann::json::type_error&) {
+      refuse("\"" + key + "\" is " + json_.at(pointer_to(key)).dump());
+    }
+  }
+
+  /// Refuses a variant of the model that the example does not implement.
+  template <class T>
+  void require(const std::string& key, const T& supported) const {
+    if (!has(key) || get<T>(key) == supported) return;
+    refuse("\"" + key + "\" is " + json_.at(pointer_to(key)).dump() + ", and only " +
+           nlohmann::json(supported).dump() + " is supported");
+  }
+
+  [[noreturn]] void refuse(const std::string& why) const {
+    throw std::runtime_error("cannot use '" + path_ + "': " + why);
+  }
+
+ private:
+  static nlohmann::json::json_pointer pointer_to(const std::string& key) {
+    return nlohmann::json::json_pointer("/" + key);
+  }
+
+  std::string path_;
+  nlohmann::json json_;
+};
