@@ -28,7 +28,19 @@ if(NOT WEFT_HAS_STD_FORMAT)
   weft_skip_test(interop/format "the standard library has no <format>")
 endif()
 
-weft_add_test(interop baseline ${sources})
+# The bridges must survive macros named min and max, and leave them defined.
+list(TRANSFORM sources REPLACE "(.*)\\.cpp" "#include <weft/interop/\\1.hpp>" OUTPUT_VARIABLE headers)
+list(JOIN headers "\n" headers)
+file(CONFIGURE OUTPUT under_macros.cpp @ONLY CONTENT "#include <version>
+#define min(a, b) a
+#define max(a, b) b
+${headers}
+static_assert(min(1, 2) + max(1, 2) == 3);
+#undef min
+#undef max
+")
+
+weft_add_test(interop baseline ${CMAKE_CURRENT_BINARY_DIR}/under_macros.cpp ${sources})
 target_link_libraries(test_interop PRIVATE reference ${components})
 target_compile_options(test_interop PRIVATE ${weft_unoptimised})
 set_target_properties(test_interop PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

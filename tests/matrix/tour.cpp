@@ -124,6 +124,46 @@ void assembling() {
   check(spread(0, 0) == 0.25F && spread(1, 0) == 4, "var");
 }
 
+void networks() {
+  const matrix picture = waves(9, 9);
+  const matrix filter = waves(3, 3);
+  const auto as_batch = [](const matrix& x) {
+    return weft::view(x.data(), 1, 1, x.extent(0), x.extent(1));
+  };
+  const weft::tensor<float, 4> filtered = conv2d(as_batch(picture), as_batch(filter));
+  const matrix plane = slice(filtered, 0, 0);
+  check(matches(plane, 1e-5,
+                [&](index_t i, index_t j) {
+                  double total = 0;
+                  for (index_t k = 0; k < 9; ++k) {
+                    total += double{picture(i + k / 3, j + k % 3)} * filter(k / 3, k % 3);
+                  }
+                  return total;
+                }),
+        "conv2d");
+
+  const weft::tensor<float, 4> pooled = max_pool2d(as_batch(picture), {.kernel = 9});
+  check(pooled.item() == std::ranges::max(picture), "max_pool2d");
+
+  // With equal scores, causal attention gives the running mean of the values.
+  const matrix level = weft::zeros<float>(9, 9);
+  const weft::tensor<float, 4> attended =
+      attention(as_batch(level), as_batch(picture), as_batch(picture), {.causal = true});
+  check(matches(slice(attended, 0, 0), 1e-6,
+                [&](index_t i, index_t j) {
+                  double total = 0;
+                  for (index_t k = 0; k <= i; ++k) total += picture(k, j);
+                  return total / static_cast<double>(i + 1);
+                }),
+        "attention");
+
+  // A weight of at most 1 is rounded by at most 1 / 254.
+  const matrix weights = waves(5, 64);
+  check(matches(linear(weft::eye<float>(64), weft::quantize(weights)), 1.0 / 250,
+                [&](index_t i, index_t j) { return weights(j, i); }),
+        "8-bit weights");
+}
+
 void text_and_files() {
   const matrix a{{0, 1.5F}, {2, 3}};
   std::ostringstream out;
@@ -157,6 +197,7 @@ int main() {
   reductions();
   products();
   assembling();
+  networks();
   text_and_files();
   bridges();
   std::printf("%s: %d failures\n", std::string(weft::simd::active_isa()).c_str(), failures);

@@ -1,6 +1,12 @@
 // DLPack, both ways. The memory is shared, and so is its ownership.
 #pragma once
 
+// <windows.h> leaves these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
@@ -187,3 +193,6 @@ template <tensor_like X>
 #endif
 
 }  // namespace weft
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

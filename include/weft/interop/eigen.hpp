@@ -1,15 +1,15 @@
 // Eigen's matrices and vectors, both ways. Each side borrows the other's memory.
 #pragma once
 
-#include <type_traits>
-
+// <windows.h> leaves these as macros.
 #pragma push_macro("min")
 #pragma push_macro("max")
 #undef min
 #undef max
+
+#include <type_traits>
+
 #include <Eigen/Core>
-#pragma pop_macro("max")
-#pragma pop_macro("min")
 
 #include <weft/core.hpp>
 #include <weft/interop/lend.hpp>
@@ -79,3 +79,6 @@ auto as_eigen(X&& x) {
 }
 
 }  // namespace weft
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

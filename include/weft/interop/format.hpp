@@ -1,6 +1,12 @@
 // `std::format("{}", x)`, where the standard library has it. Elsewhere this header is empty.
 #pragma once
 
+// <windows.h> leaves these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <version>
 
 // libc++ had a complete <format> from release 17, but announced it only in 19.
@@ -92,3 +98,6 @@ inline constexpr std::range_format std::format_kind<weft::fixed<T, Sizes...>> =
 #endif
 
 #endif
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

@@ -2,16 +2,18 @@
 // borrows the other's memory.
 #pragma once
 
+// <windows.h> leaves these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <array>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
 #include <version>
 
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
 #if defined(__cpp_lib_mdspan)
 #include <mdspan>
 #elif __has_include(<experimental/mdspan>)
@@ -19,8 +21,6 @@
 #else
 #error "<weft/interop/mdspan.hpp> needs C++23's <mdspan>, or <experimental/mdspan> from Kokkos"
 #endif
-#pragma pop_macro("max")
-#pragma pop_macro("min")
 
 #include <weft/core.hpp>
 #include <weft/interop/lend.hpp>
@@ -101,3 +101,6 @@ auto as_mdspan(X&& x) {
 }
 
 }  // namespace weft
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

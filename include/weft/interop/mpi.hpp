@@ -5,6 +5,12 @@
 // before any data moves, and may go on using the communicator.
 #pragma once
 
+// <windows.h> leaves these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <cstddef>
 #include <type_traits>
 #include <vector>
@@ -177,3 +183,6 @@ void exchange_halo(const communicator& ranks, X&& x, const halo_options& options
 
 }  // namespace mpi
 }  // namespace weft
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

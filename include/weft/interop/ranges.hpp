@@ -1,6 +1,12 @@
 // Tensors and views as `std::span`, and as views in the sense of `std::ranges`.
 #pragma once
 
+// <windows.h> leaves these as macros.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -55,3 +61,6 @@ auto as_span(X&& x) {
 
 template <class T, std::size_t Rank>
 inline constexpr bool std::ranges::enable_view<weft::element_range<T, Rank>> = true;
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
