@@ -41,7 +41,8 @@ const bench::build_facts bench::build{
 ")
 
 file(GLOB harness CONFIGURE_DEPENDS harness/*.cpp)
-add_executable(weft_bench weft/chains.cpp weft/products.cpp weft/reductions.cpp ${harness}
+add_executable(weft_bench weft/chains.cpp weft/networks.cpp weft/products.cpp weft/reductions.cpp
+  ${harness} 
   ${CMAKE_CURRENT_BINARY_DIR}/build.cpp)
 target_link_libraries(weft_bench PRIVATE weft::weft benchmark::benchmark ${CMAKE_DL_LIBS})
 target_compile_options(weft_bench PRIVATE ${weft_warnings} ${isa_flags})

@@ -33,11 +33,18 @@ enum class op {
   product_epilogue,   ///< 1, m, k, n: gelu(matmul(a, b) + c) + d, with c of [n]
   linear,             ///< 1, m, k, n: matmul(a, transpose(b))
   fixed_product,      ///< count, n: matmul(a[i], b[i]) + c[i], with n known to the compiler
+  convolution,        ///< `convolution_sizes`: relu(batch_norm(conv2d(a, b))), NHWC, c of [4, out]
+  attention,          ///< heads, queries, keys, dim: attention(a, b, c)
 };
+
+/// What the weights of `op::linear` may be rounded to before the timing starts.
+enum class weights { full, bf16, int8 };
 
 inline constexpr int all_axes = -1;
 inline constexpr float norm_epsilon = 1e-5F;
 inline constexpr index fixed_count = 8;
+/// A batch norm's rows are the mean, the variance less this, the weight and the bias.
+inline constexpr float variance_offset = 1.5F;
 
 struct work {
   op kind = op::arithmetic;
@@ -47,6 +54,8 @@ struct work {
   bool a_transposed = false;  ///< a is stored as [k, m]
   bool b_transposed = false;  ///< b is stored as [n, k]
   bool packed = false;        ///< b may be laid out afresh before the timing starts
+  weights stored = weights::full;
+  bool causal = false;
 
   template <std::size_t Rank>
   std::array<index, Rank> shape() const {
@@ -70,6 +79,25 @@ struct work {
     }
     return parts;
   }
+};
+
+/// Square images and kernels, padded by half the kernel.
+struct convolution_sizes {
+  index batch, inputs, side, outputs, kernel, stride, groups;
+
+  explicit convolution_sizes(const work& w)
+      : batch(w.sizes.at(0)),
+        inputs(w.sizes.at(1)),
+        side(w.sizes.at(2)),
+        outputs(w.sizes.at(3)),
+        kernel(w.sizes.at(4)),
+        stride(w.sizes.at(5)),
+        groups(w.sizes.at(6)) {}
+
+  index padding() const { return kernel / 2; }
+  index out_side() const { return (side + 2 * padding() - kernel) / stride + 1; }
+  index filter() const { return inputs / groups * kernel * kernel; }
+  index results() const { return batch * outputs * out_side() * out_side(); }
 };
 
 /// Work with its memory. Every library gets the same addresses, each aligned to a cache line.

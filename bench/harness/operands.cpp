@@ -33,6 +33,12 @@ std::vector<index> counts_of(const work& w) {
     case op::linear: return {n / last, n / w.sizes[1], n / w.sizes[2]};
     case op::product_epilogue:
       return {n / last, n / w.sizes[1], last, n / w.sizes[2], n / w.sizes[2]};
+    case op::convolution: {
+      const convolution_sizes c(w);
+      return {c.batch * c.inputs * c.side * c.side, c.outputs * c.filter(), 4 * c.outputs,
+              c.results()};
+    }
+    case op::attention: return {n / w.sizes[2], n / w.sizes[1], n / w.sizes[1], n / w.sizes[2]};
     default: return {n, n, n};
   }
 }
@@ -49,6 +55,8 @@ void fill(void* data, index count, std::uint64_t& state) {
 
 double tolerance_of(const work& w) {
   if (w.is_double) return 1e-11;
+  // Each library rounds the weights in its own way, and some the activations too.
+  if (w.stored != weights::full) return w.stored == weights::bf16 ? 0.02 : 0.05;
   // Some peers add a long run of floats one by one, and their error grows with its length.
   const index length = w.kind == op::reduce ? w.around_axis()[1] : 0;
   return std::max(1e-4, 5e-9 * static_cast<double>(length));
@@ -69,12 +77,18 @@ std::shared_ptr<void> allocate(index bytes) {
 
 double flops_of(const work& w) {
   const auto count = static_cast<double>(w.count());
+  if (w.kind == op::convolution) {
+    const convolution_sizes c(w);
+    return c.groups == c.inputs ? 0 : 2 * static_cast<double>(c.results() * c.filter());
+  }
+  if (w.kind == op::attention) return w.sizes[1] == 1 ? 0 : (w.causal ? 2 : 4) * count;
   if (w.kind == op::fixed_product) return 2 * count * static_cast<double>(w.sizes[1] * w.sizes[1]);
   return w.kind == op::product || w.kind == op::product_epilogue ? 2 * count : 0;
 }
 
 double bytes_of(const work& w) {
-  const std::vector<index> counts = counts_of(w);
+  std::vector<index> counts = counts_of(w);
+  if (w.stored != weights::full) counts[1] /= w.stored == weights::bf16 ? 2 : 4;
   return static_cast<double>(std::accumulate(counts.begin(), counts.end(), index{0}) *
                              element_bytes(w));
 }

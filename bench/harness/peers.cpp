@@ -36,13 +36,10 @@ const peer* load_module(const std::string& file) {
 }
 
 peer_set load_peers() {
-  constexpr std::pair<const char*, const char*> modules[] = {{"onednn", "oneDNN"},
-                                                             {"mkl", "MKL"},
-                                                             {"openblas", "OpenBLAS"},
-                                                             {"eigen", "Eigen"},
-                                                             {"eigen_tensor", "Eigen Tensor"},
-                                                             {"xtensor", "xtensor"},
-                                                             {"loop", "a plain loop"}};
+  constexpr std::pair<const char*, const char*> modules[] = {
+      {"onednn", "oneDNN"},     {"mkl", "MKL"},          {"torch", "PyTorch"},
+      {"openblas", "OpenBLAS"}, {"eigen", "Eigen"},      {"eigen_tensor", "Eigen Tensor"},
+      {"xtensor", "xtensor"},   {"loop", "a plain loop"}};
   peer_set set;
   for (const auto& [file, name] : modules) {
     const peer* const module = load_module(file);

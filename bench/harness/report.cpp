@@ -15,7 +15,7 @@ constexpr double floor_of_target = 0.8;
 constexpr double scaling_per_thread = 0.9;
 constexpr double least_scaling = 1 / 1.05;
 
-const std::vector<int> result_widths{-23, -22, 7, 14, -20, 7, 6, 6, 8, -4};
+const std::vector<int> result_widths{-24, -28, 7, 14, -20, 7, 6, 6, 8, -4};
 
 std::string percent(double share) { return decimal(100 * share, 0) + "%"; }
 std::string rate(double value) { return decimal(value, value < 10 ? 2 : value < 100 ? 1 : 0); }
@@ -130,7 +130,7 @@ std::string results_line(const result& r) {
 }
 
 std::string summary_table(const std::vector<summary>& summaries) {
-  const std::vector<int> widths{-23, 7, 6, 6, -29, -42};
+  const std::vector<int> widths{-24, 7, 6, 6, -34, -42};
   std::string text =
       table_head({"work", "threads", "ratio", "target", "worst shape", "met"}, widths);
   for (const summary& s : summaries) {
@@ -144,7 +144,7 @@ std::string summary_table(const std::vector<summary>& summaries) {
 }
 
 std::string scaling_table(const std::vector<result>& results) {
-  const std::vector<int> widths{-23, 7, 8, 13, 6, -29, -22};
+  const std::vector<int> widths{-24, 7, 8, 13, 6, -34, -22};
   std::string text;
   for (std::vector<result>& group : grouped(results)) {
     if (group[0].threads == 1) continue;

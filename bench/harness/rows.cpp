@@ -108,6 +108,59 @@ row few_rows() {
   return r;
 }
 
+row narrow_weights() {
+  row r{"few rows, narrow weights", {}};
+  for (const auto& [k, n] : {std::array<index, 2>{4096, 4096}, {576, 49152}}) {
+    for (const index m : {1, 4, 8}) {
+      for (const weights stored : {weights::bf16, weights::int8}) {
+        r.shapes.push_back({joined({m, k, n}) + (stored == weights::bf16 ? " bf16" : " 8-bit"),
+                            {.kind = op::linear,
+                             .sizes = {1, m, k, n},
+                             .b_transposed = true,
+                             .packed = true,
+                             .stored = stored},
+                            1,
+                            0.85});
+      }
+    }
+  }
+  return r;
+}
+
+row convolutions() {
+  // Input channels, side, output channels, kernel, stride and groups. All but the last are
+  // ResNet-18's.
+  const std::array<index, 6> layers[] = {
+      {3, 224, 64, 7, 2, 1},   {64, 56, 64, 3, 1, 1},   {64, 56, 128, 3, 2, 1},
+      {64, 56, 128, 1, 2, 1},  {128, 28, 128, 3, 1, 1}, {128, 28, 256, 3, 2, 1},
+      {128, 28, 256, 1, 2, 1}, {256, 14, 256, 3, 1, 1}, {256, 14, 512, 3, 2, 1},
+      {256, 14, 512, 1, 2, 1}, {512, 7, 512, 3, 1, 1},  {128, 56, 128, 3, 1, 128}};
+  row r{"convolution", {}};
+  for (const index batch : {1, 16}) {
+    for (const auto& [in, side, out, kernel, stride, groups] : layers) {
+      const std::string to = groups > 1 ? " depthwise" : " to " + std::to_string(out);
+      r.shapes.push_back({joined({batch, in, side, side}) + to + ", " + joined({kernel, kernel}),
+                          {op::convolution, {batch, in, side, out, kernel, stride, groups}},
+                          0.9});
+    }
+  }
+  return r;
+}
+
+row attention() {
+  row r{"attention", {}};
+  for (const index length : {128, 1024, 4096}) {
+    for (const bool causal : {false, true}) {
+      r.shapes.push_back(
+          {std::to_string(length) + (causal ? " causal" : ""),
+           {.kind = op::attention, .sizes = {12, length, length, 64}, .causal = causal},
+           1.2});
+    }
+  }
+  r.shapes.push_back({"1 query, 2048 keys", {op::attention, {12, 1, 2048, 64}}, 1.2});
+  return r;
+}
+
 row fixed() {
   row r{"fixed tensors", {}, false};
   for (const index n : {3, 4, 8, 16}) {
@@ -129,6 +182,9 @@ std::vector<row> all_rows() {
           products(true),
           epilogues(),
           few_rows(),
+          narrow_weights(),
+          convolutions(),
+          attention(),
           fixed(),
           {"small sizes",
            {{"1024 borrowed", {op::arithmetic, {1024}}, 0.85},

@@ -1,44 +1,12 @@
 // oneDNN's primitives, made before the timing starts.
-#include <unordered_map>
+#include "onednn.hpp"
 
 #include <omp.h>
-#include <oneapi/dnnl/dnnl.hpp>
-
-#include "support.hpp"
 
 namespace bench {
 namespace {
 
-using dnnl::algorithm;
-using dnnl::memory;
-using tag = memory::format_tag;
-using arguments = std::unordered_map<int, memory>;
-
-constexpr auto inference = dnnl::prop_kind::forward_inference;
-
-const dnnl::engine& cpu() {
-  static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
-  return engine;
-}
-
-memory::desc floats(const memory::dims& sizes, tag layout) {
-  return {sizes, memory::data_type::f32, layout};
-}
-
 constexpr int post_op_operand(int i) { return DNNL_ARG_ATTR_MULTIPLE_POST_OP(i) | DNNL_ARG_SRC_1; }
-
-dnnl::primitive_attr followed_by(const dnnl::post_ops& ops) {
-  dnnl::primitive_attr attributes;
-  attributes.set_post_ops(ops);
-  return attributes;
-}
-
-entries execute(const dnnl::primitive& primitive, const arguments& args) {
-  return {repeat("oneDNN", [primitive, args, stream = dnnl::stream(cpu())]() mutable {
-    primitive.execute(stream, args);
-    stream.wait();
-  })};
-}
 
 /// An eltwise primitive with a binary post-op falls back to reference code. A binary primitive
 /// fuses both, so the chain starts from max(a, a).
@@ -107,14 +75,7 @@ entries product(const job& j) {
   }
   const dnnl::matmul::primitive_desc plan(cpu(), a, j.packed ? floats({k, n}, tag::any) : b, bias,
                                           y, followed_by(ops));
-  if (j.packed) {
-    memory reordered(plan.weights_desc(), cpu());
-    dnnl::stream stream(cpu());
-    dnnl::reorder(args[DNNL_ARG_WEIGHTS], reordered)
-        .execute(stream, args[DNNL_ARG_WEIGHTS], reordered);
-    stream.wait();
-    args[DNNL_ARG_WEIGHTS] = reordered;
-  }
+  if (j.packed) args[DNNL_ARG_WEIGHTS] = reordered(args[DNNL_ARG_WEIGHTS], plan.weights_desc());
   entries ways = execute(dnnl::matmul(plan), args);
   if (batch == 1 && j.kind != op::product_epilogue) {
     ways.push_back(repeat("oneDNN sgemm", [j, m, k, n] {
@@ -135,8 +96,9 @@ entries prepare(const job& j) {
     case op::rms_norm:
     case op::layer_norm: return normalise(j);
     case op::product:
-    case op::product_epilogue:
-    case op::linear: return product(j);
+    case op::product_epilogue: return product(j);
+    case op::linear: return j.stored == weights::full ? product(j) : narrow_linear(j);
+    case op::convolution: return convolution(j);
     default: return {};
   }
 }

@@ -64,8 +64,10 @@ entry weft_entry(const job& j) {
     case op::rms_norm:
     case op::layer_norm: return weft_reduction(j);
     case op::product:
-    case op::product_epilogue:
-    case op::linear: return weft_product(j);
+    case op::product_epilogue: return weft_product(j);
+    case op::linear: return j.stored == weights::full ? weft_product(j) : weft_network(j);
+    case op::convolution:
+    case op::attention: return weft_network(j);
     case op::fixed_product: return weft_fixed(j);
     default: return weft_chain(j);
   }

@@ -9,6 +9,7 @@ entry weft_chain(const job& j);
 entry weft_reduction(const job& j);
 entry weft_product(const job& j);
 entry weft_fixed(const job& j);
+entry weft_network(const job& j);
 
 int weft_threads();
 void set_weft_threads(int threads);
