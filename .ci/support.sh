@@ -27,19 +27,19 @@ conda_install() {
   return 1
 }
 
-# run_each FOLDER PREFIX NAME... runs the function PREFIX_NAME for each name, with its output in
+# run_each FOLDER KIND NAME... runs the function KIND_NAME for each name, with its output in
 # FOLDER/NAME.log, and prints a line about it. Exit status 77 is a skip, whose reason is the last line.
 run_each() {
-  local folder=$1 prefix=$2 name status start failed=0
+  local folder=$1 kind=$2 name status start failed=0
   shift 2
   mkdir -p "$folder"
   for name in "$@"; do
-    declare -F "${prefix}_$name" >/dev/null || { echo "there is no $prefix named $name" >&2; exit 2; }
+    declare -F "${kind}_$name" >/dev/null || { echo "there is no $kind named $name" >&2; exit 2; }
   done
   for name in "$@"; do
     start=$SECONDS
     set +e
-    (set -e; "${prefix}_$name") >"$folder/$name.log" 2>&1
+    (set -e; "${kind}_$name") >"$folder/$name.log" 2>&1
     status=$?
     set -e
     case $status in

@@ -34,13 +34,16 @@ template <class M>
 requires requires(M& m) { m.derived(); }
 auto from_eigen(M&& m) {
   using type = std::remove_cvref_t<decltype(m.derived())>;
-  static_assert((type::Flags & Eigen::DirectAccessBit) != 0,
+  constexpr bool has_memory = (type::Flags & Eigen::DirectAccessBit) != 0;
+  static_assert(has_memory,
                 "weft::from_eigen: this Eigen expression has no memory; evaluate it first");
   static_assert(
       std::is_lvalue_reference_v<M> || !std::is_base_of_v<Eigen::PlainObjectBase<type>, type>,
       "weft::from_eigen: the matrix is a temporary, and the view would outlive it");
   auto& source = m.derived();
-  if constexpr (type::IsVectorAtCompileTime) {
+  if constexpr (!has_memory) {
+    return tensor_view<typename type::Scalar, 2>();
+  } else if constexpr (type::IsVectorAtCompileTime) {
     return detail::borrow("from_eigen", source.data(), detail::shape_t<1>{source.size()},
                           detail::shape_t<1>{source.innerStride()});
   } else {
