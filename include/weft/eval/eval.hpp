@@ -72,7 +72,9 @@ struct evaluator<this_isa> {
   template <class Dest, class Source>
   WEFT_INLINE static void assign(std::string_view operation, Dest& dest, const Source& source,
                                  const eval_options& options) {
-    if constexpr (!tensor_like<Dest>) {
+    if constexpr (on_device<Dest> || on_device<Source>) {
+      device_evaluator<Source>::assign(operation, dest, source);
+    } else if constexpr (!tensor_like<Dest>) {
       const auto memory = memory_of(dest);
       assign(operation, memory, source, options);
     } else {

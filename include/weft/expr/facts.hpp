@@ -63,6 +63,10 @@ struct node_facts {
   bool finds_index = false;
   /// A leaf: it is a `fixed`, or a view of one.
   bool is_fixed = false;
+  /// A leaf: it lies in a GPU's memory.
+  bool is_on_device = false;
+  /// A leaf: an operation made it for its own use, so it goes wherever the other operands are.
+  bool is_table = false;
   /// A producer: its operands must be strided memory, and cannot be sources.
   bool needs_memory = false;
   /// A producer: the pattern of its kernel.

@@ -86,6 +86,8 @@ template <class X>
 inline constexpr bool is_writable_node = false;
 template <class Node>
 inline constexpr bool is_writable_node<writable<Node>> = true;
+template <class Node>
+inline constexpr bool is_writable_node<const writable<Node>> = true;
 
 /// A view of a temporary `fixed` would dangle, so that is copied into an expression instead.
 template <class X>
@@ -101,7 +103,7 @@ WEFT_INLINE auto make_view(X&& x, const shape_t<Spec.shape.rank>& shape,
     return view_of_memory<op, sizes_t<Spec.shape>, ReadOnly>(x, shape, how);
   } else {
     auto result = make_node<element_t<X>, sizes_t<Spec.shape>>(shape, op{how}, std::forward<X>(x));
-    if constexpr (is_writable_node<std::remove_cvref_t<X>> && !ReadOnly) {
+    if constexpr (is_writable_node<std::remove_reference_t<X>> && !ReadOnly) {
       return writable(std::move(result));
     } else {
       return result;

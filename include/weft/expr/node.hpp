@@ -34,12 +34,17 @@ const Child& child_at(const child_slot<I, Child>& slot) {
 
 struct node_base {};
 
+/// Evaluates where the destination or the source is `on_device`. Defined in gpu/.
+template <class Source>
+struct device_evaluator;
+
 /// `Op` applied to `Children`, which it holds by value. Its elements have type `T`. Building it
 /// checks shapes and computes nothing.
 template <class Op, class T, class Sizes, class... Children>
 class node : public shaped_base<T, Sizes>, public node_base {
  public:
   using node_type = node;
+  static constexpr bool is_on_device = (Op::facts.is_on_device || ... || Children::is_on_device);
 
   template <class... Parts>
   WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Parts&&... parts)
@@ -58,10 +63,14 @@ class node : public shaped_base<T, Sizes>, public node_base {
   template <class Isa = this_isa>
   T item() const {
     this->check_one_element();
-    T value{};
-    const auto dest = view(&value, this->shape());
-    evaluator<Isa>::assign("item", dest, *this, {});
-    return value;
+    if constexpr (is_on_device) {
+      return device_evaluator<node>::template item<T>(*this);
+    } else {
+      T value{};
+      const auto dest = view(&value, this->shape());
+      evaluator<Isa>::assign("item", dest, *this, {});
+      return value;
+    }
   }
 
   /// Calls `visit(op, shape)` for every node of the tree, operands before their users. The planner
@@ -87,6 +96,21 @@ struct memory_leaf {
   const T* data() const { return elements; }
   const shape_t<Rank>& strides() const { return steps; }
 };
+
+template <class T, std::size_t Rank>
+struct table_leaf : memory_leaf<T, Rank, origin::shared> {
+  static constexpr auto facts = node_facts{.kind = node_kind::leaf, .is_table = true};
+};
+
+/// Marks a tensor that an operation made for its own use.
+template <class X>
+node<table_leaf<element_t<X>, X::rank>, element_t<X>, sizes_of<X>> as_table(const X& x) {
+  return {x.shape(), {{x.data(), x.strides(), owner_of(x)}}};
+}
+
+/// Whether any operand of `X` lies in a GPU's memory.
+template <class X>
+concept on_device = std::remove_cvref_t<X>::is_on_device;
 
 /// It is copied a register at a time, which optimisers see through, so that a formula that is
 /// evaluated at once reads the original.

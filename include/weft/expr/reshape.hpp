@@ -43,7 +43,7 @@ auto reshaped(X&& x, const shape_t<Sizes::rank>& shape) {
                                                            owner_of(x));
   } else {
     auto result = make_node<element_t<X>, Sizes>(shape, reshape_op{}, std::forward<X>(x));
-    if constexpr (is_writable_node<plain> ||
+    if constexpr (is_writable_node<std::remove_reference_t<X>> ||
                   (viewable_in_place<X> && requires { *x.data() = element_t<X>{}; })) {
       return writable(std::move(result));
     } else {

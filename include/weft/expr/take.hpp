@@ -128,7 +128,8 @@ auto one_hot(Indices&& indices, index_t classes) {
     line(classes) = static_cast<T>(1);
     const tensor_view<const T, 2> identity(&line(classes), {classes, classes}, {-1, 1},
                                            owner_of(line));
-    return detail::taken<0, detail::one_hot_rule>(identity, std::forward<Indices>(indices));
+    return detail::taken<0, detail::one_hot_rule>(detail::as_table(identity),
+                                                  std::forward<Indices>(indices));
   } else {
     return detail::after_error();
   }

@@ -72,7 +72,7 @@ auto rotated(X&& values, Positions&& positions, Rates&& rates, const rope_pairs&
   return share(std::move(angles), [&](const auto& angle) {
     return share(std::forward<X>(values), [&](const auto& x) {
       return as_type<T>(weft::fma(x, weft::cast<compute_t<T>>(cos(angle)),
-                                  taken<rank_of<X> - 1, rope_rule>(x, pairs.partner) *
+                                  taken<rank_of<X> - 1, rope_rule>(x, as_table(pairs.partner)) *
                                       weft::cast<compute_t<T>>(sin(angle))));
     });
   });
@@ -99,7 +99,7 @@ auto rope(X&& x, Positions&& positions, const rope_options& options = {}) {
       frequency *= ratio;
     }
     return detail::rotated(detail::as_floating(std::forward<X>(x)),
-                           std::forward<Positions>(positions), pairs.sign, pairs);
+                           std::forward<Positions>(positions), detail::as_table(pairs.sign), pairs);
   } else {
     return detail::after_error();
   }
@@ -121,8 +121,9 @@ auto rope(X&& x, Positions&& positions, Frequencies&& frequencies,
     const detail::rope_pairs pairs(dim, options.interleaved);
     return detail::rotated(
         detail::as_floating(std::forward<X>(x)), std::forward<Positions>(positions),
-        detail::taken<0, detail::rope_rule>(std::forward<Frequencies>(frequencies), pairs.pair) *
-            pairs.sign,
+        detail::taken<0, detail::rope_rule>(std::forward<Frequencies>(frequencies),
+                                            detail::as_table(pairs.pair)) *
+            detail::as_table(pairs.sign),
         pairs);
   } else {
     return detail::after_error();
