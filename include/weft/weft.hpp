@@ -24,6 +24,7 @@
 #include <weft/eval/index_update.hpp>
 #include <weft/eval/top_k.hpp>
 #include <weft/expr/einsum.hpp>
+#include <weft/interop/format.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/print.hpp>
 #include <weft/nn/attention.hpp>

@@ -24,7 +24,7 @@ class convolution final : public producer {
         group_channels_(channels_ / groups),
         group_outputs_(outputs_ / groups),
         depth_(at.y.kernel * at.x.kernel * group_channels_),
-        grid_(image, at, {channels_, most_pixels(), reads_in_place(image), false}),
+        grid_(image, at, {channels_, most_pixels(), reads_in_place(image), true, false}),
         filters_(filters),
         kernels_(&kernels),
         epilogue_(request.epilogue),

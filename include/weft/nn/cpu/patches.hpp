@@ -1,6 +1,8 @@
 // Cuts the output of a windowed operation into patches, and brings the input of one into cache.
 #pragma once
 
+#include <cstdint>
+
 #include <weft/nn/cpu/reader.hpp>
 #include <weft/nn/window.hpp>
 #include <weft/runtime/caches.hpp>
@@ -15,36 +17,50 @@ struct patch {
   index_t pixels() const { return lines * width; }
 };
 
-/// How a patch's input lies along one axis of its *band*, the padded copy that kernels read.
+/// How a patch's input lies along one axis of its *band*, the memory that kernels read.
 struct band_axis {
+  enum class holding : std::uint8_t {
+    stretch,  ///< All that the patch's windows spread over, padded.
+    taps,     ///< The samples of each tap apart, padded. Neighbouring outputs are then neighbours.
+    image,    ///< The whole axis, with no padding.
+  };
+
   window_axis at;
-  /// The band holds the samples of each tap apart, and not one stretch of the input. That is
-  /// smaller where the windows leave gaps, and makes neighbouring outputs neighbours in the band.
-  bool by_tap = false;
+  holding holds = holding::image;
   /// Positions for each tap, or in all.
   index_t length = 0;
 
-  band_axis() = default;
-  band_axis(const window_axis& windows, index_t outputs, bool needs_neighbours)
-      : at(windows),
-        by_tap(!at.is_adaptive() &&
-               (at.kernel * outputs < at.reach(outputs) || (needs_neighbours && at.stride > 1))),
-        length(by_tap ? outputs : at.reach(outputs)) {}
+  /// The smallest band that suits the kernel.
+  static band_axis choose(const window_axis& at, index_t outputs, bool needs_neighbours,
+                          bool needs_padding) {
+    band_axis best{at, holding::stretch, at.reach(outputs)};
+    const band_axis by_tap{at, holding::taps, outputs};
+    if (!at.is_adaptive() && (by_tap.size() < best.size() || (needs_neighbours && at.stride > 1))) {
+      best = by_tap;
+    }
+    return needs_padding || best.size() < at.input ? best : whole(at);
+  }
 
-  index_t segments() const { return by_tap ? at.kernel : 1; }
+  static band_axis whole(const window_axis& at) { return {at, holding::image, at.input}; }
+
+  index_t segments() const { return holds == holding::taps ? at.kernel : 1; }
   index_t size() const { return segments() * length; }
   /// Between the input indices of neighbouring positions.
-  index_t input_step() const { return by_tap ? at.stride : 1; }
-  index_t tap_step() const { return by_tap ? length : at.dilation; }
+  index_t input_step() const { return holds == holding::taps ? at.stride : 1; }
+  index_t tap_step() const { return holds == holding::taps ? length : at.dilation; }
 
-  /// The position of the first tap of output `i`, in a patch that starts at output `first`.
+  /// The input index at position 0, in a patch that starts at output `first`.
+  index_t origin(index_t first) const { return holds == holding::image ? 0 : at.start(first); }
+
+  /// The position of the first tap of output `i`. Without padding, it may lie outside the band.
   index_t position(index_t i, index_t first) const {
-    return by_tap ? i - first : at.start(i) - at.start(first);
+    return holds == holding::taps ? i - first : at.start(i) - origin(first);
   }
 
   /// The positions of a segment that `count` outputs from `first` use.
   index_t used(index_t first, index_t count) const {
-    return by_tap ? count : at.end(first + count - 1) - at.start(first);
+    if (holds != holding::stretch) return holds == holding::taps ? count : length;
+    return at.end(first + count - 1) - at.start(first);
   }
 };
 
@@ -54,12 +70,8 @@ struct band {
   const T* data;
   band_axis y, x;
   index_t line_pitch, pixel_pitch;
-  /// The offset of the patch's first tap. Where `data` is the image itself, that may be negative.
-  index_t origin;
 
-  index_t line_offset(const patch& p, index_t i) const {
-    return origin + y.position(i, p.y) * line_pitch;
-  }
+  index_t line_offset(const patch& p, index_t i) const { return y.position(i, p.y) * line_pitch; }
   index_t pixel_offset(const patch& p, index_t j) const { return x.position(j, p.x) * pixel_pitch; }
   index_t tap_down() const { return y.tap_step() * line_pitch; }
   index_t tap_across() const { return x.tap_step() * pixel_pitch; }
@@ -72,8 +84,10 @@ class patch_grid {
     /// The channels that one band holds.
     index_t channels;
     index_t most_pixels;
-    /// The kernel reads the image itself, and so must keep out of the padding.
+    /// The kernel reads the image itself.
     bool in_place;
+    /// Otherwise it keeps out of the padding, as it must in place.
+    bool needs_padding;
     /// The kernel's vectors run along a line.
     bool needs_neighbours;
   };
@@ -121,14 +135,9 @@ class patch_grid {
   band<T> open(const patch& p, index_t first, index_t channels, T* buffer, T padding) const {
     const index_t plane = p.image * image_.stride(0) + first * image_.stride(1);
     if (wanted_.in_place) {
-      return {image_.in_place(plane),
-              y_,
-              x_,
-              image_.stride(2),
-              image_.stride(3),
-              at_.y.start(p.y) * image_.stride(2) + at_.x.start(p.x) * image_.stride(3)};
+      return {image_.in_place(plane), y_, x_, image_.stride(2), image_.stride(3)};
     }
-    const band<T> copy{buffer, y_, x_, x_.size() * channels, channels, 0};
+    const band<T> copy{buffer, y_, x_, x_.size() * channels, channels};
     for (index_t ky = 0; ky < y_.segments(); ++ky) {
       for (index_t kx = 0; kx < x_.segments(); ++kx) {
         copy_segment(plane, segment_of(y_, ky, p.y, p.lines), segment_of(x_, kx, p.x, p.width),
@@ -149,7 +158,7 @@ class patch_grid {
   };
 
   static segment segment_of(const band_axis& axis, index_t tap, index_t first, index_t outputs) {
-    const index_t origin = axis.at.start(first) + tap * axis.at.dilation;
+    const index_t origin = axis.origin(first) + tap * axis.at.dilation;
     const index_t count = axis.used(first, outputs);
     return {origin, count, axis.at.inside(origin, axis.input_step(), count)};
   }
@@ -181,9 +190,11 @@ class patch_grid {
   void resize(index_t lines, index_t width) {
     lines_ = lines;
     width_ = width;
-    y_ = {at_.y, lines, false};
-    x_ = {at_.x, width, wanted_.needs_neighbours};
-    if (wanted_.in_place) y_.by_tap = x_.by_tap = false;
+    y_ = band_axis::whole(at_.y);
+    x_ = band_axis::whole(at_.x);
+    if (wanted_.in_place) return;
+    y_ = band_axis::choose(at_.y, lines, false, wanted_.needs_padding);
+    x_ = band_axis::choose(at_.x, width, wanted_.needs_neighbours, wanted_.needs_padding);
   }
 
   index_t down() const { return ceil_div(at_.y.output, lines_); }

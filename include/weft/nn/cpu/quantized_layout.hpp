@@ -19,7 +19,8 @@ struct quantized_block {
   std::int8_t pairs[quantized_group / 2][packed_panel_cols][2];
 
   float value(index_t input, index_t output) const {
-    return static_cast<float>(pairs[input / 2][output][input % 2]) * scales[output];
+    const std::int8_t steps = pairs[input / 2][output][input % 2];
+    return static_cast<float>(steps) * scales[output];
   }
 };
 

@@ -39,12 +39,12 @@ class stencil final : public producer {
         multiplier_(outputs_ / s.operand_shape(0)[1]),
         is_planar_(prefers_planes(image)),
         block_(is_planar_ ? 1 : lesser(outputs_, most_channels(image))),
-        grid_(image, at, {block_, most_pixels(), is_channels_last(image), is_planar_}),
+        grid_(image, at, {block_, most_pixels(), is_channels_last(image), is_planar_, is_planar_}),
         epilogue_(request.epilogue),
         pool_(request.pool) {
-    const auto taps = static_cast<double>(at.y.reach(1) / at.y.dilation + 1) *
-                      static_cast<double>(at.x.reach(1) / at.x.dilation + 1);
-    const double cycles = taps / lanes + request.epilogue_cycles_per_element;
+    const index_t taps = at.y.taps(at.y.output / 2).count() * at.x.taps(at.x.output / 2).count();
+    const double cycles =
+        static_cast<double>(taps + 4) / lanes + request.epilogue_cycles_per_element;
     tasks_ = s.shape[0] * blocks() * grid_.per_image();
     workers_ = static_cast<int>(
         lesser(workers_for(pool_, static_cast<double>(count_of(s.shape, 4)) * cycles), tasks_));
@@ -81,6 +81,8 @@ class stencil final : public producer {
   bool prefers_planes(const block_reader<T>& image) const {
     if (at_.y.is_adaptive() || at_.x.is_adaptive()) return false;
     if (multiplier_ > 1) return true;
+    // A padded plane would be mostly padding.
+    if (at_.y.span() > 3 * at_.y.input || at_.x.span() > 3 * at_.x.input) return false;
     if (2 * outputs_ <= lanes) return at_.x.output > outputs_;
     return image.stride(3) == 1 && at_.x.stride == 1 && at_.x.output > lanes;
   }
@@ -116,9 +118,11 @@ class stencil final : public producer {
     call.tap_down = input.tap_down();
     call.tap_across = input.tap_across();
     call.out = part_of<T>(scratch, results_at_);
-    call.filter_width = at_.x.kernel;
-    call.filter_size = at_.y.kernel * at_.x.kernel;
-    call.weights = weights + packed_offset(0, channel, call.filter_size) * code_.weight_bytes;
+    if (weights != nullptr) {
+      call.filter_width = at_.x.kernel;
+      call.filter_size = at_.y.kernel * at_.x.kernel;
+      call.weights = weights + packed_offset(0, channel, call.filter_size) * code_.weight_bytes;
+    }
     call.cols = call.out_stride = is_planar_ ? p.width : channels;
     if (is_planar_) {
       run_plane(call, input, p);
@@ -158,7 +162,7 @@ class stencil final : public producer {
       done.row += std::exchange(done.rows, 0);
     };
     stencil_call<T> call = whole;
-    call.row_step = input.pixel_offset(p, p.x + 1);
+    call.row_step = input.pixel_offset(p, p.x + 1) - input.pixel_offset(p, p.x);
     for (index_t y = p.y; y < p.y + p.lines; ++y) {
       const window_axis::range down = at_.y.taps(y);
       for (index_t x = p.x; x < p.x + p.width; x += call.rows) {
