@@ -16,6 +16,32 @@ apt_install() {
     --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# apt-get with package lists of its own, for architecture $1, under $work, so that the system's
+# are left alone.
+private_apt() {
+  local state=$work/apt-$1
+  local options=(-qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o APT::Sandbox::User=root
+    -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Dir::State::Status=/dev/null
+    -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/sources")
+  if [[ ! -f $state/updated ]]; then
+    mkdir -p "$state"/{lists/partial,cache/archives/partial,sources}
+    { cat /etc/apt/sources.list /etc/apt/sources.list.d/*.list 2>/dev/null || true; } |
+      sed -n '/^deb /{p;s/^deb /deb-src /p}' >"$state/sources.list"
+    { sed -s -e 's/^Types: deb$/Types: deb deb-src/' -e '$G' /etc/apt/sources.list.d/*.sources || true; } \
+      >"$state/sources/all.sources"
+    apt-get "${options[@]}" update
+    touch "$state/updated"
+  fi
+  apt-get "${options[@]}" "${@:2}"
+}
+
+# Puts the source of Debian's oneTBB in the folder $1.
+unpack_tbb_source() {
+  mkdir -p "$1"
+  (cd "$1/.." && private_apt "$(dpkg --print-architecture)" source --download-only onetbb)
+  tar -xf "$1"/../onetbb_*.orig.tar.* -C "$1" --strip-components=1
+}
+
 # conda_install PREFIX PACKAGE... makes PREFIX from conda-forge, unless it is there. It ends the shell
 # with 77, for a skip, where there is no micromamba or, as on Arm, conda-forge may lack a package.
 conda_install() {

@@ -1,31 +1,11 @@
 // What the tests of the neural-network operators share.
 #pragma once
 
-#include <random>
-
+#include "support/dice.hpp"
 #include "support/reference_nn.hpp"
 #include "support/testing.hpp"
 
 namespace testing {
-
-/// Seeded choices that are the same with every standard library.
-class dice {
- public:
-  index_t between(index_t low, index_t high) {
-    return low + static_cast<index_t>(random_() >> 8) % (high - low + 1);
-  }
-
-  template <class T>
-  T one_of(std::initializer_list<T> choices) {
-    return choices.begin()[between(0, static_cast<index_t>(choices.size()) - 1)];
-  }
-
-  bool coin() { return between(0, 1) == 1; }
-  layout any_layout() { return coin() ? layout::dense : layouts[between(0, 5)]; }
-
- private:
-  std::minstd_rand random_;
-};
 
 /// A sample that is indexed NCHW, and lies in memory as NHWC if `channels_last`.
 template <class T = float>
@@ -52,6 +32,5 @@ verdict matches(const E& e, const reference::array& expected, double tolerance,
 
 }  // namespace testing
 
-using testing::dice;
 using testing::image;
 using testing::matches;

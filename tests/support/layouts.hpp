@@ -2,6 +2,8 @@
 // type reaches every path of a kernel.
 #pragma once
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <initializer_list>
 #include <random>
@@ -11,6 +13,7 @@
 
 #include "support/catch.hpp"
 #include "support/compare.hpp"
+#include "support/fenced_resource.hpp"
 
 namespace testing {
 
@@ -27,7 +30,8 @@ inline constexpr layout layouts[] = {layout::dense,      layout::misaligned, lay
 inline constexpr index_t edge_sizes[] = {1,  2,  3,  4,  5,  7,  8,  9,  15,
                                          16, 17, 31, 33, 63, 64, 65, 129};
 
-/// Unset elements. The view keeps them alive, and ends where its allocation does.
+/// Unset elements, which the view keeps alive. Unless they are `misaligned`, touching anything past
+/// the highest of them faults.
 template <class T, std::size_t Rank>
 WEFT_NOINLINE weft::tensor_view<T, Rank> laid_out(const shape<Rank>& sizes, layout kind) {
   shape<Rank> strides{};
@@ -37,9 +41,14 @@ WEFT_NOINLINE weft::tensor_view<T, Rank> laid_out(const shape<Rank>& sizes, layo
     strides[axis] = kind == layout::reversed ? -span : span;
     span *= (sizes[axis] > 0 ? sizes[axis] : 1) + (kind == layout::padded ? 3 : 0);
   }
-  const index_t skipped = kind == layout::misaligned ? 1 : 0;
-  weft::tensor<T, 1> memory = weft::empty<T>(skipped + span);
-  const index_t first = kind == layout::reversed ? span - 1 : skipped;
+  index_t reach = 1;
+  for (std::size_t axis = 0; axis != Rank; ++axis) {
+    reach += std::max<index_t>(sizes[axis] - 1, 0) * std::abs(strides[axis]);
+  }
+  const index_t room = (reach / 64 + 1) * 64;
+  weft::tensor<T, 1> memory({"laid_out", fenced_memory()}, {room});
+  const index_t first =
+      kind == layout::misaligned ? 1 : room - (kind == layout::reversed ? 1 : reach);
   return {memory.data() + first, sizes, strides, owner_of(memory)};
 }
 

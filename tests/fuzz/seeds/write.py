@@ -1,0 +1,43 @@
+"""Writes valid inputs for readers.cpp into the folder `corpus`, and a shard beside it."""
+
+from __future__ import annotations
+
+import io
+import json
+import struct
+from pathlib import Path
+
+import numpy as np
+
+NPY, NPZ, SAFETENSORS, INDEX = (bytes([kind]) for kind in range(4))
+
+
+def inputs() -> list[bytes]:
+    matrix = np.arange(6, dtype="<f4").reshape(2, 3)
+    found = []
+    for values in (matrix, matrix.T.astype(">f8"), np.arange(3, dtype="u1"), np.array(1, "f2")):
+        for version in (1, 2, 3):
+            file = io.BytesIO()
+            np.lib.format.write_array(file, values, (version, 0))  # type: ignore[no-untyped-call, unused-ignore]
+            found.append(NPY + file.getvalue())
+    for save in (np.savez, np.savez_compressed):
+        file = io.BytesIO()
+        save(file, a=matrix, b=np.arange(3))
+        found.append(NPZ + file.getvalue())
+
+    header = {
+        "__metadata__": {"format": "pt"},
+        "a": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]},
+        "b": {"dtype": "I16", "shape": [2], "data_offsets": [24, 28]},
+    }
+    text = json.dumps(header).encode()
+    shard = struct.pack("<Q", len(text)) + text + matrix.tobytes() + bytes(4)
+    Path("shard.safetensors").write_bytes(shard)
+    index = {"metadata": {"total_size": 28}, "weight_map": dict.fromkeys("ab", "shard.safetensors")}
+    return [*found, SAFETENSORS + shard, INDEX + json.dumps(index).encode()]
+
+
+if __name__ == "__main__":
+    Path("corpus").mkdir(exist_ok=True)
+    for number, data in enumerate(inputs()):
+        Path("corpus", f"seed{number}").write_bytes(data)
