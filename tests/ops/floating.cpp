@@ -213,3 +213,10 @@ TEST_CASE("a user's function may loop, assign, and return a scalar", "[ops]") {
   exact(
       "constant", [](auto, auto) { return 2.5F; }, [](float, float) { return 2.5F; });
 }
+
+TEST_CASE("hardswish is x times a ramp from -3 to 3") {
+  check<float, float>(
+      "hardswish", [](auto a, auto) { return hardswish(a); },
+      [](float a, float) { return static_cast<float>(a * std::clamp(a + 3.0, 0.0, 6.0) / 6); },
+      1e-6);
+}

@@ -125,4 +125,20 @@ WEFT_INLINE auto softplus(X&& x) {
   return detail::call<detail::ops::softplus>(std::forward<X>(x));
 }
 
+namespace detail::ops {
+struct hardswish : rules::floating {
+  static constexpr std::string_view name = "hardswish";
+  static constexpr int cost = 7;
+  template <class V>
+  WEFT_INLINE static auto apply(const V& x) {
+    return x * (simd::at_most(simd::at_least(x + 3, 0), 6) / 6);
+  }
+};
+}  // namespace detail::ops
+
+template <operand X>
+WEFT_INLINE auto hardswish(X&& x) {
+  return detail::call<detail::ops::hardswish>(std::forward<X>(x));
+}
+
 }  // namespace weft
