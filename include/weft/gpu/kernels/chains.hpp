@@ -1,0 +1,113 @@
+// Kernels in which each thread works alone: elementwise chains, copies, and writes by index.
+#pragma once
+
+#include <weft/gpu/kernels/stages.hpp>
+
+namespace weft::detail::accel {
+
+inline bool has_aligned_vectors(const place& x, int rank) {
+  if (x.buffer == nullptr || bytes_of(x.type) != 4 || x.offset % 4 != 0) return false;
+  for (int axis = 0; axis < x.shape.rank - 1; ++axis) {
+    if (x.strides[axis] % 4 != 0) return false;
+  }
+  return rank > 0 && x.shape.rank > 0 && x.strides[x.shape.rank - 1] == 1;
+}
+
+/// A thread takes one element or, where rows are made of vectors, four.
+inline void run_chain(context& ctx, int s, const place& to) {
+  call c = ctx.begin("chain", s);
+  bound_stage stage = ctx.bind_stage(c, s);
+  const sink out = ctx.bind_sink(c, to);
+  const int last = to.shape.rank - 1;
+  // Four copies of a costly formula would gain nothing, since it does not wait for memory.
+  const bool in_fours = c.choose(!ctx.is_generic && ctx.device.target.has_vector_access &&
+                                 ctx.steps.stages[s].cost <= 64 &&
+                                 has_aligned_vectors(to, last + 1) && to.shape[last] % 4 == 0);
+  for (int k = 0; k < stage.operands.count() && in_fours; ++k) {
+    stage.operands[k].is_vector = c.choose(has_aligned_vectors(ctx.operand(s, k), last + 1));
+  }
+  c.run_each(to.shape.count() / (in_fours ? 4 : 1), 0, [&](builder& b, value i) {
+    const coordinates first = stage.shape.locate(i * (in_fours ? 4 : 1));
+    if (!in_fours) return out.write(first, ctx.compute(stage, first, {}));
+    list<sequence<value>, 4> operands;
+    for (const access& x : stage.operands) {
+      const value four =
+          x.is_vector ? b.at(op::load4, x.type, x.buffer, {x.position(first) >> 2}) : value{};
+      for (int lane = 0; lane < 4; ++lane) {
+        coordinates at = first;
+        at[last] = at[last] + lane;
+        operands[lane].add(x.is_vector ? b.at(op::extract, x.type, lane, {four}) : x.read(at));
+      }
+    }
+    const auto result = [&](int lane) {
+      return convert(to.type, ctx.compute(b, stage, operands[lane]));
+    };
+    b.when(out.is_allowed(b), [&] {
+      b.at(op::store4, to.type, out.to.buffer,
+           {out.to.position(first) >> 2, result(0), result(1), result(2), result(3)});
+    });
+  });
+}
+
+/// Broadcasts `from`, which is in memory.
+inline void run_copy(const context& ctx, place from, const place& to) {
+  call c(ctx.device, ctx.operation, "copy");
+  from.widen(to.shape.rank);
+  const space shape = c.arguments(to.shape);
+  const access source = c.bind(from);
+  const sink out = ctx.bind_sink(c, to);
+  c.run_each(to.shape.count(), 0, [&](builder& /*b*/, value i) {
+    out.write(shape.locate(i), source.read(shape.locate(i)));
+  });
+}
+
+/// Records a verdict on the indices, which later kernels of the evaluation obey.
+inline void run_check(context& ctx, call& c, const access& indices, const extents& shape,
+                      std::string_view operation, const node_code& rule, index_t size) {
+  const space all = c.arguments(shape);
+  const int verdicts = c.buffer(ctx.device.verdicts(), dtype::i32, true);
+  const int check = ctx.device.add_check(operation, rule.axis, size);
+  const number slot = c.argument(check);
+  const number low = c.argument(rule.allows_negative ? -size : 0);
+  const number high = c.argument(size);
+  c.run_each(shape.count(), 0, [&](builder& b, value i) {
+    value index = at_most(indices.read(all.locate(i)), 0x7FFFFFFE);
+    if (is_signed_integer(index.type())) index = at_least(index, -0x7FFFFFFF);
+    index = convert(dtype::i32, index);
+    b.when((index < low(b)) | (index >= high(b)), [&] {
+      store_element(verdicts, dtype::i32, slot(b), select(index < 0, index, index + 1));
+    });
+  });
+  ctx.checks.add(check);
+}
+
+/// `index_copy` and `index_add`. One thread goes through all the indices in order, for one element
+/// of a slice, so repeated indices give the same result as on the CPU.
+inline void run_scatter(context& ctx, const place& to, int axis, const place& indices,
+                        const place& values, bool adds) {
+  call checker(ctx.device, ctx.operation, "check_indices");
+  run_check(ctx, checker, checker.bind(indices), indices.shape, ctx.operation,
+            {role::take, axis, true}, to.shape[axis]);
+  call c(ctx.device, ctx.operation, adds ? "index_add" : "index_copy");
+  const axis_set others = ~axis_bit(c.choose(axis));
+  const space shape = c.arguments(values.shape);
+  const number size = c.argument(to.shape[axis]);
+  const access targets = c.bind(indices);
+  const access source = c.bind(values);
+  const sink out = ctx.bind_sink(c, to);
+  c.run_each(to.shape.count(others), values.shape[axis] + 1, [&](builder& b, value i) {
+    coordinates at = shape.locate(i, others);
+    b.when(out.is_allowed(b), [&] {
+      b.loop(b.whole(0), shape.sizes[axis](b), 1, [&](value k) {
+        at[axis] = k;
+        const value x = source.read(at);
+        const value index = convert(dtype::i32, targets.read({{k}}));
+        at[axis] = select(index < 0, index + size(b), index);
+        const dtype lanes = lane_type(to.type);
+        out.to.write(at, adds ? convert(lanes, out.to.read(at)) + convert(lanes, x) : x);
+      });
+    });
+  });
+}
+
+}  // namespace weft::detail::accel

@@ -1,0 +1,252 @@
+// Matrix products and convolutions, which feed one tiled kernel.
+#pragma once
+
+#include <weft/gpu/kernels/stages.hpp>
+#include <weft/gpu/kernels/team.hpp>
+
+namespace weft::detail::accel {
+
+/// A group computes 64 x 64 results, and each thread 4 x 4 of them in registers. The operands pass
+/// through shared memory in slabs of 16 along the depth.
+class tiled_product {
+ public:
+  /// The flags tell which operands have their neighbouring elements along the depth.
+  tiled_product(call& c, index_t batches, index_t m, index_t n, index_t k, bool a_is_deep,
+                bool b_is_deep)
+      : call_(c),
+        groups_(c.check(batches * ceil_div(m, tile) * ceil_div(n, tile))),
+        depth_(k),
+        m_(c.argument(m)),
+        n_(c.argument(n)),
+        k_(c.argument(k)),
+        a_is_deep_(c.argument(a_is_deep ? 1 : 0)),
+        b_is_deep_(c.argument(b_is_deep ? 1 : 0)) {}
+
+  /// Calls `left(batch, row, k)`, `right(batch, col, k)` and `finish(batch, row, col, sum)`.
+  template <class Left, class Right, class Finish>
+  void run(dtype type, Left left, Right right, Finish finish) {
+    const int slab = bytes_of(type) == 8 ? 8 : 16;
+    call_.run(
+        256, groups_, (ceil_div(depth_, slab) + 1) * (slab / unroll + 12) + 20, [&](builder& b) {
+          b.name("product");
+          const value across = (n_(b) + (tile - 1)) / tile;
+          const value down = (m_(b) + (tile - 1)) / tile;
+          const value batch = b.group() / across / down;
+          const value top = b.group() / across % down * tile;
+          const value side = b.group() % across * tile;
+          const value x = b.thread() & 15;
+          const value y = b.thread() >> 4;
+          const int rows = b.shared(type, slab * pitch);
+          const int cols = b.shared(type, slab * pitch);
+          list<value, 16> sums;
+          for (value& sum : sums) sum = b.variable(b.whole(0, type));
+
+          b.loop(b.whole(0), k_(b), slab, [&](value k0) {
+            const auto fill = [&](int array, value first, value size, value is_deep, auto read) {
+              b.loop(b.thread(), b.whole(slab * tile), 256, [&](value e) {
+                const value i = select(equal(is_deep, 0), e & (tile - 1), e / slab);
+                const value k = select(equal(is_deep, 0), e / tile, e & (slab - 1));
+                const value element =
+                    read(batch, at_most(first + i, size - 1), at_most(k0 + k, k_(b) - 1));
+                b.store_shared(array, k * pitch + i,
+                               select(k0 + k < k_(b), convert(type, element), 0));
+              });
+            };
+            fill(rows, top, m_(b), a_is_deep_(b), left);
+            fill(cols, side, n_(b), b_is_deep_(b), right);
+            b.barrier();
+            b.loop(b.whole(0), b.whole(slab * pitch), unroll * pitch, [&](value first) {
+              for (int k = 0; k < unroll; ++k)
+                accumulate(sums, rows, first + y, cols, first + x, k);
+            });
+            b.barrier();
+          });
+
+          // A loop, so that the epilogue is written once.
+          b.loop(b.whole(0), b.whole(16), 1, [&](value e) {
+            value sum = b.get(sums[0]);
+            for (int i = 1; i < 16; ++i) sum = select(equal(e, i), b.get(sums[i]), sum);
+            const value row = top + y + (e >> 2) * 16;
+            const value col = side + x + (e & 3) * 16;
+            b.when((row < m_(b)) & (col < n_(b)), [&] { finish(batch, row, col, sum); });
+          });
+        });
+  }
+
+ private:
+  static constexpr int tile = 64;
+  /// Odd, so that a column of a slab lies in different banks.
+  static constexpr int pitch = tile + 1;
+  static constexpr int unroll = 2;
+
+  static void accumulate(const list<value, 16>& sums, int rows, value y, int cols, value x, int k) {
+    builder& b = *x.owner;
+    list<value, 4> left;
+    list<value, 4> right;
+    for (int i = 0; i < 4; ++i) {
+      left[i] = b.load_shared(rows, y + (k * pitch + 16 * i));
+      right[i] = b.load_shared(cols, x + (k * pitch + 16 * i));
+    }
+    for (int i = 0; i < 16; ++i) {
+      b.set(sums[i], multiply_add(left[i / 4], right[i % 4], b.get(sums[i])));
+    }
+  }
+
+  call& call_;
+  index_t groups_;
+  index_t depth_;
+  number m_, n_, k_, a_is_deep_, b_is_deep_;
+};
+
+/// With up to this many rows or columns, a team computes each result as a dot product.
+inline constexpr index_t few_rows = 4;
+
+inline void run_matmul(context& ctx, int s, int root, const place& to) {
+  const extents shape = ctx.result_shape(s);
+  const int rows = shape.rank - 2;
+  const int cols = shape.rank - 1;
+  place left = ctx.operand(s, 0);
+  place right = ctx.operand(s, 1);
+  left.widen(shape.rank);
+  right.widen(shape.rank);
+  const index_t depth = left.shape[cols];
+  const bool is_thin = !ctx.is_generic && lesser(shape[rows], shape[cols]) <= few_rows;
+  const dtype type = lane_type(ctx.steps.stages[s].type);
+
+  call c = ctx.begin(is_thin ? "dot" : "matmul", s);
+  const space result = ctx.bind_shape(c, ctx.steps.stages[s].node);
+  const access a = ctx.bind_operand(c, s, 0, shape.rank);
+  const access b = ctx.bind_operand(c, s, 1, shape.rank);
+  const epilogue finish(ctx, c, s, root, to);
+  const auto with = [&](coordinates at, value row, value col) {
+    at[rows] = row;
+    at[cols] = col;
+    return at;
+  };
+  if (!is_thin) {
+    const auto at = [&](value batch, value row, value col) {
+      return with(result.locate(batch, all_axes(rows)), row, col);
+    };
+    return tiled_product(c, shape.count(all_axes(rows)), shape[rows], shape[cols], depth,
+                         left.strides[cols] == 1, right.strides[rows] == 1)
+        .run(
+            type, [&](value batch, value row, value k) { return a.read(at(batch, row, k)); },
+            [&](value batch, value col, value k) { return b.read(at(batch, k, col)); },
+            [&](value batch, value row, value col, value sum) {
+              finish(at(batch, row, col), sum);
+            });
+  }
+  const number length = c.argument(depth);
+  const bool across = (shape[rows] <= few_rows ? right.strides[rows] : left.strides[cols]) != 1;
+  team threads = team::suited_to(c, shape.count(), depth, across, false);
+  c.run(256, threads.groups(shape.count()), threads.trips(depth), [&](builder& k) {
+    k.name("product");
+    const coordinates at = result.locate(at_most(threads.row(k), result.count(k) - 1));
+    const value sum = k.variable(k.whole(0, type));
+    k.loop(threads.lane(k), length(k), threads.size, [&](value i) {
+      const value x = convert(type, a.read(with(at, at[rows], i)));
+      const value y = convert(type, b.read(with(at, i, at[cols])));
+      k.set(sum, multiply_add(x, y, k.get(sum)));
+    });
+    const partial total = threads.merge({k.get(sum), {}}, [](partial x, partial y) {
+      return partial{x.best + y.best, {}};
+    });
+    k.when((threads.row(k) < result.count(k)) & equal(threads.lane(k), 0),
+           [&] { finish(at, total.best); });
+  });
+}
+
+/// The product as the device's library would take it, if it is large and its layout allows.
+inline std::optional<library_product> as_library_product(context& ctx, int s) {
+  if (ctx.code_for(s).kind != role::matmul || ctx.is_generic) return std::nullopt;
+  const extents shape = ctx.result_shape(s);
+  const int rows = shape.rank - 2;
+  library_product p{shape.count(all_axes(rows)), shape[rows], shape[rows + 1], 0, {}, {}, 0};
+  for (int k = 0; k < 2; ++k) {
+    place x = ctx.operand(s, k);
+    x.widen(shape.rank);
+    for (int axis = 0; axis < rows; ++axis) x.shape.sizes[axis] = shape[axis];
+    const index_t sizes[] = {p.batches, x.shape[rows], x.shape[rows + 1]};
+    if (x.type != dtype::f32 || x.buffer == nullptr || lesser(sizes[1], sizes[2]) < 128 ||
+        !try_reshape(x, {sizes, 3}) || x.strides[0] < 0 ||
+        !((x.strides[2] == 1 && x.strides[1] >= sizes[2]) ||
+          (x.strides[1] == 1 && x.strides[2] >= sizes[1])) ||
+        x.offset + x.shape.count() > max_count || greater(x.strides[1], x.strides[2]) > max_count) {
+      return std::nullopt;
+    }
+    (k == 0 ? p.a : p.b) = {x.buffer->buffer, x.offset, x.strides[0], x.strides[1], x.strides[2]};
+    p.k = sizes[1];
+  }
+  return ctx.device.has_library_product() ? std::optional(p) : std::nullopt;
+}
+
+struct bound_window {
+  number input, output, kernel, stride, padding, dilation;
+
+  bound_window(call& c, const window_axis& w)
+      : input(c.argument(w.input)),
+        output(c.argument(w.output)),
+        kernel(c.argument(w.kernel)),
+        stride(c.argument(w.stride)),
+        padding(c.argument(w.padding)),
+        dilation(c.argument(w.dilation)) {
+    c.check(w.is_adaptive() ? (w.input + 1) * w.output : w.input + 2 * w.padding + w.stride);
+  }
+
+  /// The input index of a tap of window `i`.
+  value at(value i, value tap) const {
+    builder& b = *i.owner;
+    return i * stride(b) - padding(b) + tap * dilation(b);
+  }
+  value holds(value index) const { return (index >= 0) & (index < input(*index.owner)); }
+  value clamp(value index) const { return at_least(at_most(index, input(*index.owner) - 1), 0); }
+};
+
+/// For each image and group, the filters times a matrix of patches that is never stored.
+inline void run_conv2d(context& ctx, int s, int root, const place& to) {
+  const auto& [windows, group_count] = ctx.op_of<conv2d_op>(s);
+  const extents shape = ctx.result_shape(s);
+  const extents filter_shape = ctx.operand(s, 1).shape;
+  const dtype type = ctx.steps.stages[s].type;
+  call c = ctx.begin("conv2d", s);
+  c.check(shape.count());
+  const access image = ctx.bind_operand(c, s, 0);
+  const access filters = ctx.bind_operand(c, s, 1);
+  const space filter = c.arguments(filter_shape);
+  const bound_window y(c, windows.y);
+  const bound_window x(c, windows.x);
+  const number groups = c.argument(group_count);
+  const number outputs = c.argument(shape[1] / group_count);
+  const epilogue finish(ctx, c, s, root, to);
+  constexpr axis_set taps = 0b1110;
+  const auto channel = [&](value batch, value row) {
+    return batch % groups(*row.owner) * outputs(*row.owner) + row;
+  };
+  tiled_product(c, shape[0] * group_count, shape[1] / group_count, shape[2] * shape[3],
+                filter_shape.count(taps), true, false)
+      .run(
+          type,
+          [&](value batch, value row, value k) {
+            coordinates at = filter.locate(k, taps);
+            at[0] = channel(batch, row);
+            return filters.read(at);
+          },
+          [&](value batch, value pixel, value k) {
+            builder& b = *k.owner;
+            const coordinates tap = filter.locate(k, taps);
+            const value i = y.at(pixel / x.output(b), tap[2]);
+            const value j = x.at(pixel % x.output(b), tap[3]);
+            const value element =
+                image.read({{batch / groups(b), batch % groups(b) * filter.sizes[1](b) + tap[1],
+                             y.clamp(i), x.clamp(j)}});
+            return select(y.holds(i) & x.holds(j), convert(type, element), 0);
+          },
+          [&](value batch, value row, value pixel, value sum) {
+            builder& b = *sum.owner;
+            finish({{batch / groups(b), channel(batch, row), pixel / x.output(b),
+                     pixel % x.output(b)}},
+                   sum);
+          });
+}
+
+}  // namespace weft::detail::accel

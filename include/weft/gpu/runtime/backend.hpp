@@ -1,0 +1,290 @@
+// What every runtime shares: pooled memory, cached kernels, and errors that a kernel finds.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <weft/base/errors.hpp>
+#include <weft/gpu/compiler/ir.hpp>
+
+namespace weft::gpu {
+
+struct device_stats {
+  index_t bytes_in_use = 0;
+  index_t bytes_cached = 0;
+  /// Calls to the driver's allocator.
+  index_t allocations = 0;
+  index_t kernels_compiled = 0;
+  /// Of those, how many were generated ahead of time.
+  index_t kernels_embedded = 0;
+  index_t launches = 0;
+  index_t library_products = 0;
+  index_t submissions = 0;
+  index_t waits = 0;
+};
+
+/// One kernel that `weft_embed_kernels` put into the program.
+struct embedded_kernel {
+  std::uint64_t fingerprint;
+  const std::uint32_t* code;
+  std::size_t bytes;
+};
+
+using embedded_kernels = std::span<const embedded_kernel>;
+
+}  // namespace weft::gpu
+
+namespace weft::detail::accel {
+
+/// A driver's buffer or compiled kernel.
+using handle = std::uint64_t;
+
+/// `c = a b` in `float`, for each of `batches`. `c` is row-major.
+struct library_product {
+  struct matrix {
+    handle buffer;
+    index_t offset, batch_stride, row_stride, col_stride;
+  };
+  index_t batches, m, n, k;
+  matrix a, b;
+  handle c;
+};
+
+/// Work runs in the order in which it is given, so memory can be reused as soon as it is returned.
+/// Callers hold `mutex`.
+class backend {
+ public:
+  backend() = default;
+  backend(const backend&) = delete;
+  backend& operator=(const backend&) = delete;
+  virtual ~backend() = default;
+
+  std::recursive_mutex mutex;
+  std::string name;
+  gpu::target target;
+  gpu::device_stats stats;
+  /// If set, every kernel is added to `kept` as it is compiled.
+  bool keeps_kernels = false;
+  sequence<kernel> kept;
+  std::map<std::uint64_t, gpu::embedded_kernel> embedded;
+
+  // ---- What a driver supplies
+
+  /// Copies the bytes before it returns.
+  virtual void write(handle to, const void* from, index_t bytes) = 0;
+  /// Waits for all earlier work.
+  virtual void read(handle from, void* to, index_t bytes) = 0;
+  virtual void launch(handle program, const sequence<handle>& buffers,
+                      const sequence<std::int32_t>& words, index_t groups) = 0;
+  /// Starts what has been given so far.
+  virtual void submit() {}
+  virtual void wait() {}
+  virtual bool has_library_product() { return false; }
+  virtual void multiply(const library_product& /*product*/) {}
+
+  // ---- Memory
+
+  /// Rounds `bytes` up to the size that is pooled.
+  handle take(std::string_view operation, index_t& bytes) {
+    if (bytes > target.max_buffer_bytes) {
+      fail<device_error>(operation, {"a buffer of ", bytes, " bytes is past the limit of ", name,
+                                     ", which is ", target.max_buffer_bytes});
+    }
+    const auto octave = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+    bytes = lesser(round_up(greater(bytes, 1), greater(octave / 8, 256)), target.max_buffer_bytes);
+    handle buffer = 0;
+    if (const auto found = pool_.find(bytes); found != pool_.end()) {
+      buffer = found->second;
+      pool_.erase(found);
+      stats.bytes_cached -= bytes;
+    } else {
+      buffer = allocate(bytes);
+      if (buffer == 0) {
+        trim();
+        buffer = allocate(bytes);
+      }
+      if (buffer == 0) {
+        fail<device_error>(operation,
+                           {name, " is out of memory: ", bytes, " bytes are needed, and ",
+                            stats.bytes_in_use, " are in use"});
+      }
+      ++stats.allocations;
+    }
+    stats.bytes_in_use += bytes;
+    return buffer;
+  }
+
+  void give_back(handle buffer, index_t bytes) {
+    pool_.emplace(bytes, buffer);
+    stats.bytes_in_use -= bytes;
+    stats.bytes_cached += bytes;
+  }
+
+  void trim() {
+    wait();
+    for (const auto& [bytes, buffer] : pool_) release(buffer);
+    pool_.clear();
+    stats.bytes_cached = 0;
+  }
+
+  // ---- Kernels
+
+  struct program {
+    handle code = 0;
+    /// The buffers that follow the caller's.
+    sequence<handle> tables;
+  };
+
+  /// By what decides their code.
+  std::map<sequence<std::uint64_t>, program> programs;
+
+  program load(kernel k) {
+    program made;
+    for (const buffer_slot& slot : k.buffers) {
+      if (slot.table != nullptr) made.tables.add(resident(slot.table, slot.table_bytes));
+    }
+    const std::uint64_t identity = fingerprint(k, target);
+    handle& code = compiled_[identity];
+    if (code == 0) {
+      const auto found = embedded.find(identity);
+      code = compile(k, found == embedded.end() ? nullptr : &found->second);
+      ++stats.kernels_compiled;
+      stats.kernels_embedded += found == embedded.end() ? 0 : 1;
+      if (keeps_kernels) kept.add(std::move(k));
+    }
+    made.code = code;
+    return made;
+  }
+
+  // ---- Indices that a kernel checks
+
+  /// A word for each check: 0, or an index that is out of range, plus 1 unless it is negative.
+  handle verdicts() { return resident(no_verdicts.begin(), sizeof no_verdicts); }
+
+  /// Makes room for the checks of one evaluation.
+  void reserve_checks(int count) {
+    if (checks_.count() + count > max_checks) collect_verdicts();
+  }
+
+  /// Returns the check's place in `verdicts()`.
+  int add_check(std::string_view operation, int axis, index_t size) {
+    return checks_.add({operation, axis, size, 0});
+  }
+
+  /// Throws the first error that a kernel has found since the last call.
+  void report_errors() {
+    collect_verdicts();
+    if (!failed_) return;
+    const index_check c = *failed_;
+    failed_.reset();
+    const bool is_huge = magnitude(c.verdict) >= 0x7FFFFFFF;
+    fail<index_error>(c.operation,
+                      {"index ", c.verdict - (c.verdict > 0 ? 1 : 0), is_huge ? " or beyond" : "",
+                       " is out of range for axis ", c.axis, " of size ", c.size});
+  }
+
+ protected:
+  /// 0 if there is no room.
+  virtual handle allocate(index_t bytes) = 0;
+  virtual void release(handle buffer) = 0;
+  virtual handle compile(const kernel& k, const gpu::embedded_kernel* ready) = 0;
+
+  /// For a driver's destructor, once the device is idle.
+  void release_all() {
+    for (const auto& [bytes, buffer] : pool_) release(buffer);
+    for (const auto& [data, buffer] : residents_) release(buffer);
+  }
+
+ private:
+  struct index_check {
+    std::string_view operation;
+    int axis;
+    index_t size;
+    index_t verdict;
+  };
+
+  static constexpr int max_checks = 1024;
+  static constexpr list<std::int32_t, max_checks> no_verdicts{};
+
+  handle resident(const void* data, index_t bytes) {
+    if (const auto found = residents_.find(data); found != residents_.end()) return found->second;
+    index_t taken = bytes;
+    const handle buffer = residents_[data] = take("eval", taken);
+    stats.bytes_in_use -= taken;
+    write(buffer, data, bytes);
+    return buffer;
+  }
+
+  void collect_verdicts() {
+    if (checks_.empty()) return;
+    list<std::int32_t, max_checks> found{};
+    read(verdicts(), found.begin(), 4 * checks_.count());
+    for (int i = 0; i < checks_.count() && !failed_; ++i) {
+      checks_[i].verdict = found[i];
+      if (found[i] != 0) failed_ = checks_[i];
+    }
+    if (failed_) write(verdicts(), no_verdicts.begin(), sizeof no_verdicts);
+    checks_.clear();
+  }
+
+  std::multimap<index_t, handle> pool_;
+  std::map<const void*, handle> residents_;
+  std::map<std::uint64_t, handle> compiled_;
+  sequence<index_check> checks_;
+  std::optional<index_check> failed_;
+};
+
+/// A buffer from the pool. It keeps its device alive.
+class memory {
+ public:
+  memory(std::shared_ptr<backend> on, std::string_view operation, index_t bytes)
+      : owner(std::move(on)), bytes_(bytes) {
+    const std::lock_guard lock(owner->mutex);
+    buffer = owner->take(operation, bytes_);
+  }
+  memory(const memory&) = delete;
+  memory& operator=(const memory&) = delete;
+  ~memory() {
+    const std::lock_guard lock(owner->mutex);
+    owner->give_back(buffer, bytes_);
+  }
+
+  const std::shared_ptr<backend> owner;
+  handle buffer = 0;
+
+ private:
+  index_t bytes_;
+};
+
+using shared_memory = std::shared_ptr<memory>;
+
+/// Generates kernels and runs none.
+class recorder final : public backend {
+ public:
+  explicit recorder(const gpu::target& on) {
+    name = "the recorder";
+    target = on;
+    keeps_kernels = true;
+  }
+
+  void write(handle /*to*/, const void* /*from*/, index_t /*bytes*/) override {}
+  void read(handle /*from*/, void* to, index_t bytes) override {
+    std::memset(to, 0, static_cast<std::size_t>(bytes));
+  }
+  void launch(handle /*program*/, const sequence<handle>& /*buffers*/,
+              const sequence<std::int32_t>& /*words*/, index_t /*groups*/) override {}
+
+ private:
+  handle allocate(index_t /*bytes*/) override { return 1; }
+  void release(handle /*buffer*/) override {}
+  handle compile(const kernel& /*k*/, const gpu::embedded_kernel* /*ready*/) override { return 1; }
+};
+
+}  // namespace weft::detail::accel
