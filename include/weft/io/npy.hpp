@@ -30,6 +30,7 @@ tensor<T, Rank> read_npy(Input& in) {
 template <class Output, class X>
 void write_npy(Output& out, const X& x) {
   using T = element_t<X>;
+  static_assert(!on_device<X>, "weft: a device tensor is saved through to_host");
   if constexpr (std::is_same_v<T, bf16>) {
     write_npy(out, weft::cast<float>(weft::cast<bf16>(x)));
   } else if constexpr (!tensor_like<X>) {

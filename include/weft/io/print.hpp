@@ -91,7 +91,9 @@ inline namespace WEFT_ISA {
 /// Above 1000 elements, only three are shown at each end of an axis.
 template <expression X>
 std::ostream& operator<<(std::ostream& out, const X& x) {
-  if constexpr (!tensor_like<X>) {
+  if constexpr (detail::on_device<X>) {
+    return out << to_host(x);
+  } else if constexpr (!tensor_like<X>) {
     return out << eval(x);
   } else if constexpr (X::rank == 0) {
     return out << detail::format_scalar(x.item());

@@ -52,6 +52,7 @@ inline namespace WEFT_ISA {
 
 template <expression W>
 packed<detail::element_t<W>, W::rank> pack(const W& weights) {
+  static_assert(!detail::on_device<W>, "weft::pack is for the CPU; use the device tensor as it is");
   if constexpr (tensor_like<W>) {
     return packed<detail::element_t<W>, W::rank>(weights);
   } else {

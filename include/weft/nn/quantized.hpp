@@ -59,6 +59,8 @@ quantized quantize(const W& weights) {
   using T = detail::element_t<W>;
   constexpr bool fits = W::rank == 2 && detail::floating_element<T>;
   static_assert(fits, "weft::quantize: the weights are a floating matrix, [out, in]");
+  static_assert(!detail::on_device<W>,
+                "weft::quantize is for the CPU, and not for a device tensor");
   if constexpr (!fits) {
     return {};
   } else if constexpr (!tensor_like<W>) {
