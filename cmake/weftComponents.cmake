@@ -6,13 +6,15 @@
 # Each has weft's header; the library's CMake package and target; and, for installations that lack
 # the package, a header of the library's. A function, since callers live in any directory.
 function(weft_component_table)
-  set(names npz safetensors dlpack eigen mdspan mpi)
+  set(names npz safetensors dlpack eigen mdspan mpi vulkan cuda)
   set(npz         io/npz.hpp         libzip        libzip::zip                  zip.h)
   set(safetensors io/safetensors.hpp nlohmann_json nlohmann_json::nlohmann_json nlohmann/json.hpp)
   set(dlpack      interop/dlpack.hpp dlpack        dlpack::dlpack               dlpack/dlpack.h)
   set(eigen       interop/eigen.hpp  Eigen3        Eigen3::Eigen                Eigen/Core)
   set(mdspan      interop/mdspan.hpp mdspan        std::mdspan                  experimental/mdspan)
   set(mpi         interop/mpi.hpp    MPI           MPI::MPI_CXX                 mpi.h)
+  set(vulkan      gpu/vulkan.hpp     VulkanHeaders Vulkan::Headers              vulkan/vulkan_core.h)
+  set(cuda        gpu/cuda.hpp       nothing       weft::weft                   none)
 
   set(weft_components ${names} PARENT_SCOPE)
   set(fields header package target probe)
@@ -85,6 +87,11 @@ function(weft_find_component name)
   endif()
   if(NOT found)
     return()
+  endif()
+
+  # Drivers are loaded at run time.
+  if(name MATCHES "^(vulkan|cuda)$")
+    list(APPEND libraries ${CMAKE_DL_LIBS})
   endif()
 
   # As visible as weft::weft is: everywhere from a source tree, and in this directory if installed.

@@ -11,6 +11,7 @@ if(NOT TARGET TBB::tbb)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/weftDispatch.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/weftGpu.cmake)
 if(NOT TARGET weft::weft)
   include(${CMAKE_CURRENT_LIST_DIR}/weftTargets.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/weftNative.cmake)

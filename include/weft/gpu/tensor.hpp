@@ -263,6 +263,27 @@ void index_add(Dest&& dest, const Indices& indices, const Source& source) {
   detail::device_evaluator<Source>::template update<Axis>("index_add", dest, indices, source, true);
 }
 
+/// The launches that evaluating it would make, with their threads.
+template <expression E>
+requires detail::on_device<E> std::string explain(const E& source,
+                                                  const eval_options& /*options*/ = {}) {
+  const auto& tree = detail::to_node(source);
+  return detail::accel::describe_launches(detail::accel::traced_for<E>(tree));
+}
+
+template <detail::assign_target Dest, expression E>
+requires detail::on_device<Dest> || detail::on_device<E> std::string explain(
+    const Dest& /*dest*/, const E& /*source*/, const eval_options& /*options*/ = {}) {
+  static_assert(sizeof(E) == 0, "weft::explain: on a device, leave the destination out");
+  return {};
+}
+
+template <int Axis = -1, expression X>
+requires detail::on_device<X>
+void top_k(const X& /*x*/, index_t /*k*/, const eval_options& /*options*/ = {}) {
+  static_assert(sizeof(X) == 0, "weft::top_k runs only on the CPU; use to_host, or argsort");
+}
+
 namespace gpu {
 
 using weft::to_host;

@@ -44,7 +44,8 @@ class ptx_printer {
     const ptx_printer* printer;
     int id;
 
-    friend void put(std::string& out, held x) { x.printer->spell(out, x.id); }
+    void spell(std::string& out) const { printer->spell(out, id); }
+    friend void put(std::string& out, held x) { x.spell(out); }
   };
 
   static int size_class(dtype type) { return type == dtype::boolean ? 0 : bytes_of(type) / 4; }

@@ -38,6 +38,7 @@ struct target {
   static constexpr target cuda() {
     return {.has_native_f16 = true,
             .has_nan_min_max = true,
+            .keeps_subnormals = true,
             .subgroup_size = 32,
             .max_buffers = 128,
             .max_argument_words = 760,

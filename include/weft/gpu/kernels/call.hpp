@@ -51,6 +51,14 @@ struct place {
     }
   }
 
+  /// The greatest position of an element.
+  index_t reach() const {
+    index_t last = offset;
+    for (int axis = 0; axis < shape.rank; ++axis)
+      last += (shape[axis] - 1) * greater(strides[axis], 0);
+    return last;
+  }
+
   /// Adds leading axes of size 1.
   void widen(int rank) {
     add_leading_axes(strides, shape.rank, rank);
@@ -252,7 +260,7 @@ class call {
     if (choose(x.buffer != nullptr)) {
       result.buffer = buffer(x.buffer->buffer, x.type, is_written, identity);
     }
-    check(x.offset + x.shape.count());
+    check(x.reach());
     result.offset = argument(x.offset);
     result.strides.rank = choose(x.shape.rank);
     for (int axis = 0; axis < x.shape.rank; ++axis) {

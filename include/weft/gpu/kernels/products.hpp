@@ -171,7 +171,7 @@ inline std::optional<library_product> as_library_product(context& ctx, int s) {
         !try_reshape(x, {sizes, 3}) || x.strides[0] < 0 ||
         !((x.strides[2] == 1 && x.strides[1] >= sizes[2]) ||
           (x.strides[1] == 1 && x.strides[2] >= sizes[1])) ||
-        x.offset + x.shape.count() > max_count || greater(x.strides[1], x.strides[2]) > max_count) {
+        shape.count() > max_count || greater(x.strides[1], x.strides[2]) > max_count) {
       return std::nullopt;
     }
     (k == 0 ? p.a : p.b) = {x.buffer->buffer, x.offset, x.strides[0], x.strides[1], x.strides[2]};

@@ -115,6 +115,7 @@ class context {
   call begin(std::string_view name, int s) const {
     call c(device, operation, name);
     c.choose(reinterpret_cast<std::uintptr_t>(code));
+    c.choose(reinterpret_cast<std::uintptr_t>(&steps));
     c.choose(s);
     for (const auto& [n, traced] : functions_) {
       c.choose(traced.steps.size());

@@ -7,12 +7,12 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 
 #include <weft/base/errors.hpp>
 #include <weft/gpu/compiler/ir.hpp>
+#include <weft/gpu/runtime/embedded.hpp>
 
 namespace weft::gpu {
 
@@ -29,15 +29,6 @@ struct device_stats {
   index_t submissions = 0;
   index_t waits = 0;
 };
-
-/// One kernel that `weft_embed_kernels` put into the program.
-struct embedded_kernel {
-  std::uint64_t fingerprint;
-  const std::uint32_t* code;
-  std::size_t bytes;
-};
-
-using embedded_kernels = std::span<const embedded_kernel>;
 
 }  // namespace weft::gpu
 
@@ -278,13 +269,21 @@ class recorder final : public backend {
   void read(handle /*from*/, void* to, index_t bytes) override {
     std::memset(to, 0, static_cast<std::size_t>(bytes));
   }
-  void launch(handle /*program*/, const sequence<handle>& /*buffers*/,
-              const sequence<std::int32_t>& /*words*/, index_t /*groups*/) override {}
+  void launch(handle code, const sequence<handle>& /*buffers*/,
+              const sequence<std::int32_t>& /*words*/, index_t groups) override {
+    const kernel& k = kept[static_cast<int>(code) - 1];
+    append(launches, {"  ", k.name, ": ", groups, " x ", k.threads, " threads\n"});
+  }
+
+  /// A line for each.
+  std::string launches;
 
  private:
   handle allocate(index_t /*bytes*/) override { return 1; }
   void release(handle /*buffer*/) override {}
-  handle compile(const kernel& /*k*/, const gpu::embedded_kernel* /*ready*/) override { return 1; }
+  handle compile(const kernel& /*k*/, const gpu::embedded_kernel* /*ready*/) override {
+    return kept.size() + 1;
+  }
 };
 
 }  // namespace weft::detail::accel

@@ -186,6 +186,14 @@ inline void update_by_index(std::string_view operation, const place& dest, int a
   device->submit();
 }
 
+inline std::string describe_launches(const formula& f) {
+  const std::shared_ptr<backend> real = device_of("explain", f);
+  const auto device = std::make_shared<recorder>(real->target);
+  execution run(device, "explain", f, false);
+  run.run(run.fresh(f.steps->nodes.back().type, run.shape_at(f.steps->nodes.size - 1)));
+  return join({"on ", real->name, "\n", device->launches});
+}
+
 /// The kernels of a plan, in the order in which they run. They serve every shape and layout.
 inline sequence<kernel> generate(std::string_view operation, const formula& f,
                                  const gpu::target& on) {

@@ -173,7 +173,7 @@ inline gpu::target describe_device(const vulkan_api& vk, VkPhysicalDevice device
                             (!on.has_double || v12.shaderSignedZeroInfNanPreserveFloat64 != 0);
   on.keeps_subnormals = v12.shaderDenormPreserveFloat32 != 0 &&
                         (!on.has_double || v12.shaderDenormPreserveFloat64 != 0);
-  // A driver that has no need to say so may use a smaller size than it reports, as Intel's do.
+  // Vulkan 1.2 does not promise that neighbouring threads fill a subgroup, as they do on these.
   const bool is_software = v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   const bool has_fixed_subgroups = is_software || v12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ||
                                    v12.driverID == VK_DRIVER_ID_MESA_RADV;
