@@ -1,0 +1,28 @@
+#include "conformance.hpp"
+
+namespace weft::gpu_test {
+namespace {
+
+struct cpu {
+  bool has_double = true;
+  bool has_subnormals = true;
+  bool computes = true;
+
+  template <class T, std::size_t Rank>
+  weft::tensor<T, Rank> put(const weft::tensor<T, Rank>& x) const {
+    return x;
+  }
+  template <class E>
+  reference::array get(const E& formula) const {
+    return as_array(weft::tensor<typename E::value_type, E::rank>(formula));
+  }
+};
+
+}  // namespace
+
+blocks conform_on_cpu(bool only_blocks) {
+  if (!only_blocks) conformance<cpu>({}).operations();
+  return conformance<cpu>({}).network_blocks();
+}
+
+}  // namespace weft::gpu_test

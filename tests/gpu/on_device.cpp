@@ -1,0 +1,126 @@
+#include <sstream>
+#include <thread>
+
+#include "conformance.hpp"
+
+namespace weft::gpu_test {
+namespace {
+
+struct on_device {
+  weft::gpu::device device;
+  bool computes;
+  bool has_double = device.target().has_double;
+  bool has_subnormals = device.target().keeps_subnormals;
+
+  template <class T, std::size_t Rank>
+  weft::gpu::device_tensor<T, Rank> put(const tensor<T, Rank>& x) const {
+    return device.upload(x);
+  }
+  template <class E>
+  reference::array get(const E& formula) const {
+    return as_array(to_host(formula));
+  }
+};
+
+template <class E>
+bool holds(const E& formula, const reference::numbers& values) {
+  return as_array(to_host(formula)).values == values;
+}
+
+void check_values(const weft::gpu::device& device) {
+  auto a = device.upload(tensor<float, 1>{1, 2, 3});
+  auto copy = a;
+  const auto formula = a * 2;
+  a = 5;
+  expect(holds(copy, {1, 2, 3}) && holds(formula, {10, 10, 10}));
+  a = device.zeros<float>(2) * 2;
+  expect(holds(a, {0, 0}) && holds(formula, {10, 10, 10}));
+  expect(sum(copy).item() == 6);
+  std::ostringstream printed;
+  printed << copy;
+  expect(printed.str() == "[1. 2. 3.]", printed.str());
+  expect(explain(formula) == "on " + device.name() + "\n  chain: 1 x 256 threads\n");
+  expect_error<weft::shape_error>("cannot broadcast [3] to [2]", [&] { eval_into(a, copy); });
+  expect_error<weft::device_error>("on no device", [&] { a = decltype(a)() * 2; });
+
+  const weft::gpu::device other(std::make_shared<weft::detail::accel::recorder>(device.target()));
+  expect_error<weft::device_error>("different devices", [&] { a *= other.empty<float>(2); });
+  expect_error<weft::device_error>("is past the limit of " + device.name(),
+                                   [&] { device.empty<float>(1 << 20, 1 << 20); });
+  expect_error<weft::device_error>("a kernel counts up to",
+                                   [&] { to_host(sum(broadcast_to(a, 1 << 30, 2))); });
+}
+
+void check_indices(const weft::gpu::device& device) {
+  const auto x = device.upload(tensor<float, 1>{1, 2, 3});
+  auto y = x;
+  for (const weft::index_t wrong : {3, -4}) {
+    const auto ids = device.upload(tensor<weft::index_t, 1>{0, wrong, 1});
+    const std::string text =
+        "index " + std::to_string(wrong) + " is out of range for axis 0 of size 3";
+    y = take(x, ids) * 2;
+    expect_error<weft::index_error>("weft::take: " + text, [&] { to_host(y); });
+    index_copy(y, ids, x * 2);
+    expect_error<weft::index_error>("weft::index_copy: " + text, [&] { device.synchronize(); });
+    expect(holds(y, {1, 2, 3}), "an error leaves the destination alone");
+  }
+  y = take(x, device.upload(tensor<weft::index_t, 1>{0, weft::index_t{1} << 32, 1})) * 2;
+  expect_error<weft::index_error>("or beyond is out of range", [&] { to_host(y); });
+  y = take(x, device.upload(tensor<weft::index_t, 1>{2, -3, 1})) * 2;
+  expect(holds(y, {6, 2, 4}));
+}
+
+void check_reuse(const weft::gpu::device& device) {
+  const auto round = [&](weft::index_t size) {
+    const auto x = device.upload(weft::ones<float>(size, 3));
+    device.synchronize();
+    const weft::gpu::device_stats before = device.stats();
+    const auto y = eval(x / sum(abs(x)));
+    expect(device.stats().launches == before.launches + 2);
+    expect(device.stats().submissions <= before.submissions + 1);
+    expect(device.stats().waits == before.waits);
+    expect(to_host(y)(0, 0) == 1 / static_cast<float>(3 * size));
+  };
+  round(4);
+  const weft::gpu::device_stats warm = device.stats();
+  round(8);
+  round(16);
+  expect(device.stats().kernels_compiled == warm.kernels_compiled);
+  expect(device.stats().allocations == warm.allocations);
+  device.trim();
+  expect(device.stats().bytes_in_use == 0 && device.stats().bytes_cached == 0);
+
+  const auto large = weft::arange<int>(2'500'000);
+  const auto back = to_host(device.upload(large));
+  expect(std::equal(large.begin(), large.end(), back.begin(), back.end()));
+}
+
+void check_threads(const weft::gpu::device& device) {
+  bool is_right[3] = {};
+  std::vector<std::thread> threads;
+  for (bool& result : is_right) {
+    threads.emplace_back([&] {
+      auto x = device.upload(tensor<float, 1>{1, 3});
+      for (int i = 0; i < 100; ++i) x = x * 2;
+      result = holds(x, {0x1p100, 0x3p100});
+    });
+  }
+  for (std::thread& t : threads) t.join();
+  expect(is_right[0] && is_right[1] && is_right[2]);
+}
+
+}  // namespace
+
+blocks conform_on(const weft::gpu::device& device, bool computes) {
+  conformance<on_device>({device, computes}).operations();
+  return conformance<on_device>({device, computes}).network_blocks();
+}
+
+void check_runtime(const weft::gpu::device& device) {
+  check_values(device);
+  check_indices(device);
+  check_reuse(device);
+  check_threads(device);
+}
+
+}  // namespace weft::gpu_test
