@@ -129,3 +129,24 @@ TEST_CASE("explain: tells the shapes, types, vector width and threads, and write
   CHECK_THAT(explain(x, transpose(x) + y), ContainsSubstring("overlaps"));
   CHECK(same(y, values_of(sample(2, 19, 19))));
 }
+
+TEST_CASE("sharing: products of the same memory stay apart if only their depths differ") {
+  const auto x = ones<float>(4, 4);
+  const auto over = [&](index_t depth) {
+    return matmul(slice(x, all, range(0, depth)), slice(x, range(0, depth)));
+  };
+  CHECK(same(over(2) + over(3), reference::broadcast(5, {4, 4})));
+}
+
+TEST_CASE("explain: names each kind of kernel, and shows scalars of narrow types") {
+  const auto x = ones<float>(1, 1, 20, 20);
+  const auto says = [](const std::string& text, const char* kind, const char* choice) {
+    CHECK_THAT(text, ContainsSubstring(kind) && ContainsSubstring(choice));
+  };
+  says(explain(attention(x, x, x)), "attention_epilogue", "blocks of 64 queries");
+  says(explain(max_pool2d(x, {.kernel = 2})), "pooling_epilogue", "vectors along lines");
+  says(explain(cumsum<2>(x)), "scan_epilogue", "lines at a time");
+  const auto bytes = ones<std::int8_t>(3) * -7 + ones<std::int16_t>(3) * 300;
+  says(explain(bytes), "-7", "300");
+  CHECK(same(concat<0>(bytes, bytes), reference::broadcast(293, {6})));
+}

@@ -52,3 +52,8 @@ TEST_CASE("index_copy and index_add") {
   CHECK_THAT(SHAPE_ERROR(index_add<0>(x, at, counting(2, 2))), StartsWith("weft::index_add"));
   CHECK(same(x, {3, 2}, {3, 2, 0, 0, 6, 4}));
 }
+
+TEST_CASE("take: from elements that are themselves picked") {
+  const tensor<int, 1> at{4, -6, 2};
+  CHECK(same(take<0>(concat<0>(counting(3), counting(3)), at), {3}, {1, 0, 2}));
+}

@@ -18,6 +18,7 @@ TEST_CASE("einsum: two operands") {
   const reference::array q = values_of(b);
   CHECK(same(einsum<"bij,bjk->bik">(a, b), matmul(p, q)));
   CHECK(same(einsum<"bij,bjk->bik">(a, counting(1, 4, 5)), matmul(p, slice(q, 0))));
+  CHECK(same(einsum<"ij,jk">(counting(2, 1), counting(3, 2)), {2, 2}, {0, 0, 6, 9}));
   CHECK(same(einsum<"bij,bjk->ki">(a, b), transpose(sum<0>(matmul(p, q)))));
   CHECK(same(einsum<"...j,...j->...">(a, counting(3, 4)), sum<2>(p * slice(p, 0))));
   CHECK(same(einsum<"i,j">(counting(2), counting<int>(3)), {2, 3}, {0, 0, 0, 0, 1, 2}));
