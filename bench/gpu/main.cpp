@@ -96,7 +96,7 @@ void time_bandwidth(const gpu::device& device, index_t n, double peak) {
   std::printf("\n| %s, %d x %d | GB/s | of peak |\n|---|--:|--:|\n", device.name().c_str(),
               static_cast<int>(n), static_cast<int>(n));
   const auto a = device.upload(full<float>(2, n, n));
-  const auto b = a;
+  const auto b = device.upload(full<float>(2, n, n));
   auto y = a;
   auto sums = device.empty<float>(n);
   const auto size = static_cast<float>(n);

@@ -206,6 +206,7 @@ class conformance {
     // From Python's `%`, which is exact.
     equals(0, remainder(given({7.5, -7.5, 1e20, 3}, 4).held, given({2, 2, -0.3, inf}, 4).held),
            {{4}, {1.5, 0.5, -0.25071877241134644, 3}});
+    equals(0, whole.held > given<std::uint64_t>({3}, 1).held, {{6}, {1, 0, 1, 0, 1, 0}});
     equals(0, pow(by.held, 3), {{6}, {8, 8, -8, -8, 0, -1}});
     if (!place_.has_double) return;
     agrees(

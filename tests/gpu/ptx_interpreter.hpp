@@ -47,8 +47,8 @@ class program {
         const step& s = steps_[all[0].next - 1];
         if (s.what == kind::ret) break;
         if (s.what == kind::bar) continue;
-        std::vector<word> offered;
-        for (const thread& t : all) offered.push_back(t.cells[s.at[1]]);
+        std::vector<word> offered(threads);
+        for (unsigned t = 0; t < threads; ++t) offered[t] = all[t].cells[s.at[1]];
         require(initial_[s.at[2]] < 32, "a shuffle leaves its warp");
         for (unsigned t = 0; t < threads; ++t)
           all[t].cells[s.at[0]] = offered[t ^ initial_[s.at[2]]];
