@@ -51,3 +51,5 @@ if(WEFT_BENCH_PEERS)
   # conda-forge's libraries need its own, newer libstdc++, and a process loads only one.
   set_target_properties(weft_bench PROPERTIES BUILD_RPATH ${WEFT_BENCH_PEERS}/lib)
 endif()
+
+add_subdirectory(gpu EXCLUDE_FROM_ALL)
