@@ -19,6 +19,15 @@ memory filled(const memory::desc& layout, const std::vector<float>& values) {
 /// Inputs lie in [-1, 1), so one scale serves for all that become 8-bit.
 constexpr float int8_step = 1.0F / 127;
 
+/// Without VNNI, oneDNN's sums of 8-bit products saturate, and its results are wrong.
+bool saturates() {
+  const auto has = [](dnnl::cpu_isa wanted) {
+    const auto bits = static_cast<unsigned>(wanted);
+    return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+  };
+  return !has(dnnl::cpu_isa::avx2_vnni) && !has(dnnl::cpu_isa::avx512_core_vnni);
+}
+
 /// Rounds `from` into `to`.
 std::function<void(dnnl::stream&)> converter(const memory& from, const memory& to) {
   dnnl::primitive_attr attributes;
@@ -110,7 +119,7 @@ entries convolution(const job& j) {
 entries narrow_linear(const job& j) {
   entries ways = narrow_linear_from(j, type::f32, "oneDNN");
   for (entry& e : narrow_linear_from(j, type::bf16, "oneDNN, bf16 x")) ways.push_back(e);
-  if (j.stored != weights::int8) return ways;
+  if (j.stored != weights::int8 || saturates()) return ways;
   for (entry& e : narrow_linear_from(j, type::s8, "oneDNN, 8-bit x")) ways.push_back(e);
   return ways;
 }
