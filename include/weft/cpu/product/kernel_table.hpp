@@ -10,6 +10,7 @@
 #include <weft/base/index.hpp>
 #include <weft/cpu/product/dot_kernel.hpp>
 #include <weft/cpu/product/pack_kernel.hpp>
+#include <weft/cpu/product/row_kernel.hpp>
 #include <weft/cpu/product/tile_kernel.hpp>
 #include <weft/simd/dispatch/targets.hpp>
 
@@ -47,6 +48,7 @@ struct kernel_table : kernel_traits {
   pack_function<T> pack = nullptr;
   // These read B in the stored type, and are null unless `loads_directly`.
   kernel tiles[tile_rows / 2][max_tile_vectors] = {};  ///< for 2, 4 and 6 rows, by vectors
+  kernel one_row = nullptr;                            ///< null for integers
   kernel dot_one_row = nullptr;
   kernel dot_rows = nullptr;
 };
@@ -77,6 +79,7 @@ constexpr kernel_table<T> make_table() {
   table.pack = packer_on<T, S, Target>();
   if constexpr (loads_directly<T, S>) {
     add_tiles<T, S, Target>(table, std::make_integer_sequence<int, tile_rows / 2 * vectors>{});
+    if constexpr (floating_element<T>) table.one_row = &Target::template enter<row_kernel<T, S>>;
     table.dot_one_row = &Target::template enter<dot_kernel<T, S, 1>>;
     table.dot_rows = &Target::template enter<dot_kernel<T, S, dot_rows_for(Target::registers)>>;
   }

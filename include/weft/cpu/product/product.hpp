@@ -301,7 +301,11 @@ class product_job {
         panel.b = static_cast<const char*>(call.b) + col * b_.packed_rows * kernels.stored_bytes;
         panel.c = call.c + col;
         panel.cols = lesser(packed_panel_cols, call.cols - col);
-        gemm::multiply_tiles(kernels, panel);
+        if (m_ == 1 && panel.cols == packed_panel_cols) {
+          kernels.one_row(panel);
+        } else {
+          gemm::multiply_tiles(kernels, panel);
+        }
       }
     }
   }

@@ -163,7 +163,7 @@ struct schedule {
     if (route == path::blocked && packs_a)
       most /= 2;  // wider blocks, so that A is packed less often
     if (route == path::streamed)
-      most = s.b.prepacked ? prepacked_streamed_depth : streamed_depth(s.m);
+      most = !s.b.prepacked ? streamed_depth(s.m) : s.m == 1 ? dot_depth : prepacked_streamed_depth;
 
     // A small result has too few blocks to share out, so a long K is shared instead.
     split_depth = s.k;
@@ -190,7 +190,8 @@ struct schedule {
     if (route == path::blocked) {
       most_cols = lesser(cache.l2 / 2 / block_depth, cache.l1 / 8) / sum_bytes;
     } else if (s.b.prepacked) {
-      most_cols = packed_panel_cols;
+      // One row takes several panels, which spreads the cost of a task and of the epilogue.
+      most_cols = (s.m == 1 ? 8 : 1) * packed_panel_cols;
     } else if (route == path::streamed) {
       most_cols = greater(most_cols, 4096 / sum_bytes);  // whole pages of B
     }

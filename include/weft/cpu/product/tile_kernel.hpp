@@ -52,20 +52,32 @@ struct tile_kernel {
     const index_t width = lesser(call.cols, Vectors * lanes::width);
     const bool sweeps = call.sweep_step != 0;
     const index_t ahead_step = sweeps ? call.sweep_step : call.b_depth_stride * size_of<S>;
-    index_t swept = 0;
+    const index_t next_tile = sweeps ? call.depth * ahead_step : call.b_tile_stride * size_of<S>;
+    const index_t first_ahead = dispatch::address_of(call.b) + call.b_lookahead;
+    index_t ahead = first_ahead;
     for (index_t row = 0; row < call.rows; row += Rows) {
-      const index_t last_row = lesser(Rows, call.rows - row) - 1;
-      for (index_t col = 0, tile = 0; col < call.cols; col += width, ++tile) {
-        const index_t offset = sweeps ? swept : tile * call.b_tile_stride * size_of<S>;
-        swept += call.depth * call.sweep_step;
-        run_tile<lanes>(call, row, static_cast<const S*>(call.b) + tile * call.b_tile_stride,
-                        call.c + row * call.c_stride + col, last_row, width,
-                        dispatch::address_of(call.b) + call.b_lookahead + offset, ahead_step);
+      row_offsets at;
+      WEFT_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        const index_t i = lesser(row + r, call.rows - 1);
+        at.a[r] = call.a_offsets != nullptr ? call.a_offsets[i] : i * call.a_row_stride;
+        at.c[r] = i * call.c_stride;
+      }
+      if (!sweeps) ahead = first_ahead;
+      for (index_t col = 0, b = 0; col < call.cols; col += width, b += call.b_tile_stride) {
+        run_tile<lanes>(call, at, static_cast<const S*>(call.b) + b, call.c + col, width, ahead,
+                        ahead_step);
+        ahead += next_tile;
       }
     }
   }
 
  private:
+  struct row_offsets {
+    index_t a[Rows];
+    index_t c[Rows];
+  };
+
   /// A tile of one vector has no room to move it, so it is masked instead.
   template <class Lanes, class Element>
   WEFT_INLINE static void load(typename Lanes::vec& to, const Element* row, int v, index_t width) {
@@ -86,26 +98,19 @@ struct tile_kernel {
   }
 
   template <class Lanes>
-  WEFT_INLINE static void run_tile(const arguments& call, index_t row, const S* b, T* c,
-                                   index_t last_row, index_t width, index_t ahead,
-                                   index_t ahead_step) {
+  WEFT_INLINE static void run_tile(const arguments& call, const row_offsets& at, const S* b, T* c,
+                                   index_t width, index_t ahead, index_t ahead_step) {
     using vec = typename Lanes::vec;
-    const T* a = call.a + row * call.a_row_stride;
+    const T* a = call.a;
     const index_t a_step = call.a_depth_stride;
     const index_t b_step = call.b_depth_stride;
-    const index_t c_stride = call.c_stride;
 
     vec sums[Rows][Vectors];
-    index_t a_rows[Rows];
     WEFT_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      const index_t i = lesser(r, last_row);
-      a_rows[r] = call.a_offsets != nullptr ? call.a_offsets[row + i] : i * call.a_row_stride;
+      prefetch_row<Lanes, T>(dispatch::address_of(c + at.c[r]));
       WEFT_UNROLL
       for (int v = 0; v < Vectors; ++v) Lanes::zero(sums[r][v]);
-    }
-    for (index_t r = 0; r <= last_row; ++r) {
-      prefetch_row<Lanes, T>(dispatch::address_of(c + r * c_stride));
     }
 
     for (index_t left = call.depth;; a += a_step, b += b_step, ahead += ahead_step) {
@@ -116,7 +121,7 @@ struct tile_kernel {
       WEFT_UNROLL
       for (int r = 0; r < Rows; ++r) {
         vec a_value;
-        Lanes::splat(a_value, a + a_rows[r]);
+        Lanes::splat(a_value, a + at.a[r]);
         WEFT_UNROLL
         for (int v = 0; v < Vectors; ++v) Lanes::multiply_add(sums[r][v], a_value, b_row[v]);
       }
@@ -130,7 +135,7 @@ struct tile_kernel {
         WEFT_UNROLL
         for (int v = 0; v < Vectors; ++v) {
           vec earlier;
-          load<Lanes>(earlier, c + lesser(r, last_row) * c_stride, v, width);
+          load<Lanes>(earlier, c + at.c[r], v, width);
           Lanes::add(sums[r][v], earlier);
         }
       }
@@ -139,7 +144,7 @@ struct tile_kernel {
     for (int r = 0; r < Rows; ++r) {
       WEFT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        store<Lanes>(c + lesser(r, last_row) * c_stride, sums[r][v], v, width);
+        store<Lanes>(c + at.c[r], sums[r][v], v, width);
       }
     }
   }

@@ -145,7 +145,11 @@ class few_query_attention final : public producer {
     call.c = t.part(sums_at_);
     call.c_stride = sums_stride();
     call.accumulate = true;
-    gemm::multiply_tiles(kernels, call);
+    if (t.rows == 1 && call.cols % gemm::row_kernel_cols(kernels.lanes) == 0) {
+      kernels.one_row(call);
+    } else {
+      gemm::multiply_tiles(kernels, call);
+    }
   }
 
   attention_problem<T> p_;

@@ -6,6 +6,7 @@
 #include <limits>
 #include <type_traits>
 
+#include <weft/base/index.hpp>
 #include <weft/simd/simd.hpp>
 
 namespace weft::detail {

@@ -1,7 +1,6 @@
 // The micro-kernel for 8-bit weights, and the rounding of both its operands.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 #include <weft/cpu/product/kernel_table.hpp>
@@ -42,7 +41,7 @@ WEFT_INLINE bf16 round_weights(const float* from, std::int8_t* to) {
 }
 
 /// Asks for the 64 sums of each of a few rows with one panel. A group's products are summed exactly
-/// in integers, and the groups are scaled and added in order.
+/// in integers, and then scaled and added.
 struct quantized_call {
   index_t groups;
   /// Each row has `groups` groups of activations, and as many scales.
@@ -51,7 +50,8 @@ struct quantized_call {
   const quantized_block* weights;
   float* sums;
   index_t sums_stride;
-  /// Prefetches start at this address, and go on by `ahead_step` bytes for each block.
+  /// Prefetches start at this address, and go on by `ahead_step` bytes for each block. One row
+  /// ignores them, and prefetches the block after each that it reads.
   index_t ahead, ahead_step;
 };
 
@@ -62,11 +62,6 @@ struct quantized_kernel {
   template <class Target>
   WEFT_INLINE static void run(const arguments& given) {
     using floats = typename Target::template lanes<float>;
-    // Fewer rows leave registers for more of the panel.
-    constexpr int vectors =
-        static_cast<int>(lesser(packed_panel_cols / floats::width,
-                                gemm::tile_vectors_for(Target::registers) * (Rows <= 2 ? 2 : 1)));
-    constexpr index_t tiles = packed_panel_cols / (vectors * floats::width);
     const arguments call = given;
     typename floats::vec zeros;
     floats::zero(zeros);
@@ -75,56 +70,91 @@ struct quantized_kernel {
         floats::store(call.sums + r * call.sums_stride + col, zeros);
       }
     }
-    for (index_t group = 0; group < call.groups; ++group) {
-      for (index_t tile = 0; tile < tiles; ++tile) {
-        run_tile<Target, vectors>(call, group, tile * vectors * floats::width,
-                                  call.ahead + (group * tiles + tile) * call.ahead_step / tiles,
-                                  ceil_div(call.ahead_step, tiles * quantized_group / 2));
-      }
+    // One row waits for memory, and so reads two groups at once, far apart.
+    constexpr int streams = Rows > 1 ? 1 : 2;
+    const index_t share = call.groups / streams;
+    for (index_t group = 0; group < share; ++group) run_groups<Target, streams>(call, group, share);
+    for (index_t group = streams * share; group < call.groups; ++group) {
+      run_groups<Target, 1>(call, group, 0);
     }
   }
 
  private:
-  template <class Target, int Vectors>
-  WEFT_INLINE static void run_tile(const arguments& call, index_t group, index_t col, index_t ahead,
-                                   index_t ahead_step) {
-    using floats = typename Target::template lanes<float>;
-    using pairs = dispatch::pair_lanes<Target>;
-    const quantized_block& block = call.weights[group];
-    const index_t row_stride = call.groups * quantized_group;
-    const std::int16_t* activations = call.activations + group * quantized_group;
+  template <class Target, int Streams>
+  WEFT_INLINE static void run_groups(const arguments& call, index_t group, index_t spacing) {
+    constexpr index_t width = Target::template lanes<float>::width;
+    // Fewer rows leave registers for more of the panel.
+    constexpr int vectors = static_cast<int>(lesser(
+        packed_panel_cols / width, gemm::tile_vectors_for(Target::registers) * (Rows > 2    ? 1
+                                                                                : Rows == 2 ? 2
+                                                                                            : 4)));
+    constexpr index_t tiles = packed_panel_cols / (vectors * width);
+    for (index_t tile = 0; tile < tiles; ++tile) {
+      run_tile<Target, vectors, Streams>(
+          call, group, spacing, tile * vectors * width,
+          call.ahead + (group * tiles + tile) * call.ahead_step / tiles,
+          ceil_div(call.ahead_step, tiles * quantized_group / 2));
+    }
+  }
 
-    typename pairs::vec totals[Rows][Vectors];
+  template <class Target, int Vectors, int Streams>
+  WEFT_INLINE static void run_tile(const arguments& call, index_t group, index_t spacing,
+                                   index_t col, index_t ahead, index_t ahead_step) {
+    using pairs = dispatch::pair_lanes<Target>;
+    constexpr index_t width = Target::template lanes<float>::width;
+    const index_t row_stride = call.groups * quantized_group;
+
+    typename pairs::vec totals[Streams][Rows][Vectors];
     WEFT_UNROLL
-    for (int i = 0; i < Rows * Vectors; ++i) pairs::zero(totals[i / Vectors][i % Vectors]);
+    for (int i = 0; i < Streams * Rows; ++i) {
+      WEFT_UNROLL
+      for (int v = 0; v < Vectors; ++v) pairs::zero(totals[i / Rows][i % Rows][v]);
+    }
     for (index_t p = 0; p < quantized_group / 2; ++p, ahead += ahead_step) {
-      typename pairs::vec weights[Vectors];
       WEFT_UNROLL
-      for (int v = 0; v < Vectors; ++v) {
-        pairs::load(weights[v], block.pairs[p][col + v * floats::width]);
-      }
-      WEFT_UNROLL
-      for (index_t line = 0; line <= 2 * Vectors * floats::width / cache_line; ++line) {
+      for (index_t line = 0; Rows > 1 && line <= 2 * Vectors * width / cache_line; ++line) {
         dispatch::prefetch(ahead + line * cache_line);
       }
       WEFT_UNROLL
-      for (int r = 0; r < Rows; ++r) {
-        typename pairs::vec both;
-        pairs::splat(both, activations + r * row_stride + 2 * p);
+      for (int s = 0; s < Streams; ++s) {
+        const index_t own = group + s * spacing;
         WEFT_UNROLL
-        for (int v = 0; v < Vectors; ++v) pairs::add_products(totals[r][v], both, weights[v]);
+        for (index_t at = 0; Rows == 1 && at < 2 * Vectors * width; at += cache_line) {
+          dispatch::prefetch(dispatch::address_of(call.weights[own].pairs[p][col]) +
+                             size_of<quantized_block> + at);
+        }
+        typename pairs::vec weights[Vectors];
+        WEFT_UNROLL
+        for (int v = 0; v < Vectors; ++v) {
+          pairs::load(weights[v], call.weights[own].pairs[p][col + v * width]);
+        }
+        WEFT_UNROLL
+        for (int r = 0; r < Rows; ++r) {
+          typename pairs::vec both;
+          pairs::splat(both, call.activations + r * row_stride + own * quantized_group + 2 * p);
+          WEFT_UNROLL
+          for (int v = 0; v < Vectors; ++v) pairs::add_products(totals[s][r][v], both, weights[v]);
+        }
       }
     }
+    WEFT_UNROLL
+    for (int s = 0; s < Streams; ++s)
+      add_scaled<Target, Vectors>(call, totals[s], group + s * spacing, col);
+  }
 
+  template <class Target, int Vectors, class Totals>
+  WEFT_INLINE static void add_scaled(const arguments& call, const Totals& totals, index_t group,
+                                     index_t col) {
+    using floats = typename Target::template lanes<float>;
     WEFT_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       typename floats::vec weight_scales;
-      floats::load(weight_scales, block.scales + col + v * floats::width);
+      floats::load(weight_scales, call.weights[group].scales + col + v * floats::width);
       WEFT_UNROLL
       for (int r = 0; r < Rows; ++r) {
         float* const at = call.sums + r * call.sums_stride + col + v * floats::width;
         typename floats::vec total, scaled, row_scale, sum;
-        pairs::to_float(total, totals[r][v]);
+        dispatch::pair_lanes<Target>::to_float(total, totals[r][v]);
         floats::zero(scaled);
         floats::multiply_add(scaled, total, weight_scales);
         floats::splat(row_scale, call.scales + r * call.groups + group);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include <weft/cpu/product/kernel_table.hpp>
 #include <weft/cpu/stage.hpp>

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <limits>
+#include <utility>
 
+#include <weft/base/index.hpp>
 #include <weft/cpu/product/packed_weights.hpp>
 #include <weft/simd/simd.hpp>
 
@@ -32,6 +34,7 @@ struct largest_rule {
   using weight = T;
   static constexpr T identity = -std::numeric_limits<T>::infinity();
   static constexpr bool has_weights = false;
+  static constexpr bool has_one_filter = true;
   static constexpr bool sums_lines_apart = false;
 
   WEFT_INLINE static auto combine(simd::vec<T> so_far, simd::vec<T> x, simd::vec<T> /*weight*/) {
@@ -44,6 +47,7 @@ struct total_rule {
   using weight = T;
   static constexpr T identity = 0;
   static constexpr bool has_weights = false;
+  static constexpr bool has_one_filter = true;
   /// A window may be a whole image, which one running sum would add up poorly.
   static constexpr bool sums_lines_apart = true;
 
@@ -69,27 +73,34 @@ struct filter_rule {
 template <class T, class Rule>
 class stencil_kernel {
  public:
-  WEFT_NOINLINE WEFT_FLATTEN static void run(const stencil_call<T>& call) {
-    // Enough rows at once to hide the latency of an addition. The last few move up until they fit.
-    constexpr int many = Rule::sums_lines_apart ? 4 : 6;
-    if (call.rows < many) {
-      for (index_t row = 0; row < call.rows; ++row) run_rows<1>(call, row);
-    } else {
-      for (index_t row = 0; row < call.rows; row += many) {
-        run_rows<many>(call, lesser(row, call.rows - many));
-      }
-    }
+  WEFT_NOINLINE WEFT_FLATTEN static void run(const stencil_call<T>& given) {
+    const stencil_call<T> call = given;
+    // A tile has enough results to hide the latency of each. Wide ones read memory in longer runs.
+    constexpr int rows = Rule::sums_lines_apart ? 1 : 3;
+    const index_t wide = call.cols / (4 * lanes) * (4 * lanes);
+    const index_t whole = call.cols / lanes * lanes;
+    run_columns<rows, 4, true>(call, 0, wide);
+    run_columns<rows + 3, 1, true>(call, wide, whole);
+    run_columns<rows + 3, 1, false>(call, whole, call.cols);
   }
 
  private:
   using vec = simd::vec<T>;
+  using weight = typename Rule::weight;
   static constexpr int lanes = simd::width<T>;
 
-  template <int Rows>
-  WEFT_INLINE static void run_rows(const stencil_call<T>& call, index_t row) {
-    index_t col = 0;
-    for (; col + lanes <= call.cols; col += lanes) run_tile<Rows, true>(call, row, col, lanes);
-    if (col < call.cols) run_tile<Rows, false>(call, row, col, static_cast<int>(call.cols - col));
+  /// The last rows move up until they fill a tile.
+  template <int Rows, int Vectors, bool Whole>
+  WEFT_INLINE static void run_columns(const stencil_call<T>& call, index_t first, index_t last) {
+    if constexpr (Rows > 1) {
+      if (call.rows < Rows) return run_columns<1, Vectors, Whole>(call, first, last);
+    }
+    for (index_t row = 0; row < call.rows && first < last; row += Rows) {
+      for (index_t col = first; col < last; col += index_t{Vectors} * lanes) {
+        run_tile<Rows, Vectors, Whole>(call, lesser(row, call.rows - Rows), col,
+                                       static_cast<int>(lesser(last - col, lanes)));
+      }
+    }
   }
 
   template <bool Whole, class E>
@@ -98,49 +109,48 @@ class stencil_kernel {
   }
 
   template <bool Whole>
-  WEFT_INLINE static vec weights_at(const stencil_call<T>& call, index_t tap, index_t col,
-                                    int count) {
-    const auto* first = static_cast<const typename Rule::weight*>(call.weights);
+  WEFT_INLINE static vec weights_at(const weight* tap, int v, int count) {
     if constexpr (!Rule::has_weights) {
       return T{0};
     } else if constexpr (Rule::has_one_filter) {
-      return static_cast<T>(first[tap * packed_panel_cols]);
+      return static_cast<T>(*tap);
     } else {
-      return load<Whole>(first + packed_offset(0, col, call.filter_size) + tap * packed_panel_cols,
-                         count);
+      return load<Whole>(tap + v * lanes, count);
     }
   }
 
-  template <int Rows, bool Whole>
+  template <int Rows, int Vectors, bool Whole>
   WEFT_INLINE static void run_tile(const stencil_call<T>& call, index_t row, index_t col,
                                    int count) {
-    const index_t row_step = call.row_step;
-    vec results[Rows];
-    vec lines[Rows];
+    constexpr int size = Rows * Vectors;
+    const auto* weights = static_cast<const weight*>(call.weights);
+    if constexpr (!Rule::has_one_filter) weights += packed_offset(0, col, call.filter_size);
+    vec results[size];
+    vec lines[size];
     WEFT_UNROLL
-    for (int r = 0; r < Rows; ++r) results[r] = lines[r] = Rule::identity;
+    for (int i = 0; i < size; ++i) results[i] = lines[i] = Rule::identity;
     for (index_t ty = 0; ty < call.taps_down; ++ty) {
+      const T* const line = call.in + row * call.row_step + ty * call.tap_down + col;
       for (index_t tx = 0; tx < call.taps_across; ++tx) {
-        const vec weights = weights_at<Whole>(call, ty * call.filter_width + tx, col, count);
-        const T* in = call.in + row * row_step + ty * call.tap_down + tx * call.tap_across + col;
+        const weight* tap = weights;
+        if constexpr (Rule::has_weights) tap += (ty * call.filter_width + tx) * packed_panel_cols;
         WEFT_UNROLL
-        for (int r = 0; r < Rows; ++r) {
-          vec& so_far = Rule::sums_lines_apart ? lines[r] : results[r];
-          so_far = Rule::combine(so_far, load<Whole>(in + r * row_step, count), weights);
+        for (int i = 0; i < size; ++i) {
+          const T* in = line + tx * call.tap_across + i % Rows * call.row_step + i / Rows * lanes;
+          vec& so_far = Rule::sums_lines_apart ? lines[i] : results[i];
+          so_far = Rule::combine(so_far, load<Whole>(in, count),
+                                 weights_at<Whole>(tap, i / Rows, count));
         }
       }
-      WEFT_UNROLL
-      for (int r = 0; r < Rows && Rule::sums_lines_apart; ++r) {
-        results[r] = results[r] + lines[r];
-        lines[r] = Rule::identity;
+      if constexpr (Rule::sums_lines_apart) {
+        WEFT_UNROLL
+        for (int i = 0; i < size; ++i) results[i] = results[i] + std::exchange(lines[i], T{0});
       }
     }
-    T* const out = call.out + row * call.out_stride + col;
-    const index_t out_stride = call.out_stride;
     WEFT_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      Whole ? simd::store(out + r * out_stride, results[r])
-            : simd::store_partial(out + r * out_stride, results[r], count);
+    for (int i = 0; i < size; ++i) {
+      T* const out = call.out + (row + i % Rows) * call.out_stride + col + i / Rows * lanes;
+      Whole ? simd::store(out, results[i]) : simd::store_partial(out, results[i], count);
     }
   }
 };

@@ -22,6 +22,13 @@
 #define WEFT_TARGET_VNNI
 #endif
 
+// g++ would put off every addition of a tile until after all its multiplications, and spill.
+#if defined(__GNUC__) && !defined(__clang__)
+#define WEFT_FINISH_HERE(vector) __asm__ volatile("" : "+v"(vector))
+#else
+#define WEFT_FINISH_HERE(vector)
+#endif
+
 namespace weft::detail {
 inline namespace WEFT_ISA {
 namespace dispatch {
@@ -68,7 +75,9 @@ struct pair_lanes<sse2_target> {
     v = _mm_srai_epi16(_mm_unpacklo_epi8(bytes, bytes), 8);
   }
   static void add_products(vec& sum, const vec& a, const vec& b) {
-    sum = _mm_add_epi32(sum, _mm_madd_epi16(a, b));
+    vec total = _mm_add_epi32(sum, _mm_madd_epi16(a, b));
+    WEFT_FINISH_HERE(total);
+    sum = total;
   }
   static void to_float(__m128& out, const vec& sum) { out = _mm_cvtepi32_ps(sum); }
 };
@@ -85,7 +94,9 @@ struct pair_lanes<avx2_target> {
     v = _mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(p)));
   }
   WEFT_TARGET_AVX2 static void add_products(vec& sum, const vec& a, const vec& b) {
-    sum = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
+    vec total = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
+    WEFT_FINISH_HERE(total);
+    sum = total;
   }
   WEFT_TARGET_AVX2 static void to_float(__m256& out, const vec& sum) {
     out = _mm256_cvtepi32_ps(sum);
@@ -104,7 +115,9 @@ struct pair_lanes<avx512_target> {
     v = _mm512_cvtepi8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(p)));
   }
   WEFT_TARGET_AVX512 static void add_products(vec& sum, const vec& a, const vec& b) {
-    sum = _mm512_add_epi32(sum, _mm512_madd_epi16(a, b));
+    vec total = _mm512_add_epi32(sum, _mm512_madd_epi16(a, b));
+    WEFT_FINISH_HERE(total);
+    sum = total;
   }
   WEFT_TARGET_AVX512 static void to_float(__m512& out, const vec& sum) {
     out = _mm512_maskz_cvtepi32_ps(0xFFFF, sum);
