@@ -11,7 +11,8 @@
 set(WEFT_TEST_ISA baseline CACHE STRING "What the tests target: baseline, native, avx2 or avx512")
 set(WEFT_TEST_VARIANTS "" CACHE STRING "More builds of the vector tests, such as avx2-O2;sse2-O0")
 option(WEFT_TEST_BUILD_CHECKS "Test error messages, docs, layers, bridges and the debugger" ON)
-option(WEFT_TEST_TOOLS "Test under mpirun, and with no exceptions" ${WEFT_TEST_BUILD_CHECKS})
+option(WEFT_TEST_TOOLS "Test what one compiler suffices for: MPI, GPUs, ONNX, faults, no exceptions"
+  ${WEFT_TEST_BUILD_CHECKS})
 
 weft_require(Catch2)
 set(weft_flags_native ${native_flags})

@@ -7,9 +7,7 @@ foreach(format npz safetensors)
     list(APPEND sources ${format}.cpp)
     list(APPEND libraries weft::${format})
   else()
-    add_test(NAME archives/${format}
-      COMMAND ${CMAKE_COMMAND} -E echo "Skipped: the library of weft::${format} was not found")
-    set_tests_properties(archives/${format} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+    weft_skip_test(archives/${format} "the library of weft::${format} was not found")
   endif()
 endforeach()
 

@@ -1,5 +1,5 @@
 # One program holds every GPU test. Each of its modes is a test named gpu/MODE.
-if(NOT WEFT_TEST_BUILD_CHECKS)
+if(NOT WEFT_TEST_TOOLS)
   return()
 endif()
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING)

@@ -1,6 +1,6 @@
 # The ONNX project's node tests, read where they are installed. Debian has them, and what reads
 # them, as libonnx-testdata and python3-onnx.
-if(NOT WEFT_TEST_BUILD_CHECKS)
+if(NOT WEFT_TEST_TOOLS)
   return()
 endif()
 
@@ -13,8 +13,7 @@ foreach(candidate /usr/bin/python3 ${python})
   endif()
 endforeach()
 if(NOT WEFT_ONNX_TESTS OR NOT reader)
-  add_test(NAME onnx COMMAND ${CMAKE_COMMAND} -E echo "Skipped: needs ONNX and its node tests")
-  set_tests_properties(onnx PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
+  weft_skip_test(onnx "needs ONNX and its node tests")
   return()
 endif()
 

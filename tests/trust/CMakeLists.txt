@@ -1,6 +1,6 @@
 # Tests of the whole library at once. They are slow to compile, so they are built with little optimisation and
 # as one unit.
-if(NOT WEFT_TEST_BUILD_CHECKS OR NOT UNIX)
+if(NOT WEFT_TEST_TOOLS OR NOT UNIX)
   return()
 endif()
 
