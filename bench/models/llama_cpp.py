@@ -34,10 +34,10 @@ def write_gguf(folder: Path, kind: str, path: Path) -> None:
     writer.close()
 
 
-def phases(program: str, model: Path, threads: int, prompt: int, tokens: int) -> list[float]:
+def phases(programs: list[str], model: Path, threads: int, prompt: int, tokens: int) -> list[float]:
     """The seconds for a prompt and for the tokens after it, each with the better attention."""
 
-    def best(*options: str) -> float:
+    def best(program: str, *options: str) -> float:
         command = [
             program,
             "-m",
@@ -55,6 +55,6 @@ def phases(program: str, model: Path, threads: int, prompt: int, tokens: int) ->
         return float(min(min(run["samples_ns"]) for run in json.loads(printed)) / 1e9)
 
     return [
-        best("-p", str(prompt), "-n", "0"),
-        best("-p", "0", "-n", str(tokens), "-d", str(prompt)),
+        min(best(program, "-p", str(prompt), "-n", "0") for program in programs),
+        best(programs[0], "-p", "0", "-n", str(tokens), "-d", str(prompt)),
     ]

@@ -23,6 +23,7 @@ import timm
 import torch
 import transformers
 from huggingface_hub import snapshot_download
+from torch.fx.experimental import optimization
 
 PROMPT, TOKENS, SENTENCE = 256, 128, 128
 
@@ -97,9 +98,8 @@ def race_chat(arguments: argparse.Namespace, scratch: Path, bits: int) -> None:
     folder = folder_of("HuggingFaceTB/SmolLM2-135M-Instruct")
     prompt = scratch / "prompt.npy"
     np.save(prompt, np.random.default_rng(1).integers(0, 49152, PROMPT, np.int32))
-    program = shutil.which("llama-bench")
     kinds = ["F16", "BF16"] if bits == 16 else ["Q8_0"]
-    files = {kind: scratch / f"{kind}.gguf" for kind in kinds if program}
+    files = {kind: scratch / f"{kind}.gguf" for kind in kinds if arguments.llama}
     for kind, path in files.items():
         llama_cpp.write_gguf(folder, kind, path)
     names = [
@@ -109,7 +109,7 @@ def race_chat(arguments: argparse.Namespace, scratch: Path, bits: int) -> None:
         with weft(threads, arguments.program, f"llama{bits}", folder, prompt, TOKENS) as ours:
             turns = {"weft": ours}
             for kind, path in files.items():
-                peer = partial(llama_cpp.phases, str(program), path, threads, PROMPT, TOKENS)
+                peer = partial(llama_cpp.phases, arguments.llama, path, threads, PROMPT, TOKENS)
                 turns[f"llama.cpp {kind}"] = peer
             race(names, threads, turns, arguments.rounds)
 
@@ -139,10 +139,8 @@ def race_forward(arguments: argparse.Namespace, scratch: Path, kind: str, batch:
     torch.onnx.export(model, (given,), graph, input_names=["x"], verbose=False)
     feed = {"x": given.numpy()}
     if kind == "resnet":
-        # Freezing folds batch norm into the convolutions.
         given = given.contiguous(memory_format=torch.channels_last)
-        traced = torch.jit.trace(model.to(memory_format=torch.channels_last), given)  # type: ignore[no-untyped-call, unused-ignore]
-        model = torch.jit.freeze(traced)
+        model = optimization.fuse(model).to(memory_format=torch.channels_last)
 
     for threads in arguments.threads:
         torch.set_num_threads(threads)
@@ -166,6 +164,12 @@ def main() -> None:
     parser.add_argument("filter", nargs="?", default="", help="such as 'chat8|resnet'")
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, os.cpu_count() or 1}))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument(
+        "--llama",
+        nargs="+",
+        default=["llama-bench"] if shutil.which("llama-bench") else [],
+        help="builds of llama-bench: all read the prompt, and the first also generates",
+    )
     arguments = parser.parse_args()
     torch.manual_seed(1)
     torch.set_grad_enabled(False)
