@@ -36,16 +36,17 @@ void check_kernels(const quantized_kernels& kernels) {
     kernels.by_half_rows[rows / 2](
         {groups, activations[0][0], scales[0], weights.data(), sums[0], 70, 0, 0});
     for (index_t i = 0; i < rows * 64; ++i) {
+      const index_t row = i / 64;
       float expected = 0;
       for (index_t group = 0; group < groups; ++group) {
         double total = 0;
         for (index_t p = 0; p < 32; ++p) {
-          total += activations[i / 64][group][p] * double{weights.data()[group].value(p, i % 64)};
+          total += activations[row][group][p] * double{weights.data()[group].value(p, i % 64)};
         }
-        expected += static_cast<float>(total) * scales[i / 64][group];
+        expected += static_cast<float>(total) * scales[row][group];
       }
       CAPTURE(rows, i);
-      REQUIRE(sums[i / 64][i % 64] == expected);
+      REQUIRE(sums[row][i % 64] == expected);
     }
   }
 }
