@@ -24,7 +24,7 @@ TEST_CASE("callers: shared operands, threads and memory give every caller the sa
   memory_pool memory(nullptr, {.max_cached_bytes = std::size_t{1} << 18});
   std::atomic<int> agreed = 0;
   const auto evaluate = [&](thread_pool* pool) {
-    const auto copy = formula;
+    auto copy = formula;  // NOLINT(performance-unnecessary-copy-initialization): it counts owners
     agreed += array_equal(eval(copy, {.threads = pool, .memory = &memory}), expected) ? 1 : 0;
   };
   std::vector<std::thread> callers;
