@@ -10,4 +10,4 @@ auto doubled(const weft::tensor<float, 1>& x) {
   }
 }
 
-void f(weft::tensor<float, 1>& x) { x = doubled<9>(x); }
+void f(weft::tensor<float, 1>& x) { eval_into(x, doubled<9>(x)); }
