@@ -219,10 +219,9 @@ template <class Source>
 struct detail::device_evaluator {
   template <class Dest>
   static void assign(std::string_view operation, Dest& dest, const Source& source) {
-    if constexpr (!on_device<Dest>) {
+    if constexpr (constexpr bool is_apart = on_device<Dest>; !is_apart) {
       // Said here, since a call would add three lines to the compiler's message.
-      static_assert(on_device<Dest>,
-                    "weft: cannot mix host and device tensors; use upload or to_host");
+      static_assert(is_apart, "weft: cannot mix host and device tensors; use upload or to_host");
     } else if constexpr (accel::check_assignment<Dest, Source>()) {
       const auto& held = hold_as<element_t<Dest>>(source);
       const auto& tree = detail::to_node(held);
