@@ -9,13 +9,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory_resource>
 #include <stdexcept>
 #include <type_traits>
 
 #include <dlpack/dlpack.h>
 
 #include <weft/core.hpp>
+#include <weft/io/foreign_owner.hpp>
 
 namespace weft {
 namespace detail {
@@ -64,28 +64,6 @@ inline void* checked_dlpack_data(const DLTensor& source, dtype type, int rank) {
   }
   return first;
 }
-
-/// Lends a `storage` the room for its count, and calls DLPack's deleter when the count runs out.
-template <class Managed>
-class dlpack_keeper final : public std::pmr::memory_resource {
- public:
-  static storage keep(Managed* managed) { return {1, new dlpack_keeper(managed)}; }
-
- private:
-  explicit dlpack_keeper(Managed* managed) : managed_(managed) {}
-
-  void* do_allocate(std::size_t /*bytes*/, std::size_t /*alignment*/) override { return room_; }
-
-  void do_deallocate(void* /*block*/, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
-    if (managed_->deleter != nullptr) managed_->deleter(managed_);
-    delete this;
-  }
-
-  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-
-  Managed* managed_;
-  alignas(cache_line) std::byte room_[cache_line + 1];
-};
 
 /// What an exported tensor points to.
 template <class Managed>
@@ -139,11 +117,18 @@ auto from_dlpack(const DLTensor& source) {
 
 namespace detail {
 
+template <class Managed>
+storage owner_of_dlpack(Managed* source) {
+  return foreign_owner([source] {
+    if (source->deleter != nullptr) source->deleter(source);
+  });
+}
+
 template <class T, std::size_t Rank, class Managed>
 tensor_view<T, Rank> adopt_dlpack(Managed* source) {
   if (source == nullptr) fail<std::invalid_argument>("from_dlpack", {"the pointer is null"});
   const auto memory = weft::from_dlpack<T, Rank>(source->dl_tensor);
-  return {memory.data(), memory.shape(), memory.strides(), dlpack_keeper<Managed>::keep(source)};
+  return {memory.data(), memory.shape(), memory.strides(), owner_of_dlpack(source)};
 }
 
 }  // namespace detail

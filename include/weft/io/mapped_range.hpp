@@ -5,11 +5,10 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
-#include <memory_resource>
 #include <utility>
 
+#include <weft/io/foreign_owner.hpp>
 #include <weft/io/mapped_file.hpp>
-#include <weft/tensor/storage.hpp>
 
 namespace weft::detail {
 
@@ -27,34 +26,17 @@ class mapped_range {
   }
 
   /// An owner for views of the range, which keeps the file mapped.
-  friend storage lease_of(std::shared_ptr<mapped_range> range) {
-    return {1, new lease(std::move(range))};
+  friend storage lease_of(const std::shared_ptr<mapped_range>& range) {
+    storage owner = foreign_owner([range] { range->end_lease(); });
+    ++range->leases_;
+    return owner;
   }
 
  private:
-  /// A resource with room for one `storage`, so that it learns when the last copy of that goes.
-  class lease final : public std::pmr::memory_resource {
-   public:
-    explicit lease(std::shared_ptr<mapped_range> range) : range_(std::move(range)) {
-      ++range_->leases_;
-    }
-
-   private:
-    void* do_allocate(std::size_t, std::size_t) override { return block_; }
-
-    void do_deallocate(void*, std::size_t, std::size_t) override {
-      --range_->leases_;
-      range_->release(0, range_->size());
-      delete this;
-    }
-
-    bool do_is_equal(const memory_resource& other) const noexcept override {
-      return this == &other;
-    }
-
-    std::shared_ptr<mapped_range> range_;
-    alignas(cache_line) std::byte block_[2 * cache_line];
-  };
+  void end_lease() noexcept {
+    --leases_;
+    release(0, size_);
+  }
 
   std::shared_ptr<const mapped_file> file_;
   index_t offset_;
