@@ -5,7 +5,7 @@
 
 #include <weft/io/npz.hpp>
 
-#include "archives/scratch.hpp"
+#include "archives/common.hpp"
 
 using namespace archives;
 using namespace weft;
@@ -153,13 +153,18 @@ TEST_CASE("npz: a failed save leaves the old file, and nothing else") {
   mentions(REFUSAL(save_npz(at.file, {{"\xff", w}})), {"UTF-8"});
   mentions(REFUSAL(save_npz(at.file, {{std::string(70'000, 'w'), w}})), {"too long"});
   mentions(REFUSAL(save_npz(at.folder / "missing" / "y.npz", {{"w", w}})), {"y.npz"});
-#ifdef __linux__
-  mentions(REFUSAL(file_size_limit(10'000), save_npz(at.file, {{"w", ones<float>(100'000)}})),
-           {"x.npz", "cannot write"});
-#endif
   CHECK(at.read() == old);
   CHECK(at.entries() == 1);
 }
+
+#ifdef __linux__
+TEST_CASE("npz: a full disk leaves the old file, and nothing else") {
+  const scratch at("x.npz");
+  const auto w = arange<float>(10'000);
+  for (const bool compressed : {false, true})
+    check_full_disk(at, "save_npz", [&] { save_npz(at.file, {{"a", w}, {"b", w}}, {compressed}); });
+}
+#endif
 
 TEST_CASE("echo NumPy's archives", "[.echo-npz]") {
   for (const auto& found : fs::directory_iterator(echo_folder() / "in")) {

@@ -5,7 +5,7 @@
 
 #include <weft/io/safetensors.hpp>
 
-#include "archives/scratch.hpp"
+#include "archives/common.hpp"
 
 using namespace archives;
 using namespace weft;
@@ -266,13 +266,17 @@ TEST_CASE("safetensors: a failed save leaves the old file, and nothing else") {
   mentions(REFUSAL(save_safetensors(at.file, {{"__metadata__", w}})), {"reserves"});
   mentions(REFUSAL(save_safetensors(at.file, {{"\xff", w}})), {"UTF-8"});
   mentions(REFUSAL(save_safetensors(at.file, {}, {{"note", "\xc3"}})), {"UTF-8"});
-#ifdef __linux__
-  mentions(REFUSAL(file_size_limit(10'000), save_safetensors(at.file, {{"w", ones<float>(9'000)}})),
-           {"x.safetensors", "cannot write"});
-#endif
   CHECK(at.read() == old);
   CHECK(at.entries() == 1);
 }
+
+#ifdef __linux__
+TEST_CASE("safetensors: a full disk leaves the old file, and nothing else") {
+  const scratch at("x.safetensors");
+  const auto w = arange<float>(10'000);
+  check_full_disk(at, "save_safetensors", [&] { save_safetensors(at.file, {{"a", w}, {"b", w}}); });
+}
+#endif
 
 TEST_CASE("echo the safetensors package's files", "[.echo-safetensors]") {
   for (const auto& found : fs::directory_iterator(echo_folder() / "in")) {

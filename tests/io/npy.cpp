@@ -1,29 +1,13 @@
 // Saving and loading .npy files, and refusing damaged ones.
 #include <filesystem>
-#include <fstream>
-#include <iterator>
-#include <random>
 #include <string>
 
+#include "io/scratch.hpp"
 #include "support/testing.hpp"
 
 using namespace weft;
 
 namespace {
-
-namespace fs = std::filesystem;
-
-/// A new folder, with the path of one file in it.
-struct scratch_folder {
-  fs::path folder = fs::temp_directory_path() / ("weft-" + std::to_string(std::random_device()()));
-  fs::path file = folder / "x.npy";
-
-  scratch_folder() { fs::create_directory(folder); }
-  ~scratch_folder() { fs::remove_all(folder); }
-
-  void write(const std::string& bytes) const { std::ofstream(file, std::ios::binary) << bytes; }
-  auto entries() const { return std::distance(fs::directory_iterator(folder), {}); }
-};
 
 /// A file of version 1 with this header, and the int16 values 1 and 2.
 std::string npy_with(const std::string& header) {
@@ -36,7 +20,7 @@ const char* const good_header = "{'descr': '<i2', 'fortran_order': False, 'shape
 }  // namespace
 
 TEST_CASE("npy: views, expressions and bf16 are saved by value") {
-  const scratch_folder at;
+  const files::scratch at("x.npy");
   const auto x = counting(2, 3);
   save_npy(at.file, transpose(x));
   CHECK(same(load_npy<float, 2>(at.file), {3, 2}, {0, 3, 1, 4, 2, 5}));
@@ -49,7 +33,7 @@ TEST_CASE("npy: views, expressions and bf16 are saved by value") {
 }
 
 TEST_CASE("npy: a wrong rank or a narrowing type names the file and what it holds") {
-  const scratch_folder at;
+  const files::scratch at("x.npy");
   at.write(npy_with(good_header));
   CHECK(same(load_npy<float, 1>(at.file), {2}, {1, 2}));
   for (const std::string& message :
@@ -61,7 +45,7 @@ TEST_CASE("npy: a wrong rank or a narrowing type names the file and what it hold
 }
 
 TEST_CASE("npy: a missing, cut or damaged file is an io_error") {
-  const scratch_folder at;
+  const files::scratch at("x.npy");
   const auto error = [&] { return IO_ERROR(load_npy<float, 1>(at.file)); };
   CHECK_THAT(error(), ContainsSubstring("x.npy"));
   CHECK(!IO_ERROR(load_npy<float, 1>(at.folder)).empty());
@@ -87,12 +71,14 @@ TEST_CASE("npy: a missing, cut or damaged file is an io_error") {
     at.write(npy_with(header));
     CHECK_THAT(error(), ContainsSubstring("x.npy"));
   }
+  at.write(npy_with("{'\x1b[2J': 0}"));
+  CHECK_THAT(error(), EndsWith("the unknown key '?[2J'"));
   at.write("version 1 of a pointer to a large file");
   CHECK_THAT(error(), ContainsSubstring("git lfs pull"));
 }
 
 TEST_CASE("npy: a change to any byte of the header loads, or is an io_error") {
-  const scratch_folder at;
+  const files::scratch at("x.npy");
   const std::string whole = npy_with(good_header);
   for (std::size_t i = 0; i + 4 < whole.size(); ++i) {
     for (const char replacement : {'\0', '\'', '9', '\xff'}) {
@@ -103,7 +89,7 @@ TEST_CASE("npy: a change to any byte of the header loads, or is an io_error") {
 }
 
 TEST_CASE("npy: a failed save leaves the old file, and nothing else") {
-  const scratch_folder at;
+  const files::scratch at("x.npy");
   save_npy(at.file, counting(2));
   CHECK_THROWS_AS(save_npy(at.file, take<0>(counting(2), tensor<int, 1>{5})), index_error);
   CHECK_THAT(IO_ERROR(save_npy(at.folder / "missing" / "y.npy", counting(2))),
@@ -112,3 +98,33 @@ TEST_CASE("npy: a failed save leaves the old file, and nothing else") {
   CHECK(same(load_npy<float, 1>(at.file), {2}, {0, 1}));
   CHECK(at.entries() == 1);
 }
+
+#ifdef __linux__
+TEST_CASE("npy: a full disk leaves the old file, and nothing else") {
+  const files::scratch at("x.npy");
+  const auto x = counting(10'000);
+  files::check_full_disk(at, "save_npy", [&] { save_npy(at.file, x); });
+}
+#endif
+
+#ifndef _WIN32
+TEST_CASE("npy: a save goes through links, and keeps them and the file's permissions") {
+  namespace fs = std::filesystem;
+  const files::scratch at("latest.npy");
+  const fs::path real = at.folder / "runs" / "1.npy";
+  fs::create_directory(at.folder / "runs");
+  fs::create_symlink("runs/best.npy", at.file);
+  fs::create_symlink("1.npy", at.folder / "runs" / "best.npy");
+  save_npy(at.file, counting(2));
+  REQUIRE(fs::exists(real));
+
+  fs::permissions(real, fs::perms::owner_read | fs::perms::owner_write);
+  save_npy(at.file, counting(3));
+  CHECK(same(load_npy<float, 1>(real), {3}, {0, 1, 2}));
+  CHECK(fs::status(real).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+  CHECK(fs::is_symlink(at.file));
+
+  fs::create_symlink("loop.npy", at.folder / "loop.npy");
+  CHECK_THAT(IO_ERROR(save_npy(at.folder / "loop.npy", counting(2))), EndsWith("form a loop"));
+}
+#endif

@@ -117,16 +117,13 @@ std::string read_text(Input& in, index_t bytes) {
 /// Writes beside the target, which stays whole until `commit` renames the new file over it.
 class replacement_file {
  public:
-  explicit replacement_file(file_name given) : name_(std::move(given)), target_(name_.path) {
+  explicit replacement_file(file_name given)
+      : name_(std::move(given)), target_(behind_links(name_)) {
     namespace fs = std::filesystem;
     std::error_code error;
-    const fs::file_status old = fs::status(target_, error);
-    if (fs::exists(old)) {
-      if (!fs::is_regular_file(old)) name_.refuse({"it exists, and is not a regular file"});
-      // Through a link, replace the file and keep the link.
-      target_ = fs::canonical(name_.path, error);
-      if (error) name_.refuse({"cannot write it: ", error.message()});
-    }
+    const fs::file_status old = fs::status(name_.path, error);
+    if (fs::exists(old) && !fs::is_regular_file(old))
+      name_.refuse({"it exists, and is not a regular file"});
     static std::atomic<unsigned> serial;
     do {
       const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
@@ -177,6 +174,19 @@ class replacement_file {
   }
 
  private:
+  /// A save keeps a link and writes the file that it names, which need not exist yet.
+  static std::filesystem::path behind_links(const file_name& name) {
+    constexpr int most_links = 40;
+    std::filesystem::path path = name.path;
+    std::error_code error;
+    for (int links = 0; std::filesystem::is_symlink(path, error); ++links) {
+      if (links == most_links) name.refuse({"cannot write it: its links form a loop"});
+      path = path.parent_path() / std::filesystem::read_symlink(path, error);
+      if (error) name.refuse({"cannot write it: ", error.message()});
+    }
+    return path;
+  }
+
   file_name name_;
   std::filesystem::path target_;
   std::filesystem::path draft_;

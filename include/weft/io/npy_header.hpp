@@ -46,7 +46,7 @@ class npy_dictionary {
         header.shape = parse_shape();
         seen |= 4U;
       } else {
-        name_.refuse({"its header has the unknown key '", key.substr(0, 40), "'"});
+        name_.refuse({"its header has the unknown key ", excerpt(key)});
       }
       if (!accept(",") && !comes("}")) damaged("',' or '}'");
     }
@@ -88,7 +88,7 @@ class npy_dictionary {
   void parse_type(stored_array& header) {
     if (comes("[")) name_.refuse({"it holds records with named fields, not numbers"});
     std::string_view code = quoted();
-    const std::string_view given = code.substr(0, 40);
+    const std::string_view given = code;
     header.is_big_endian = code.starts_with(">");
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
     for (int i = 0; i <= static_cast<int>(dtype::f64); ++i) {
@@ -99,7 +99,7 @@ class npy_dictionary {
                   code.starts_with("O")   ? "pickled Python objects"
                   : code.starts_with("c") ? "complex numbers"
                                           : "elements",
-                  " of type '", given, "', which weft does not have"});
+                  " of type ", excerpt(given), ", which weft does not have"});
   }
 
   std::vector<index_t> parse_shape() {

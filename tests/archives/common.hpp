@@ -1,69 +1,25 @@
-// What the tests of both archive formats need: a folder, raw bytes, and error messages.
+// What the tests of both archive formats need: raw bytes, impostors, and error messages.
 #pragma once
 
 #include <cstdint>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <iterator>
-#include <random>
 #include <string>
 #include <utility>
 #include <vector>
-
-#ifdef __linux__
-#include <sys/resource.h>
-
-#include <csignal>
-#endif
 
 #include <weft/base/function_ref.hpp>
 #include <weft/core.hpp>
 #include <weft/io/named_tensor.hpp>
 
-#include "support/catch.hpp"
+#include "io/scratch.hpp"
 
 namespace archives {
 
-namespace fs = std::filesystem;
+using namespace files;
+
 using names = std::vector<std::string>;
 using sizes = std::vector<weft::index_t>;
 using numbers = std::vector<double>;
-
-/// A new folder, with the path of one file in it.
-struct scratch {
-  fs::path folder = fs::temp_directory_path() / ("weft-" + std::to_string(std::random_device()()));
-  fs::path file;
-
-  explicit scratch(const char* name) : file(folder / name) { fs::create_directory(folder); }
-  ~scratch() { fs::remove_all(folder); }
-
-  void write(const std::string& bytes) const { std::ofstream(file, std::ios::binary) << bytes; }
-  std::string read() const {
-    std::string bytes(fs::file_size(file), '\0');
-    std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes));
-    return bytes;
-  }
-  auto entries() const { return std::distance(fs::directory_iterator(folder), {}); }
-};
-
-#ifdef __linux__
-/// While it lives, a write beyond `bytes` fails as one to a full disk does.
-struct file_size_limit {
-  rlimit old_limit{};
-  void (*old_handler)(int) = std::signal(SIGXFSZ, SIG_IGN);
-
-  explicit file_size_limit(rlim_t bytes) {
-    getrlimit(RLIMIT_FSIZE, &old_limit);
-    const rlimit limit{bytes, old_limit.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  ~file_size_limit() {
-    setrlimit(RLIMIT_FSIZE, &old_limit);
-    (void)std::signal(SIGXFSZ, old_handler);
-  }
-};
-#endif
 
 inline std::string little_endian(std::uint64_t value, int bytes) {
   std::string text;
