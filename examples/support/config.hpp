@@ -5,6 +5,7 @@
 #include <fstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include <nlohmann/json.hpp>
 
@@ -14,7 +15,11 @@ class config_file {
   explicit config_file(const std::filesystem::path& path) : path_(path.string()) {
     std::ifstream in(path, std::ios::binary);
     if (!in) refuse("it cannot be opened");
-    json_ = nlohmann::json::parse(in, nullptr, /*allow_exceptions=*/false);
+    try {
+      json_ = nlohmann::json::parse(in);
+    } catch (const nlohmann::json::exception& error) {
+      refuse(error.what());
+    }
     if (!json_.is_object()) refuse("it is not a JSON object");
   }
 
@@ -26,10 +31,15 @@ class config_file {
   template <class T>
   T get(const std::string& key) const {
     if (!has(key)) refuse("it lacks \"" + key + "\"");
+    const nlohmann::json& given = json_.at(pointer_to(key));
+    const std::string complaint = "\"" + key + "\" is " + given.dump();
     try {
-      return json_.at(pointer_to(key)).get<T>();
-    } catch (const nlohmann::json::type_error&) {
-      refuse("\"" + key + "\" is " + json_.at(pointer_to(key)).dump());
+      T value = given.get<T>();
+      // nlohmann-json would cut a fraction off, or wrap.
+      if (std::is_integral_v<T> && nlohmann::json(value) != given) refuse(complaint);
+      return value;
+    } catch (const nlohmann::json::exception&) {
+      refuse(complaint);
     }
   }
 

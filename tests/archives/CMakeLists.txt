@@ -11,6 +11,10 @@ foreach(format npz safetensors)
   endif()
 endforeach()
 
+if(TARGET weft::safetensors)
+  list(APPEND sources model_config.cpp)
+endif()
+
 if(sources)
   weft_add_test(archives ${WEFT_TEST_ISA} ${sources})
   target_link_libraries(test_archives PRIVATE ${libraries})
