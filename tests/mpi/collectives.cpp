@@ -242,6 +242,9 @@ int main() {
   expect_error<std::logic_error>([] { const communicator too_early; }, "mpi::environment first");
   const mpi::environment running;
   const communicator world;
+  int threading = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&threading);
+  expect(threading >= MPI_THREAD_SERIALIZED, "threads other than the first may call MPI");
   check_types<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
               std::uint32_t, std::int64_t, std::uint64_t, f16, bf16, float, double>(world);
   // Several messages, which end inside a row.

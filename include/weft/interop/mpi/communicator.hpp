@@ -45,12 +45,14 @@ inline bool is_mpi_running() {
 
 namespace mpi {
 
-/// Starts MPI and ends it, unless the program has started it already.
+/// Starts MPI and ends it, unless the program has started it already. Any thread may then call MPI,
+/// but only one at a time.
 class environment {
  public:
   environment() : owns_(!detail::is_mpi_running()) {
     int provided = 0;
-    if (owns_) detail::check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
+    if (owns_)
+      detail::check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
   }
   environment(const environment&) = delete;
   environment& operator=(const environment&) = delete;
