@@ -1,0 +1,180 @@
+// A tensor in a device's memory, and the trees that such tensors are the leaves of.
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include <weft/core.hpp>
+#include <weft/gpu/runtime/execution.hpp>
+
+namespace weft {
+namespace detail::accel {
+
+/// Row-major elements that fill a buffer from its start.
+template <class T, std::size_t Rank>
+struct device_leaf {
+  static constexpr auto facts = node_facts{.kind = node_kind::leaf, .is_on_device = true};
+
+  shared_memory elements;
+
+  const shared_memory* data() const { return &elements; }
+  static const shape_t<0>& strides() {
+    static constexpr shape_t<0> unused{};
+    return unused;
+  }
+};
+
+template <class T, std::size_t Rank>
+using leaf_node = node<device_leaf<T, Rank>, T, all_sizes<Rank, sizes<>>>;
+
+template <class X>
+extents extents_of(const X& x) {
+  return {x.stored_shape().data(), rank_of<X>};
+}
+
+/// The memory that a device tensor, or a view of one, stands for.
+template <class Op, class T, class Sizes, class... Operand>
+place place_of(const node<Op, T, Sizes, Operand...>& x) {
+  if constexpr (Op::facts.kind == node_kind::leaf) {
+    return row_major_place(dtype_of<T>, extents_of(x), x.op.elements);
+  } else {
+    place inner = place_of(child_at<0>(x.children));
+    if constexpr (Op::facts.kind == node_kind::view) {
+      return viewed(inner, Op::facts.targets, x.op.starts.begin(), x.op.steps.begin(),
+                    extents_of(x));
+    } else {
+      const extents& from = inner.shape;
+      if (!is_row_major(from.sizes.begin(), inner.strides.begin(), from.rank)) {
+        fail<shape_error>(
+            "reshape",
+            {"cannot assign through ", {from.sizes.begin(), from.rank}, ": it is not contiguous"});
+      }
+      try_reshape(inner, extents_of(x));
+      return inner;
+    }
+  }
+}
+
+/// A tree with its arguments, which point into it.
+template <class Tree>
+struct traced_tree {
+  using Planned = planned_for<Tree>;
+  static constexpr bool has_scalar = has_scalar_function(Planned::value);
+  static_assert(!has_scalar, "weft::elementwise_scalar runs only on the CPU; use elementwise");
+  static_assert(has_scalar || traced_plan<Planned>::runs_on_devices,
+                "weft: packed and quantized weights are for the CPU; upload the plain tensor");
+
+  list<argument, Planned::node_count> arguments;
+
+  explicit traced_tree(const Tree& tree) : arguments(arguments_of(tree)) {}
+  operator formula() const {
+    return {&Planned::value, traced_plan<Planned>::code, arguments.begin()};
+  }
+};
+
+template <class X>
+using traced_for = traced_tree<node_t<const X&>>;
+
+/// Whether `Source` can be written to `Dest`. If not, compilation stops with a sentence.
+template <class Dest, class Source>
+constexpr bool check_assignment() {
+  using Tree = node_t<decltype(hold_as<element_t<Dest>>(std::declval<const Source&>()))>;
+  constexpr dtype from = dtype_of<element_t<decltype(hold_as<Source>(std::declval<Source>()))>>;
+  constexpr bool is_apart = on_device<Dest> && !has_host_operand(planned_for<Tree>::value);
+  constexpr bool is_writable = is_writable_node<Dest> || !on_device<Dest>;
+  constexpr bool fits = may_broadcast_to(shape_of<Tree>, shape_of<Dest>);
+  constexpr bool keeps_values = assignable(from, dtype_of<element_t<Dest>>) ||
+                                (scalar<Source> && kind_of(from) != type_kind::floating);
+  static_assert(is_apart, "weft: cannot mix host and device tensors; use upload or to_host");
+  static_assert(is_writable, "weft: the destination is read-only");
+  static_assert(fits, "weft: the static sizes cannot broadcast to the destination's");
+  static_assert(keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
+  return is_apart && is_writable && fits && keeps_values;
+}
+
+}  // namespace detail::accel
+
+namespace gpu {
+
+/// Row-major elements in a device's memory, with run-time sizes. It is a value, as `tensor` is: a
+/// copy is deep, and an expression or view keeps its storage alive. It keeps its device alive too.
+template <class T, std::size_t Rank>
+class device_tensor : public detail::accel::leaf_node<T, Rank> {
+  using base = detail::accel::leaf_node<T, Rank>;
+
+ public:
+  /// On no device, until it is assigned to.
+  device_tensor() : base({}, {}) {}
+
+  /// Leaves the elements unset.
+  device_tensor(const std::shared_ptr<detail::accel::backend>& on, std::string_view operation,
+                const detail::shape_t<Rank>& shape)
+      : base(shape,
+             {std::make_shared<detail::accel::memory>(
+                 on, operation, detail::checked_count(operation, shape) * detail::size_of<T>)}) {}
+
+  device_tensor(const device_tensor& other) : device_tensor() { *this = other; }
+  device_tensor(device_tensor&&) noexcept = default;
+  ~device_tensor() = default;
+
+  template <expression E>
+  device_tensor(const E& source) : device_tensor() {
+    assign("eval", source);
+  }
+
+  device_tensor& operator=(device_tensor&&) noexcept = default;
+
+  device_tensor& operator=(const device_tensor& other) {
+    if (other.op.elements == nullptr) return *this = device_tensor();
+    if (this != &other) assign("operator=", other);
+    return *this;
+  }
+
+  /// Keeps the storage if the shape stays, and else resizes.
+  template <expression E>
+  device_tensor& operator=(const E& source) {
+    assign("operator=", source);
+    return *this;
+  }
+
+  /// Fills the tensor.
+  template <scalar S>
+  device_tensor& operator=(S value) {
+    detail::device_evaluator<S>::assign("operator=", *this, value);
+    return *this;
+  }
+
+ private:
+  template <class E>
+  void assign(std::string_view operation, const E& source) {
+    if constexpr (detail::check_conversion<T, typename base::sizes_type, E>() &&
+                  detail::accel::check_assignment<device_tensor, E>()) {
+      const auto& tree = detail::to_node(source);
+      const detail::accel::traced_for<E> traced(tree);
+      const auto on = detail::accel::device_of(operation, traced);
+      const bool keeps_storage = this->op.elements != nullptr && this->op.elements->owner == on &&
+                                 this->shape() == source.shape();
+      device_tensor resized;
+      if (!keeps_storage) resized = device_tensor(on, operation, source.shape());
+      detail::accel::execute(operation, traced,
+                             detail::accel::place_of(keeps_storage ? *this : resized));
+      if (!keeps_storage) *this = std::move(resized);
+    }
+  }
+};
+
+}  // namespace gpu
+
+namespace detail {
+
+template <class T, std::size_t Rank>
+inline constexpr bool is_writable_node<gpu::device_tensor<T, Rank>> = true;
+
+template <class X>
+inline constexpr bool is_device_tensor = false;
+template <class T, std::size_t Rank>
+inline constexpr bool is_device_tensor<gpu::device_tensor<T, Rank>> = true;
+
+}  // namespace detail
+}  // namespace weft
