@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <string>
 
-#include <weft/gpu/codegen.hpp>
+#include <weft/core.hpp>
 
 #include "support/reference.hpp"
 
@@ -45,8 +45,5 @@ reference::array as_array(const weft::tensor<T, Rank>& x) {
 using blocks = std::vector<reference::array>;
 
 blocks conform_on_cpu(bool only_blocks);
-/// Unless it `computes`, the device only collects the kernels.
-blocks conform_on(const weft::gpu::device& device, bool computes);
-void check_runtime(const weft::gpu::device& device);
 
 }  // namespace weft::gpu_test

@@ -8,12 +8,11 @@
 #include <functional>
 #include <stdexcept>
 
-#include <weft/gpu/codegen.hpp>
 #include <weft/gpu/runtime/shared_library.hpp>
 
-namespace weft::gpu_test {
+#include "on_device.hpp"
 
-namespace accel = weft::detail::accel;
+namespace weft::gpu_test {
 
 class metal_runner final : public accel::backend {
  public:

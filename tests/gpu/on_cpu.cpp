@@ -1,4 +1,6 @@
+// The CPU as the place where the suite runs. This unit needs none of the GPU headers.
 #include "conformance.hpp"
+#include "properties.hpp"
 
 namespace weft::gpu_test {
 namespace {
@@ -24,5 +26,7 @@ blocks conform_on_cpu(bool only_blocks) {
   if (!only_blocks) conformance<cpu>({}).operations();
   return conformance<cpu>({}).network_blocks();
 }
+
+std::vector<outcome> random_cases_on_cpu() { return random_cases(cpu{}); }
 
 }  // namespace weft::gpu_test

@@ -76,7 +76,8 @@ inline void embed_kernels(void (*work)(const device&), const embed_options& opti
     }
   }
   if (modules.empty()) detail::fail<device_error>("embed_kernels", {"nothing was evaluated"});
-  std::string arrays = "#include <weft/gpu/runtime/embedded.hpp>\n";
+  // The arrays are local to the function, so that a unity build can join such files with any other.
+  std::string arrays;
   std::string entries;
   for (const auto& [identity, words] : modules) {
     const accel::hex id{identity, 16};
@@ -88,8 +89,10 @@ inline void embed_kernels(void (*work)(const device&), const embed_options& opti
     accel::write(entries, "  {0x", id, "U, k", id, ", sizeof k", id, "},\n");
   }
   std::ofstream out(options.path);
-  out << arrays << "static const weft::gpu::embedded_kernel all[] = {\n"
-      << entries << "};\nweft::gpu::embedded_kernels " << options.name << "() { return all; }\n";
+  out << "#include <weft/gpu/runtime/embedded.hpp>\nweft::gpu::embedded_kernels " << options.name
+      << "() {\n"
+      << arrays << "static const weft::gpu::embedded_kernel kernels[] = {\n"
+      << entries << "};\nreturn kernels;\n}\n";
   if (!out.flush()) detail::fail<io_error>("embed_kernels", {"cannot write ", options.path});
 }
 

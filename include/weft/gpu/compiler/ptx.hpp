@@ -96,7 +96,8 @@ class ptx_printer {
     if (debug_.file != nullptr && s.name != name_ && !is_prologue(s.what)) {
       write(out_, "// ", k_.names[name_ = s.name], "\n");
     }
-    s.what >= op::add&& s.what < op::from_half ? arithmetic(i) : other(i);
+    if (s.what >= op::add && s.what < op::from_half) return arithmetic(i);
+    other(i);
   }
 
   void arithmetic(int i) {

@@ -66,7 +66,7 @@ inline void run_check(context& ctx, call& c, const access& indices, const extent
                       std::string_view operation, const node_code& rule, index_t size) {
   const space all = c.arguments(shape);
   const int verdicts = c.buffer(ctx.device.verdicts(), dtype::i32, true);
-  const int check = ctx.device.add_check(operation, rule.axis, size);
+  const int check = ctx.device.checks.add(operation, rule.axis, size);
   const number slot = c.argument(check);
   const number low = c.argument(rule.allows_negative ? -size : 0);
   const number high = c.argument(size);

@@ -1,6 +1,8 @@
 // Matrix products and convolutions, which feed one tiled kernel.
 #pragma once
 
+#include <optional>
+
 #include <weft/gpu/kernels/stages.hpp>
 #include <weft/gpu/kernels/team.hpp>
 

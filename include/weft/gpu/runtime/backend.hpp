@@ -2,17 +2,16 @@
 #pragma once
 
 #include <bit>
-#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include <weft/base/errors.hpp>
 #include <weft/gpu/compiler/ir.hpp>
 #include <weft/gpu/runtime/embedded.hpp>
+#include <weft/gpu/runtime/index_checks.hpp>
 
 namespace weft::gpu {
 
@@ -139,7 +138,7 @@ class backend {
   program load(kernel k) {
     program made;
     for (const buffer_slot& slot : k.buffers) {
-      if (slot.table != nullptr) made.tables.add(resident(slot.table, slot.table_bytes));
+      if (slot.table != nullptr) made.tables.add(table_of(slot));
     }
     const std::uint64_t identity = fingerprint(k, target);
     handle& code = compiled_[identity];
@@ -156,29 +155,23 @@ class backend {
 
   // ---- Indices that a kernel checks
 
-  /// A word for each check: 0, or an index that is out of range, plus 1 unless it is negative.
-  handle verdicts() { return resident(no_verdicts.begin(), sizeof no_verdicts); }
+  index_checks checks;
+
+  /// The buffer of `index_checks::verdicts`.
+  handle verdicts() {
+    if (verdicts_ == 0) verdicts_ = permanent(no_verdicts.begin(), sizeof no_verdicts);
+    return verdicts_;
+  }
 
   /// Makes room for the checks of one evaluation.
   void reserve_checks(int count) {
-    if (checks_.count() + count > max_checks) collect_verdicts();
+    if (checks.count() + count > index_checks::capacity) collect_verdicts();
   }
 
-  /// Returns the check's place in `verdicts()`.
-  int add_check(std::string_view operation, int axis, index_t size) {
-    return checks_.add({operation, axis, size, 0});
-  }
-
-  /// Throws the first error that a kernel has found since the last call.
+  /// Throws a wrong index that a kernel has found, if the caller is to be told of it.
   void report_errors() {
     collect_verdicts();
-    if (!failed_) return;
-    const index_check c = *failed_;
-    failed_.reset();
-    const bool is_huge = magnitude(c.verdict) >= 0x7FFFFFFF;
-    fail<index_error>(c.operation,
-                      {"index ", c.verdict - (c.verdict > 0 ? 1 : 0), is_huge ? " or beyond" : "",
-                       " is out of range for axis ", c.axis, " of size ", c.size});
+    checks.report();
   }
 
  protected:
@@ -190,46 +183,40 @@ class backend {
   /// For a driver's destructor, once the device is idle.
   void release_all() {
     for (const auto& [bytes, buffer] : pool_) release(buffer);
-    for (const auto& [data, buffer] : residents_) release(buffer);
+    for (const handle buffer : permanent_) release(buffer);
   }
 
  private:
-  struct index_check {
-    std::string_view operation;
-    int axis;
-    index_t size;
-    index_t verdict;
-  };
+  static constexpr index_checks::verdicts no_verdicts{};
 
-  static constexpr int max_checks = 1024;
-  static constexpr list<std::int32_t, max_checks> no_verdicts{};
-
-  handle resident(const void* data, index_t bytes) {
-    if (const auto found = residents_.find(data); found != residents_.end()) return found->second;
+  /// A copy that lasts as long as the device, and does not count as in use.
+  handle permanent(const void* data, index_t bytes) {
     index_t taken = bytes;
-    const handle buffer = residents_[data] = take("eval", taken);
+    const handle buffer = take("eval", taken);
+    permanent_.add(buffer);
     stats.bytes_in_use -= taken;
     write(buffer, data, bytes);
     return buffer;
   }
 
+  handle table_of(const buffer_slot& slot) {
+    handle& buffer = tables_[slot.table];
+    if (buffer == 0) buffer = permanent(slot.table, slot.table_bytes);
+    return buffer;
+  }
+
   void collect_verdicts() {
-    if (checks_.empty()) return;
-    list<std::int32_t, max_checks> found{};
-    read(verdicts(), found.begin(), 4 * checks_.count());
-    for (int i = 0; i < checks_.count() && !failed_; ++i) {
-      checks_[i].verdict = found[i];
-      if (found[i] != 0) failed_ = checks_[i];
-    }
-    if (failed_) write(verdicts(), no_verdicts.begin(), sizeof no_verdicts);
-    checks_.clear();
+    if (checks.count() == 0) return;
+    index_checks::verdicts found{};
+    read(verdicts(), found.begin(), 4 * checks.count());
+    if (checks.judge(found)) write(verdicts(), no_verdicts.begin(), sizeof no_verdicts);
   }
 
   std::multimap<index_t, handle> pool_;
-  std::map<const void*, handle> residents_;
+  sequence<handle> permanent_;
+  std::map<const void*, handle> tables_;
+  handle verdicts_ = 0;
   std::map<std::uint64_t, handle> compiled_;
-  sequence<index_check> checks_;
-  std::optional<index_check> failed_;
 };
 
 /// A buffer from the pool. It keeps its device alive.
@@ -255,35 +242,5 @@ class memory {
 };
 
 using shared_memory = std::shared_ptr<memory>;
-
-/// Generates kernels and runs none.
-class recorder final : public backend {
- public:
-  explicit recorder(const gpu::target& on) {
-    name = "the recorder";
-    target = on;
-    keeps_kernels = true;
-  }
-
-  void write(handle /*to*/, const void* /*from*/, index_t /*bytes*/) override {}
-  void read(handle /*from*/, void* to, index_t bytes) override {
-    std::memset(to, 0, static_cast<std::size_t>(bytes));
-  }
-  void launch(handle code, const sequence<handle>& /*buffers*/,
-              const sequence<std::int32_t>& /*words*/, index_t groups) override {
-    const kernel& k = kept[static_cast<int>(code) - 1];
-    append(launches, {"  ", k.name, ": ", groups, " x ", k.threads, " threads\n"});
-  }
-
-  /// A line for each.
-  std::string launches;
-
- private:
-  handle allocate(index_t /*bytes*/) override { return 1; }
-  void release(handle /*buffer*/) override {}
-  handle compile(const kernel& /*k*/, const gpu::embedded_kernel* /*ready*/) override {
-    return kept.size() + 1;
-  }
-};
 
 }  // namespace weft::detail::accel

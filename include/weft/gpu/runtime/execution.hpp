@@ -7,6 +7,7 @@
 #include <weft/gpu/kernels/chains.hpp>
 #include <weft/gpu/kernels/producers.hpp>
 #include <weft/gpu/kernels/rows.hpp>
+#include <weft/gpu/runtime/recorder.hpp>
 
 namespace weft::detail::accel {
 
@@ -188,7 +189,8 @@ inline void update_by_index(std::string_view operation, const place& dest, int a
 
 inline std::string describe_launches(const formula& f) {
   const std::shared_ptr<backend> real = device_of("explain", f);
-  const auto device = std::make_shared<recorder>(real->target);
+  const std::lock_guard lock(real->mutex);
+  const auto device = std::make_shared<recorder>(real->target, real.get());
   execution run(device, "explain", f, false);
   run.run(run.fresh(f.steps->nodes.back().type, run.shape_at(f.steps->nodes.size - 1)));
   return join({"on ", real->name, "\n", device->launches});

@@ -108,11 +108,11 @@ class vulkan_backend final : public backend {
     if (open_ == nullptr) return;
     batch& b = *std::exchange(open_, nullptr);
     order(b, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
-    check(vk_.EndCommandBuffer(b.commands), "record work");
     auto info = described<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
     info.commandBufferCount = 1;
     info.pCommandBuffers = &b.commands;
-    const VkResult result = vk_.QueueSubmit(queue_, 1, &info, b.done);
+    VkResult result = vk_.EndCommandBuffer(b.commands);
+    if (result == VK_SUCCESS) result = vk_.QueueSubmit(queue_, 1, &info, b.done);
     // What the batch held will never be computed, so nothing that follows can be trusted.
     if (result < VK_SUCCESS) failure_ = result;
     check(result, "submit work");

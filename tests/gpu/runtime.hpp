@@ -1,33 +1,22 @@
+// What every device does alike: values, errors, the pool and the cache, and threads.
+#pragma once
+
 #include <sstream>
 #include <thread>
 
-#include "conformance.hpp"
+#include "on_device.hpp"
 
 namespace weft::gpu_test {
-namespace {
 
-struct on_device {
-  weft::gpu::device device;
-  bool computes;
-  bool has_double = device.target().has_double;
-  bool has_subnormals = device.target().keeps_subnormals;
-
-  template <class T, std::size_t Rank>
-  weft::gpu::device_tensor<T, Rank> put(const tensor<T, Rank>& x) const {
-    return device.upload(x);
-  }
-  template <class E>
-  reference::array get(const E& formula) const {
-    return as_array(to_host(formula));
-  }
-};
+/// In other_library.cpp, which shares none of weft's variables with this program.
+void report_errors_in_other_library(accel::backend& device);
 
 template <class E>
 bool holds(const E& formula, const reference::numbers& values) {
   return as_array(to_host(formula)).values == values;
 }
 
-void check_values(const weft::gpu::device& device) {
+inline void check_values(const weft::gpu::device& device) {
   auto a = device.upload(tensor<float, 1>{1, 2, 3});
   auto copy = a;
   const auto formula = a * 2;
@@ -43,7 +32,7 @@ void check_values(const weft::gpu::device& device) {
   expect_error<weft::shape_error>("cannot broadcast [3] to [2]", [&] { eval_into(a, copy); });
   expect_error<weft::device_error>("on no device", [&] { a = decltype(a)() * 2; });
 
-  const weft::gpu::device other(std::make_shared<weft::detail::accel::recorder>(device.target()));
+  const weft::gpu::device other(std::make_shared<accel::recorder>(device.target()));
   expect_error<weft::device_error>("different devices", [&] { a *= other.empty<float>(2); });
   expect_error<weft::device_error>("is past the limit of " + device.name(),
                                    [&] { device.empty<float>(1 << 20, 1 << 20); });
@@ -51,7 +40,7 @@ void check_values(const weft::gpu::device& device) {
                                    [&] { to_host(sum(broadcast_to(a, 1 << 30, 2))); });
 }
 
-void check_indices(const weft::gpu::device& device) {
+inline void check_indices(const weft::gpu::device& device) {
   const auto x = device.upload(tensor<float, 1>{1, 2, 3});
   auto y = x;
   for (const weft::index_t wrong : {3, -4}) {
@@ -70,7 +59,30 @@ void check_indices(const weft::gpu::device& device) {
   expect(holds(y, {6, 2, 4}));
 }
 
-void check_reuse(const weft::gpu::device& device) {
+inline void check_who_is_told(const gpu::device& device) {
+  const auto x = device.upload(tensor<float, 1>{1, 2, 3});
+  const auto wrong = take(x, device.upload(tensor<index_t, 1>{0, 3, 1})) * 2;
+  const auto is_told = [&] { expect_error<index_error>("index 3", [&] { to_host(x); }); };
+  const auto give_work = [&] { eval(wrong); };
+  const auto is_left_alone = [&] { expect(holds(x, {1, 2, 3})); };
+
+  give_work();
+  std::thread(is_told).join();
+  std::thread(is_left_alone).join();
+  is_told();
+  is_left_alone();
+
+  // The last of these threads usually has the id of the first.
+  std::thread(give_work).join();
+  is_told();
+  std::thread(is_left_alone).join();
+
+  give_work();
+  expect_error<index_error>("index 3", [&] { report_errors_in_other_library(backend_of(device)); });
+  is_left_alone();
+}
+
+inline void check_reuse(const weft::gpu::device& device) {
   const auto round = [&](weft::index_t size) {
     const auto x = device.upload(weft::ones<float>(size, 3));
     device.synchronize();
@@ -95,7 +107,7 @@ void check_reuse(const weft::gpu::device& device) {
   expect(std::equal(large.begin(), large.end(), back.begin(), back.end()));
 }
 
-void check_threads(const weft::gpu::device& device) {
+inline void check_threads(const weft::gpu::device& device) {
   bool is_right[3] = {};
   std::vector<std::thread> threads;
   for (bool& result : is_right) {
@@ -109,16 +121,10 @@ void check_threads(const weft::gpu::device& device) {
   expect(is_right[0] && is_right[1] && is_right[2]);
 }
 
-}  // namespace
-
-blocks conform_on(const weft::gpu::device& device, bool computes) {
-  conformance<on_device>({device, computes}).operations();
-  return conformance<on_device>({device, computes}).network_blocks();
-}
-
-void check_runtime(const weft::gpu::device& device) {
+inline void check_runtime(const weft::gpu::device& device) {
   check_values(device);
   check_indices(device);
+  check_who_is_told(device);
   check_reuse(device);
   check_threads(device);
 }
