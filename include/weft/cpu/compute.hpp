@@ -116,13 +116,9 @@ WEFT_INLINE void prefetch_share(const std::byte*& upcoming) {
   upcoming += N * size_of<float>;
 }
 
+/// `run(inputs, spot)` gives a term's value.
 template <class Term>
 struct computation;
-
-template <class Term, class Inputs, int N, bool Partial>
-WEFT_INLINE auto compute(const Inputs& in, spot<N, Partial> at) {
-  return computation<Term>::run(in, at);
-}
 
 template <int Window, class Stored>
 struct computation<load_term<Window, Stored>> {
@@ -153,7 +149,7 @@ struct computation<memo_term<Window, T, Term>> {
     const window& w = in.windows[Window];
     T* kept = at.template row_of<T>(w) + (w.advances ? at.col : 0);
     if (w.role == memo_role::reuse) return detail::from_lanes<T>(at.load(kept));
-    const auto lanes = detail::to_lanes<T>(compute<Term>(in, at));
+    const auto lanes = detail::to_lanes<T>(computation<Term>::run(in, at));
     if (w.role == memo_role::keep) at.store(kept, lanes);
     return detail::from_lanes<T>(lanes);
   }
@@ -192,31 +188,45 @@ WEFT_INLINE auto apply_node(const scalar_function_op<F, T...>& op, int count, co
   return detail::load_value<lanes>(static_cast<const Result*>(results.begin()));
 }
 
+/// `apply_node` as a constructor. Unlike a call, braces compute the operands in order, so that a
+/// memo is kept before it is reused.
+template <class Result>
+struct applied {
+  Result value;
+
+  template <class Op, class... V>
+  WEFT_INLINE applied(const Op& op, int count, const V&... values)
+      : value(apply_node(op, count, values...)) {}
+};
+template <class Op, class... V>
+applied(const Op& op, int count, const V&... values)
+    -> applied<decltype(apply_node(op, count, values...))>;
+
 template <class Op, int Constant, class... Operands>
 struct computation<apply_term<Op, Constant, Operands...>> {
   template <class Inputs, int N, bool Partial>
   WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
-    return next<Operands...>(in, at);
-  }
-
-  // One operand after another, because a memo must be kept before it is reused.
-  template <class First, class... Rest, class Inputs, class Spot, class... V>
-  WEFT_INLINE static auto next(const Inputs& in, Spot at, const V&... done) {
-    const auto value = compute<First>(in, at);
-    if constexpr (sizeof...(Rest) > 0) {
-      return next<Rest...>(in, at, done..., value);
-    } else if constexpr (std::is_empty_v<Op> && std::is_default_constructible_v<Op>) {
-      return apply_node(Op{}, at.count, done..., value);
+    if constexpr (std::is_empty_v<Op> && std::is_default_constructible_v<Op>) {
+      return applied{Op{}, at.count, computation<Operands>::run(in, at)...}.value;
     } else {
-      return apply_node(*in.template constant_as<const Op*>(Constant), at.count, done..., value);
+      const Op& op = *in.template constant_as<const Op*>(Constant);
+      return applied{op, at.count, computation<Operands>::run(in, at)...}.value;
     }
+  }
+};
+
+template <class Term>
+struct computation<called_term<Term>> {
+  template <class Inputs, int N, bool Partial>
+  WEFT_FLATTEN WEFT_NOINLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+    return computation<Term>::run(in, at);
   }
 };
 
 /// The program's value, as the lanes of a `To`.
 template <class Program, class To, class Spot>
 WEFT_INLINE auto compute_as(const inputs_for<Program>& in, Spot at) {
-  const auto value = compute<typename Program::term>(in, at);
+  const auto value = computation<typename Program::term>::run(in, at);
   return detail::to_lanes<To>(detail::convert_value<To, typename Program::value_type>(value));
 }
 

@@ -85,8 +85,7 @@ struct evaluator<this_isa> {
       constexpr bool keeps_values = assignable(from, dtype_of<element_t<Dest>>) ||
                                     (scalar<Source> && kind_of(from) != type_kind::floating);
       using Tree = node_t<decltype(hold_as<element_t<Dest>>(source))>;
-      constexpr bool is_small = length(typename entries<Tree>::type{}) <= max_nodes;
-      static_assert(is_small, "weft: an expression has at most 512 nodes; eval a part of it first");
+      constexpr bool is_small = Tree::node_count <= max_nodes;
       static_assert(is_writable, "weft: the destination is read-only");
       static_assert(fits, "weft: the static sizes cannot broadcast to the destination's");
       static_assert(keeps_values, "weft: this assignment can lose values; use cast<T>(x)");

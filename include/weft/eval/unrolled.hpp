@@ -68,7 +68,7 @@ struct padded_values {
 /// The node at `Index` of a tree's flat list.
 template <int Index, class Op, class T, class Sizes, class... Children>
 WEFT_INLINE const auto& node_at(const node<Op, T, Sizes, Children...>& tree) {
-  constexpr int counts[] = {length(typename entries<Children>::type{})..., 1};
+  constexpr int counts[] = {Children::node_count..., 1};
   constexpr stretch child = [&] {
     stretch found{0, 0};
     while (found.first + counts[found.count] <= Index) found.first += counts[found.count++];

@@ -10,9 +10,38 @@
 
 namespace weft::detail {
 
-template <std::size_t I, class Child>
+/// The most nodes in one expression, counting every tensor, scalar and operation.
+inline constexpr int max_nodes = 512;
+
+template <std::size_t I, class Child, bool IsLarge = (Child::node_count > 32)>
 struct child_slot {
   Child child;
+
+  template <class F>
+  WEFT_INLINE void walk_child(F& visit) const {
+    child.walk(visit);
+  }
+};
+
+/// A tree is moved each time that it grows, so inlining all that is done to a large one would make
+/// compile time quadratic.
+template <std::size_t I, class Child>
+struct child_slot<I, Child, true> {
+  Child child;
+
+  WEFT_NOINLINE child_slot(const Child& given) : child(given) {}
+  WEFT_NOINLINE child_slot(Child&& given) : child(std::move(given)) {}
+  WEFT_NOINLINE child_slot(const child_slot&) = default;
+  WEFT_NOINLINE child_slot(child_slot&&) =
+      default;  // NOLINT(performance-noexcept-move-constructor)
+  child_slot& operator=(const child_slot&) = default;
+  child_slot& operator=(child_slot&&) = default;  // NOLINT(performance-noexcept-move-constructor)
+  WEFT_NOINLINE ~child_slot() = default;
+
+  template <class F>
+  WEFT_NOINLINE void walk_child(F& visit) const {
+    child.walk(visit);
+  }
 };
 
 template <class Indices, class... Children>
@@ -23,12 +52,12 @@ struct child_slots<std::index_sequence<I...>, Children...> : child_slot<I, Child
   /// Visits the children from first to last.
   template <class F>
   WEFT_INLINE void walk([[maybe_unused]] F& visit) const {
-    (child_slot<I, Children>::child.walk(visit), ...);
+    (child_slot<I, Children>::walk_child(visit), ...);
   }
 };
 
-template <std::size_t I, class Child>
-const Child& child_at(const child_slot<I, Child>& slot) {
+template <std::size_t I, class Child, bool IsLarge>
+const Child& child_at(const child_slot<I, Child, IsLarge>& slot) {
   return slot.child;
 }
 
@@ -45,6 +74,11 @@ class node : public shaped_base<T, Sizes>, public node_base {
  public:
   using node_type = node;
   static constexpr bool is_on_device = (Op::facts.is_on_device || ... || Children::is_on_device);
+  static constexpr int node_count = (1 + ... + Children::node_count);
+
+  // Only the first node past the limit says so.
+  static_assert(node_count <= max_nodes || ((Children::node_count > max_nodes) || ...),
+                "weft: an expression has at most 512 nodes; eval a part of it first");
 
   template <class... Parts>
   WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Parts&&... parts)

@@ -38,6 +38,10 @@ struct planned_step {
   int form = 0;
   /// Its entry in `plan::memos`, if a step of the same form in its kernel might spare the work.
   int memo = nowhere;
+  /// The steps that are inlined into it, itself included.
+  int length = 1;
+  /// It is too long to be inlined into the step that uses it.
+  bool is_called = false;
 };
 
 enum class stage_kind : std::uint8_t { map, fold, producer, source };

@@ -72,15 +72,10 @@ constexpr plan_summary summary_of(const plan& p) {
   return summary;
 }
 
-/// The most nodes in one expression, counting every tensor, scalar and operation.
-inline constexpr int max_nodes = 512;
-
 /// `Entries` is the flat list of an expression's nodes.
 template <class Entries>
 struct planned {
   static constexpr int node_count = length(Entries{});
-  static_assert(node_count <= max_nodes,
-                "weft: an expression has at most 512 nodes; eval a part of it first");
 
   static constexpr list<graph_node, node_count> nodes = lower(Entries{});
   static constexpr plan_sizes counts = measure({nodes.begin(), node_count});

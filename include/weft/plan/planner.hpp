@@ -155,6 +155,8 @@ class planner {
 
   // ---- Steps
 
+  static constexpr int longest_inlined = 64;
+
   constexpr planned_step open_step(step_kind kind, int n) {
     planned_step step{kind, n};
     step.operands.first = operands.size;
@@ -172,6 +174,8 @@ class planner {
   constexpr void adopt(planned_step& step, int child, int& previous) {
     (previous == nowhere ? step.first_child : steps[previous].next_sibling) = child;
     previous = child;
+    steps[child].is_called = steps[child].length > longest_inlined;
+    step.length += steps[child].is_called ? 1 : steps[child].length;
   }
 
   constexpr int load(int n, int stage, int view) {

@@ -23,6 +23,11 @@ struct apply_term {};
 template <int Window, class T, class Term>
 struct memo_term {};
 
+/// A term that is compiled as a function of its own. A compiler's time is quadratic in the length
+/// of a function, so a long formula is cut into several.
+template <class Term>
+struct called_term {};
+
 /// A term with what a kernel must know about it: `T` is its element type.
 template <class Term, class T, int Windows, int Constants, int Cost, bool IsWide>
 struct program {
@@ -63,9 +68,10 @@ struct term_at<Planned, Stage, Step, step_kind::apply, std::integer_sequence<int
                  std::is_empty_v<typename entry::op> ? 0
                                                      : step.constants.first - stage.constants.first,
                  typename term_at<Planned, Stage, child_step(Planned::value, Step, K)>::type...>;
-  using type = std::conditional_t<step.memo == nowhere, plain,
+  using whole = std::conditional_t<step.is_called, called_term<plain>, plain>;
+  using type = std::conditional_t<step.memo == nowhere, whole,
                                   memo_term<stage.operands.count + step.memo - stage.memos.first,
-                                            compute_t<typename entry::value_type>, plain>>;
+                                            compute_t<typename entry::value_type>, whole>>;
 };
 
 /// What a map stage computes, or what a fold stage folds.
