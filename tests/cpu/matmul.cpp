@@ -45,6 +45,19 @@ TEST_CASE("matmul: batches broadcast") {
   }
 }
 
+TEST_CASE("matmul: a batch that shares its right-hand matrix") {
+  const auto product = [](const auto& a, const auto& b) { return matmul(a, b); };
+  for (const layout a : testing::layouts) {
+    for (const layout out : {layout::dense, layout::padded, layout::transposed}) {
+      for (const shape<4> s : {shape<4>{3, 5, 1, 50}, {1, 7, 5, 1}, {2, 2, 29, 300}}) {
+        CAPTURE(a, out, s);
+        CHECK(agrees_into(out, 1e-12, product, sample<double>(1, s, a),
+                          sample<double>(2, shape<3>{1, s[3], 33})));
+      }
+    }
+  }
+}
+
 TEST_CASE("matmul: vectors follow NumPy's rules") {
   const tensor<float, 2> m{{1, 2, 3}, {4, 5, 6}};
   const tensor<float, 1> three{1, 0, -1};

@@ -75,8 +75,7 @@ TEST_CASE("engine: each path is taken where it should be") {
   CHECK_THAT(path_of({4, 1100, 300, layout::plain, layout::transposed}), StartsWith("dot"));
   CHECK_THAT(path_of({1100, 1, 300}), StartsWith("dot") && ContainsSubstring("transposed"));
   CHECK_THAT(path_of({2, 2, 9000}), ContainsSubstring("K split in 4"));
-  CHECK_THAT(path_of({3, 9, 9, layout::plain, layout::plain, 2, 3, true}),
-             ContainsSubstring("folded"));
+
   const setup tall{400, 70, 90, layout::plain, layout::transposed};
   CHECK_THAT(path_of(tall, 8), ContainsSubstring("once for all threads"));
   check<float>(tall);

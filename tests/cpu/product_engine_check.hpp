@@ -118,7 +118,7 @@ struct product_case {
                 b.origin[p * b.row_stride + j * b.col_stride];
           }
         }
-        problem.b = product_operand<T>::template of_packed<B>(packed.data(), s.k, s.n);
+        problem.b = product_operand<T>::template of_packed<B>(packed.data(), s.k);
       }
     }
 

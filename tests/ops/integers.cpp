@@ -149,11 +149,14 @@ namespace {
 namespace ops = weft::detail::ops;
 using weft::bf16;
 using weft::f16;
-using weft::detail::accepts;
+
 using weft::detail::weak;
 
+template <class Op, class... A>
+constexpr bool accepts =
+    weft::detail::signature_of<Op, A...>.refused == weft::detail::refusal::none;
 template <class R, class Op, class... A>
-constexpr bool gives = std::is_same_v<weft::detail::result_t<Op, A...>, R>&& accepts<Op, A...>;
+constexpr bool gives = accepts<Op, A...>&& std::is_same_v<weft::detail::result_t<Op, A...>, R>;
 
 static_assert(gives<float, ops::multiply, float, weak<double>>);
 static_assert(gives<float, ops::multiply, i64, weak<double>>);

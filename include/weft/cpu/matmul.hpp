@@ -64,7 +64,8 @@ struct product_layout {
     for (matrices* x : {&a, &b, &c}) std::swap(x->down, x->across);
   }
 
-  /// Makes the last batch axis part of the rows, if one right-hand matrix serves all of it.
+  /// Makes the last batch axis part of the rows, if one right-hand matrix serves all of it. That
+  /// matrix is then read once.
   bool join_rows(index_t extent) {
     const int axis = batch_rank - 1;
     if (extent == 1) return true;

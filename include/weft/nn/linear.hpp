@@ -25,7 +25,7 @@ struct cpu_implementation<this_isa, laid_out_matmul_op, T, A, B> {
     using maker = matmul_producer<T>;
     const auto panels = [](const operand& x, const product_layout& layout,
                            const product_layout::matrices& /*strides*/) {
-      return product_operand<T>::template of_packed<B>(x.address(x.offset), layout.k, layout.n);
+      return product_operand<T>::template of_packed<B>(x.address(x.offset), layout.k);
     };
     return space.make<maker>(s, request, &maker::template stored_as<A>, panels);
   }

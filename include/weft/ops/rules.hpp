@@ -154,7 +154,4 @@ using result_t = type_of<signature_of<Op, A...>.result>;
 template <class Op, int I, class... A>
 using operand_t = type_of<signature_of<Op, A...>.operands[I]>;
 
-template <class Op, class... A>
-inline constexpr bool accepts = signature_of<Op, A...>.refused == refusal::none;
-
 }  // namespace weft::detail

@@ -93,11 +93,6 @@ WEFT_INLINE value_t<T, N> load_value(const T* p) {
 }
 
 template <int N, class T>
-WEFT_INLINE value_t<T, N> load_value(const T* p, int count) {
-  return detail::from_lanes<T>(simd::load_partial<N>(p, count));
-}
-
-template <int N, class T>
 WEFT_INLINE value_t<T, N> splat_value(T x) {
   return detail::from_lanes<T>(simd::splat<N>(x));
 }
@@ -105,16 +100,6 @@ WEFT_INLINE value_t<T, N> splat_value(T x) {
 template <class T, class V>
 WEFT_INLINE void store_value(T* p, const V& value) {
   simd::store(p, detail::to_lanes<T>(value));
-}
-
-template <class T, class V>
-WEFT_INLINE void store_value(T* p, const V& value, int count) {
-  simd::store_partial(p, detail::to_lanes<T>(value), count);
-}
-
-template <class T, class V>
-WEFT_INLINE void stream_value(T* p, const V& value) {
-  simd::stream(p, detail::to_lanes<T>(value));
 }
 
 /// The integer of type `T` nearest to each lane.

@@ -40,11 +40,10 @@ struct product_operand {
     return {data, row_stride, col_stride, batch_strides, 0, gemm::kernel_tables<T, S>::by_target};
   }
 
-  /// A `k` x `n` matrix of packed weights. It can only be the right-hand operand.
+  /// A matrix of packed weights, with `k` rows. It can only be the right-hand operand.
   template <floating_element S>
-  static product_operand of_packed(const void* packed, index_t k, index_t /*n*/,
-                                   const index_t* batch_strides = nullptr) {
-    return {packed, packed_panel_cols, 1, batch_strides, k, gemm::kernel_tables<T, S>::by_target};
+  static product_operand of_packed(const void* packed, index_t k) {
+    return {packed, packed_panel_cols, 1, nullptr, k, gemm::kernel_tables<T, S>::by_target};
   }
 };
 

@@ -36,7 +36,7 @@ class product_job {
         sums_in_place_(problem.c != nullptr) {
     for (int axis = 0; axis < problem.batch_rank; ++axis) batches_ *= problem.batch_shape[axis];
     if (is_empty()) return;
-    if (batches_ > 1) fold_batch_into_rows();
+
     if (gemm::prefers_transpose(shape())) {
       std::swap(a_, b_);
       std::swap(m_, n_);
@@ -71,7 +71,7 @@ class product_job {
     }
     append(text,
            {", blocks ", plan_.block_rows, " x ", plan_.block_cols, " x ", plan_.block_depth});
-    if (folded_) text += ", batch folded into rows";
+
     if (transposed_) text += ", transposed";
     if (plan_.splits > 1) append(text, {", K split in ", plan_.splits});
     if (plan_.packs_a) text += ", packs A";
@@ -118,35 +118,6 @@ class product_job {
   bool is_empty() const { return batches_ == 0 || m_ == 0 || n_ == 0; }
   gemm::product_shape shape() const {
     return {batches_, m_, n_, problem_.k, a_.layout(), b_.layout()};
-  }
-
-  /// Whether the rows of all the matrices of a batch are evenly spaced, `stride` apart. If each has
-  /// only one row, this finds `stride`.
-  bool rows_continue(const index_t* batch_strides, index_t& stride) const {
-    if (batch_strides == nullptr) return false;
-    index_t rows = problem_.m;
-    for (int axis = problem_.batch_rank - 1; axis >= 0; --axis) {
-      if (problem_.batch_shape[axis] == 1) continue;
-      if (rows == 1) stride = batch_strides[axis];
-      if (batch_strides[axis] != rows * stride) return false;
-      rows *= problem_.batch_shape[axis];
-    }
-    return true;
-  }
-
-  /// A batch that shares one B is one tall product, which reads B once.
-  WEFT_NOINLINE void fold_batch_into_rows() {
-    for (int axis = 0; b_.batch_strides != nullptr && axis < problem_.batch_rank; ++axis) {
-      if (problem_.batch_shape[axis] > 1 && b_.batch_strides[axis] != 0) return;
-    }
-    index_t a_stride = a_.outer_stride;
-    if (!rows_continue(a_.batch_strides, a_stride)) return;
-    index_t c_stride = problem_.c_row_stride;
-    sums_in_place_ = sums_in_place_ && rows_continue(problem_.c_batch_strides, c_stride);
-    if (sums_in_place_) problem_.c_row_stride = c_stride;
-    a_.outer_stride = a_stride;
-    m_ *= std::exchange(batches_, 1);
-    folded_ = true;
   }
 
   index_t batch_offset(const index_t* strides, index_t batch) const {
@@ -313,7 +284,7 @@ class product_job {
   /// Small products often need no tasks, packing or scratch, whose set-up would outweigh them.
   bool is_one_call() const {
     return plan_.route == gemm::path::blocked && sums_in_place_ && !plan_.packs_a &&
-           !plan_.packs_b && b_.packed_rows == 0 && !folded_ && has_one_pass() && problem_.k > 0 &&
+           !plan_.packs_b && b_.packed_rows == 0 && has_one_pass() && problem_.k > 0 &&
            m_ <= plan_.group_rows && plan_.tasks(shape()) == 1;
   }
 
@@ -361,7 +332,7 @@ class product_job {
     deliver({0, 0, 0, m_, n_, shared, n_}, {0, 0, 0, 0, m_, n_, shared, 0});
   }
 
-  /// Undoes the transposition and the folding of the batch, and hands the block over.
+  /// Undoes the transposition, and hands the block over.
   WEFT_NOINLINE void deliver(product_block block, const task& t) const {
     if (transposed_) {
       const void* sums = block.sums;
@@ -373,19 +344,7 @@ class product_job {
       }
       block = {block.batch, block.col, block.row, block.cols, block.rows, sums, block.rows};
     }
-    if (!folded_) return hand_over(block, t.slot);
-    for (index_t done = 0; done < block.rows;) {
-      const index_t row = (block.row + done) % problem_.m;
-      const index_t rows = lesser(block.rows - done, problem_.m - row);
-      hand_over({(block.row + done) / problem_.m, row, block.col, rows, block.cols,
-                 static_cast<const T*>(block.sums) + done * block.stride, block.stride},
-                t.slot);
-      done += rows;
-    }
-  }
-
-  void hand_over(const product_block& block, int slot) const {
-    if (problem_.epilogue) return problem_.epilogue(block, slot);
+    if (problem_.epilogue) return problem_.epilogue(block, t.slot);
     T* to = destination(block.batch, block.row, block.col);
     const index_t to_stride = problem_.c_row_stride;
     // Narrow rows that follow one another on both sides go as one long row.
@@ -401,7 +360,7 @@ class product_job {
   index_t batches_ = 1;
   index_t m_, n_;
   bool sums_in_place_;
-  bool folded_ = false;
+
   bool transposed_ = false;
   gemm::schedule plan_;
   index_t shared_size_ = 0, slot_size_ = 0;
