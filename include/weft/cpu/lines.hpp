@@ -6,6 +6,7 @@
 
 #include <weft/cpu/ports.hpp>
 #include <weft/cpu/producer.hpp>
+#include <weft/cpu/scratch.hpp>
 #include <weft/expr/ordering.hpp>
 
 namespace weft::detail {
@@ -31,38 +32,31 @@ class line_producer final : public producer {
     const double elements = static_cast<double>(lines_.total()) * static_cast<double>(length_);
     const index_t wanted = workers_for(request.pool, elements * Work::cycles_per_element);
     workers_ = static_cast<int>(lesser(wanted, lines_.tiles()));
+    in_at_ = slot_.reserve<In>(lines_.tile * piece_);
+    out_at_ = slot_.reserve<Out>(lines_.tile * piece_);
+    states_at_ = slot_.reserve<state>(Work::needs_whole_line ? length_ : lines_.tile);
   }
 
   axis_groups groups() const override {
     return {lines_.cut.slot == unit_slot ? 0 : axis_bit(lines_.cut.slot), axis_bit(axis_)};
   }
   int workers() const override { return workers_; }
-  index_t scratch_bytes() const override { return workers_ * task_bytes(); }
+  index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
   std::string describe() const override { return join({lines_.tile, " lines at a time"}); }
 
   void run(std::byte* scratch) const override {
     run_tasks(request_.pool, workers_, lines_.tiles(), [&](index_t first, index_t last, int slot) {
-      for (index_t t = first; t < last; ++t) run_lines(t, scratch + slot * task_bytes(), slot);
+      for (index_t t = first; t < last; ++t) run_lines(t, scratch + slot * slot_.bytes(), slot);
     });
   }
 
  private:
   using state = typename Work::state;
 
-  template <class T>
-  index_t buffer_bytes() const {
-    return round_up(lines_.tile * piece_ * size_of<T>, cache_line);
-  }
-
-  index_t task_bytes() const {
-    const index_t states = Work::needs_whole_line ? length_ : lines_.tile;
-    return buffer_bytes<In>() + buffer_bytes<Out>() + round_up(states * size_of<state>, cache_line);
-  }
-
   void run_lines(index_t tile, std::byte* scratch, int slot) const {
-    const auto* in = reinterpret_cast<const In*>(scratch);
-    auto* out = reinterpret_cast<Out*>(scratch + buffer_bytes<In>());
-    auto* states = reinterpret_cast<state*>(scratch + buffer_bytes<In>() + buffer_bytes<Out>());
+    const In* in = part_of<In>(scratch, in_at_);
+    Out* out = part_of<Out>(scratch, out_at_);
+    state* states = part_of<state>(scratch, states_at_);
     per_slot at{};
     const tiled_loops::span rows = lines_.locate(tile, at);
     index_t offset = from_.offset;
@@ -72,7 +66,7 @@ class line_producer final : public producer {
     for (index_t col = 0; col < length_; col += piece_) {
       const index_t cols = lesser(piece_, length_ - col);
       const index_t results = lesser(cols, kept_);
-      from_.read(offset + col * across, down, across, scratch, piece_, rows.count, cols);
+      from_.read(offset + col * across, down, across, scratch + in_at_, piece_, rows.count, cols);
       for (index_t r = 0; r < rows.count; ++r) {
         Work::run(in + r * piece_, cols, out + r * piece_, results,
                   states + (Work::needs_whole_line ? 0 : r), col == 0);
@@ -92,6 +86,8 @@ class line_producer final : public producer {
   index_t piece_;
   tiled_loops lines_;
   int workers_ = 1;
+  scratch_layout slot_;
+  index_t in_at_ = 0, out_at_ = 0, states_at_ = 0;
 };
 
 /// Floats are summed in `double`, so that a long line does not stall. Integers wrap.

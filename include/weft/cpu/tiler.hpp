@@ -2,32 +2,11 @@
 #pragma once
 
 #include <weft/cpu/map_tile.hpp>
+#include <weft/cpu/members.hpp>
 #include <weft/cpu/ports.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
-
-/// Where a costly term's values wait for their twin.
-struct memo_slot {
-  memo_role role = memo_role::none;
-  /// The slot that keeps the values: itself, unless it reuses them.
-  const memo_slot* keeper = this;
-  index_t bytes = 0;
-  /// They wait for a later stage, so a whole block is kept and not just one vector.
-  bool spans_block = false;
-  index_t buffer = 0;
-};
-
-/// A stage as part of a kernel.
-struct member {
-  const stage* bound = nullptr;
-  bool is_narrow = false;
-  /// For each operand, its port.
-  table<int> ports;
-  table<memo_slot> memos;
-  /// Where its result lies among the locals.
-  index_t local = 0;
-};
 
 /// What one thread needs while it works.
 struct task {
@@ -126,15 +105,12 @@ class tiler {
       if (p.is_staged) p.buffer = reserve(elements * p.memory->bytes);
     }
     memo_down_ = memo_down;
-    pair_memos(block_elements);
+    pair_memos(members, block_elements, scratch_);
   }
 
   /// Sets aside part of every task's scratch, and returns its offset.
-  index_t reserve(index_t bytes) {
-    return std::exchange(scratch_bytes_, scratch_bytes_ + round_up(bytes, cache_line));
-  }
-
-  index_t scratch_bytes() const { return scratch_bytes_; }
+  index_t reserve(index_t bytes) { return scratch_.reserve(bytes); }
+  index_t scratch_bytes() const { return scratch_.bytes(); }
 
   /// Roughly, the cycles that one element of a member costs.
   WEFT_SETUP double cycles_per_element(const member& m) const {
@@ -294,62 +270,13 @@ class tiler {
     }
   }
 
-  static const planned_step& memo_step(const member& m, int k) {
-    const plan& steps = m.bound->context->steps;
-    return steps.steps[steps.memos[m.bound->planned->memos.first + k]];
-  }
-
-  static bool same_values(const member& a, int i, const member& b, int j) {
-    const planned_step& x = memo_step(a, i);
-    const planned_step& y = memo_step(b, j);
-    if (x.form != y.form || a.is_narrow != b.is_narrow) return false;
-    for (int k = 0; k < x.operands.count; ++k) {
-      if (a.ports[x.operands.first - a.bound->planned->operands.first + k] !=
-          b.ports[y.operands.first - b.bound->planned->operands.first + k]) {
-        return false;
-      }
-    }
-    return a.bound->context->same_constants(x.constants, y.constants);
-  }
-
-  /// The first slot with the same values. It is always computed, even where the others lie inside
-  /// a larger term that is reused.
-  void find_keeper(const member& m, int k, bool across_stages) const {
-    for (const member* earlier = across_stages ? members.begin() : &m; earlier <= &m; ++earlier) {
-      for (int j = 0; j < (earlier == &m ? k : earlier->memos.size); ++j) {
-        if (!same_values(*earlier, j, m, k)) continue;
-        earlier->memos[j].role = memo_role::keep;
-        earlier->memos[j].spans_block |= earlier != &m;
-        m.memos[k].role = memo_role::reuse;
-        m.memos[k].keeper = &earlier->memos[j];
-        return;
-      }
-    }
-  }
-
-  WEFT_SETUP void pair_memos(index_t block_elements) {
-    for (const member& m : members) {
-      for (int k = 0; k < m.memos.size; ++k) find_keeper(m, k, block_elements > 0 && !m.is_narrow);
-    }
-    for (const member& m : members) {
-      for (int k = 0; k < m.memos.size; ++k) {
-        memo_slot& slot = m.memos[k];
-        if (slot.role != memo_role::keep) continue;
-        const dtype type = m.bound->context->steps.nodes[memo_step(m, k).node].type;
-        slot.bytes = bytes_of(compute_type(type));
-        const index_t group = index_t{max_unroll} * base_lanes;
-        slot.buffer = reserve(slot.bytes * (slot.spans_block ? block_elements : group));
-      }
-    }
-  }
-
   list<int, unit_slot> active_;
   int active_count_ = 0;
   index_t most_windows_ = 0;
   /// The elements between two rows of a buffer.
   index_t pitch_ = 0;
   index_t memo_down_ = 0;
-  index_t scratch_bytes_ = 0;
+  scratch_layout scratch_;
 };
 
 }  // namespace WEFT_ISA

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include <weft/expr/hoist.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/expr/share.hpp>
 #include <weft/nn/checks.hpp>
@@ -15,27 +16,6 @@ auto over_root_mean_square(X&& values, double eps) {
   return share(std::forward<X>(values), [eps](const auto& x) {
     return x * rsqrt(weft::mean<-1>(square(x), keepdims) + eps);
   });
-}
-
-/// The identity, which asks for its operand to be computed once and not for every row.
-struct hoist : rules::common {
-  static constexpr std::string_view name = "hoist";
-  static constexpr int cost = costly;
-  template <class V>
-  WEFT_INLINE static auto apply(const V& x) {
-    return x;
-  }
-};
-
-template <class Operand>
-struct map_op<hoist, Operand> {
-  static constexpr node_facts facts{
-      .kind = node_kind::map, .name = hoist::name, .cost = hoist::cost, .is_hoisted = true};
-};
-
-template <class X>
-auto hoisted(X&& x) {
-  return node_builder<hoist, std::remove_cvref_t<X>>::build(std::forward<X>(x));
 }
 
 }  // namespace detail
