@@ -24,7 +24,7 @@ constexpr int unroll_for(int cost, bool is_wide) {
 }
 
 template <class Program>
-inline constexpr int group_lanes = base_lanes* unroll_for(Program::cost, Program::is_wide);
+inline constexpr int group_lanes = unroll_for(Program::cost, Program::is_wide) * base_lanes;
 
 /// Roughly, the cycles that `base_lanes` elements of a stage take in cache.
 constexpr double vector_cycles(const planned_stage& stage) {

@@ -98,8 +98,8 @@ struct compiled;
 template <class Planned, dtype Out, int... S>
 struct compiled<Planned, Out, std::integer_sequence<int, S...>> {
   // The first stage writes the destination.
-  static constexpr stage_code code[] = {code_at < Planned, S,
-                                        S == 0 ? Out : Planned::value.stages[S].type > ()...};
+  static constexpr dtype types[] = {(S == 0 ? Out : Planned::value.stages[S].type)...};
+  static constexpr stage_code code[] = {code_at<Planned, S, types[S]>()...};
   static constexpr compiled_plan value{
       &Planned::value,
       code,

@@ -21,6 +21,10 @@ struct dropdims_t {};
 template <class Keep>
 concept keep_option = std::same_as<Keep, keepdims_t> || std::same_as<Keep, dropdims_t>;
 
+/// The arguments of someone who means `maximum` or `minimum`.
+template <class A, class B>
+concept two_operands = !keep_option<B> && (expression<A> || expression<B>);
+
 template <class Fold, axis_map Targets>
 struct reduction_op {
   static constexpr node_facts facts{.kind = node_kind::reduction,
@@ -154,8 +158,8 @@ auto all_of(X&& x, Keep /*keep*/ = {}) {
 }
 
 template <class A, class B>
-requires((expression<A> || expression<B>)&&!detail::keep_option<B>) auto max(const A& /*a*/,
-                                                                             const B& /*b*/) {
+requires detail::two_operands<A, B>
+auto max(const A& /*a*/, const B& /*b*/) {
   static_assert(
       sizeof(A) == 0,
       "weft::max reduces one tensor, as in max<Axis>(x); for the larger of two, use maximum(a, b)");
@@ -163,8 +167,8 @@ requires((expression<A> || expression<B>)&&!detail::keep_option<B>) auto max(con
 }
 
 template <class A, class B>
-requires((expression<A> || expression<B>)&&!detail::keep_option<B>) auto min(const A& /*a*/,
-                                                                             const B& /*b*/) {
+requires detail::two_operands<A, B>
+auto min(const A& /*a*/, const B& /*b*/) {
   static_assert(sizeof(A) == 0,
                 "weft::min reduces one tensor, as in min<Axis>(x); for the smaller of two, use "
                 "minimum(a, b)");

@@ -23,7 +23,7 @@ auto over_root_mean_square(X&& values, double eps) {
 /// `x / sqrt(mean(x^2) + eps) * weight`, over the last axis.
 template <expression X, expression Weight>
 auto rms_norm(X&& x, Weight&& weight, double eps) {
-  constexpr bool fits = detail::rank_of < X >> 0 && detail::may_fit<Weight, X>;
+  constexpr bool fits = detail::rank_of<X> != 0 && detail::may_fit<Weight, X>;
   static_assert(fits, "weft::rms_norm: x needs an axis, and the weight must broadcast to x");
   if constexpr (fits) {
     detail::check_fits("rms_norm", weight, x);
@@ -38,7 +38,7 @@ auto rms_norm(X&& x, Weight&& weight, double eps) {
 template <expression X, expression Weight, expression Bias>
 auto layer_norm(X&& x, Weight&& weight, Bias&& bias, double eps) {
   constexpr bool fits =
-      detail::rank_of < X >> 0 && detail::may_fit<Weight, X> && detail::may_fit<Bias, X>;
+      detail::rank_of<X> != 0 && detail::may_fit<Weight, X> && detail::may_fit<Bias, X>;
   static_assert(fits, "weft::layer_norm: x needs an axis, and the parameters must broadcast to x");
   if constexpr (fits) {
     detail::check_fits("layer_norm", weight, x);

@@ -106,7 +106,7 @@ WEFT_INLINE void store_value(T* p, const V& value) {
 template <class T, class V>
 WEFT_INLINE auto saturate(V value) {
   using L = typename V::value_type;
-  if constexpr (lowest_of < T >> lowest_of<L>) {
+  if constexpr (lowest_of<L> < lowest_of<T>) {
     value = simd::at_least(value, static_cast<L>(lowest_of<T>));
   }
   if constexpr (highest_of<T> < highest_of<L>) {

@@ -129,7 +129,8 @@ class quantized_product final : public producer {
     epilogue_({0, row, col, rows, cols, sums, block_cols_}, slot);
   }
 
-  /// One pass prefetches just ahead of itself. Several share the prefetching of the next panel.
+  /// One pass over several rows prefetches just ahead of itself. Several passes share the next
+  /// panel.
   void multiply(quantized_call call, index_t rows) const {
     const index_t passes = ceil_div(rows, gemm::tile_rows);
     call.ahead = dispatch::address_of(call.weights) + (passes == 1 ? 2 : groups_) * block_bytes;

@@ -1,20 +1,21 @@
 // Operations on one register. Each instruction set's header supplies:
 //
-//   equal unequal less less_equal    give a `mask_reg<T>`, which `blend` and `any_lane` take
-//   first_lanes(count)               the lanes below `count`, which may be out of range
-//   lesser greater                   give a NaN in the second operand back
-//   multiply_add multiply_deduct     c + a * b and c - a * b, rounded once if `has_fma`
+//   equal unequal less less_equal  give a `mask_reg<T>`, which `blend` and `any_lane` take
+//   first_lanes(count)             the lanes below `count`, which may be out of range
+//   lesser greater                 give a NaN in the second operand back
+//   multiply_add multiply_deduct   c + a * b and c - a * b, rounded once if `has_fma`
 //   multiply_integers shift_left shift_right square_root round
-//   to_real truncate                 between lanes of one size; int32 only, unless
-//   `has_wide_conversions` widen<U, Half> narrow            between one register of 32-bit lanes
-//   and two of 64-bit lanes swap_neighbours<Bytes>           exchanges adjacent groups of that many
-//   bytes load_widened store_narrowed      between 8- or 16-bit integers in memory and 32-bit lanes
+//   to_real truncate               within one lane size: int32 only, unless `has_wide_conversions`
+//   widen<U, Half> narrow          between one register of 32-bit lanes and two of 64-bit lanes
+//   swap_neighbours<Bytes>         exchanges adjacent groups of that many bytes
+//   load_widened store_narrowed    between 8- or 16-bit integers in memory and 32-bit lanes
 //   load_bytes store_bytes stream_bytes
-//   load_quads store_quads           each 16 bytes of the register `step` bytes after the last
-//   zip<Bytes, Half>                 interleaves one half of each 16 bytes of two registers
-//   load_f16 store_f16               if `has_f16`
-//   load_masked store_masked         if `has_masked_memory<E>`: the first `count` elements,
-//   unconverted scale, lookup                    if `has_scale`, `has_lookup`
+//   load_quads store_quads         each 16 bytes of the register `step` bytes after the last
+//   zip<Bytes, Half>               interleaves one half of each 16 bytes of two registers
+//   load_f16 store_f16             if `has_f16`
+//   load_masked store_masked       the first `count` elements, as they are; if `has_masked_memory`
+//   scale                          if `has_scale`
+//   lookup pick                    if `has_lookup`
 //
 // This header builds the rest from those and from xsimd.
 #pragma once
