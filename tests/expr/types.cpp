@@ -72,6 +72,13 @@ TEST_CASE("types: a fused chain of 16-bit floats rounds once") {
   CHECK(same(cast<float>(cast<f16>(x + 1)), {2}, {2048, 60000}));
 }
 
+TEST_CASE("types: a 16-bit float equals the scalar that it was made from, as in NumPy") {
+  const tensor<f16, 1> x{0.1, 0.3, 2049};
+  CHECK(same((x == 0.1) | (2049 == x), {3}, {1, 0, 1}));
+  CHECK(same((x >= 0.1) & (x <= 0.3), {3}, {1, 1, 0}));
+  CHECK(same(elementwise([](auto v) { return v > 0.1; }, full<bf16>(0.1, 1)), {1}, {0}));
+}
+
 TEST_CASE("types: conversion to bf16 rounds to nearest, and keeps NaN") {
   const tensor<bf16, 1> x = tensor<float, 1>{0.26914088F, std::bit_cast<float>(0x7F800001)};
   CHECK(same(x, {2}, {0.26953125, not_a_number}));

@@ -21,11 +21,18 @@ inline constexpr operand_type operand_type_of<weak<S>>{dtype_of<S>, true};
 
 enum class refusal { none, needs_integers, needs_numbers };
 
+/// What an operation does to a scalar that its type cannot hold.
+enum class scalar_fit {
+  as_held,    ///< An integer wraps, and a number beside 16-bit floats stays a `float`.
+  saturated,  ///< It is clamped to the range of the result.
+  rounded,    ///< It is rounded to 16 bits, as it would be if it were stored.
+};
+
 struct signature {
   dtype result;
   dtype operands[3];  ///< What each operand is converted to.
   refusal refused = refusal::none;
-  bool saturates = false;  ///< Whether integer operands are then clamped to the result's range.
+  scalar_fit scalars = scalar_fit::as_held;
 };
 
 constexpr signature uniform_signature(dtype type) { return {type, {type, type, type}}; }
@@ -104,11 +111,10 @@ struct choosing {
   template <class... A>
   static constexpr signature types(A... operands) {
     signature s = common::types(operands...);
-    s.saturates = kind_of(s.result) == type_kind::integer;
+    if (kind_of(s.result) != type_kind::integer) return s;
+    s.scalars = scalar_fit::saturated;
     int i = 0;
-    ((s.operands[i] = s.saturates && operands.is_weak ? lane_type(operands.type) : s.operands[i],
-      ++i),
-     ...);
+    ((s.operands[i] = operands.is_weak ? lane_type(operands.type) : s.operands[i], ++i), ...);
     return s;
   }
 };
@@ -131,7 +137,8 @@ struct comparing {
     if (kind_of(a.type) != type_kind::floating && kind_of(b.type) != type_kind::floating) {
       return exact_signature(dtype::boolean, a.type, b.type);
     }
-    return {dtype::boolean, {common_type(a, b), common_type(a, b)}};
+    return {
+        dtype::boolean, {common_type(a, b), common_type(a, b)}, refusal::none, scalar_fit::rounded};
   }
 };
 

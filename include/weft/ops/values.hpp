@@ -115,15 +115,17 @@ WEFT_INLINE auto saturate(V value) {
   return simd::convert<lane_t<T>>(value);
 }
 
-/// The value of an operand `A` in the form that an operation on `To` takes.
-template <class To, class A, class Saturated, class V>
+/// The value of an operand `A` in the form that an operation from `To` to `Result` takes.
+template <class To, class A, class Result, scalar_fit Fit, class V>
 WEFT_INLINE auto prepare(const V& value) {
   if constexpr (!operand_type_of<A>.is_weak) {
     return detail::convert_value<To, A>(value);
-  } else if constexpr (std::is_void_v<Saturated>) {
-    return value;
+  } else if constexpr (Fit == scalar_fit::saturated) {
+    return detail::saturate<Result>(value);
+  } else if constexpr (Fit == scalar_fit::rounded && half_element<To>) {
+    return simd::round_to<To>(value);
   } else {
-    return detail::saturate<Saturated>(value);
+    return value;
   }
 }
 
@@ -133,12 +135,12 @@ struct application;
 template <class Op, int... I, class... A>
 struct application<Op, std::integer_sequence<int, I...>, A...> {
   using result = result_t<Op, A...>;
-  using saturated = std::conditional_t<signature_of<Op, A...>.saturates, result, void>;
+  static constexpr scalar_fit fit = signature_of<Op, A...>.scalars;
 
   template <class... V>
   WEFT_INLINE static auto run(const V&... values) {
     return detail::as_value<result>(
-        Op::apply(detail::prepare<operand_t<Op, I, A...>, A, saturated>(values)...));
+        Op::apply(detail::prepare<operand_t<Op, I, A...>, A, result, fit>(values)...));
   }
 };
 
