@@ -20,6 +20,16 @@ TEST_CASE("makers: filled tensors") {
   STATIC_REQUIRE(std::is_same_v<decltype(empty_like(x)), tensor<int, 2>>);
 }
 
+TEST_CASE("makers: a floating value becomes an integer as in `cast`") {
+  CHECK(full<int>(1e20).item() == INT32_MAX);
+  CHECK(full<std::int64_t>(-inf).item() == INT64_MIN);
+  CHECK(full<std::uint64_t>(0x1p64).item() == UINT64_MAX);
+  CHECK(full<unsigned>(-1.5).item() == 0);
+  CHECK(full<std::uint8_t>(300.9).item() == 44);
+  CHECK(full_like(ones<int>(), not_a_number).item() == 0);
+  CHECK(same(linspace<int>(0, 1e10, 2), {2}, {0, INT32_MAX}));
+}
+
 TEST_CASE("makers: impossible sizes") {
   CHECK(SHAPE_ERROR(zeros<float>(2, -1)) == "weft::zeros: negative size in [2, -1]");
   CHECK_THAT(SHAPE_ERROR(ones<float>(index_t{1} << 32, index_t{1} << 32)),
@@ -35,6 +45,8 @@ TEST_CASE("makers: ranges") {
   CHECK(same(arange<int>(3, 1), {0}, {}));
   CHECK(same(arange<double>(0, 1, 0.3), {4}, {0, 0.3, 0.6, 0.9}, 1e-15));
   CHECK(arange<std::int64_t>((index_t{1} << 60) + 1, (index_t{1} << 60) + 3)(1) % 4 == 2);
+  CHECK(arange<float>(0.0F, 0.3F, 0.1F).size() == 3);
+  CHECK(arange<float>(0.0F, 0.31F, 0.1F).size() == 4);
   CHECK(same(linspace<float>(1, -1, 5), {5}, {1, 0.5, 0, -0.5, -1}));
   CHECK(same(linspace<float>(2, 3, 1), {1}, {2}));
   CHECK(linspace<double>(0, 0.7, 50)(49) == 0.7);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string_view>
 #include <type_traits>
 
@@ -133,6 +134,21 @@ constexpr dtype lane_type(dtype type) {
 
 template <class T>
 using lane_t = type_of<lane_type(dtype_of<T>)>;
+
+/// `static_cast`, but with the values of `cast` where that is undefined: docs/numbers.md gives
+/// them.
+template <class T, class S>
+constexpr T cast_scalar(S value) {
+  if constexpr (integer_element<T> && floating_element<S>) {
+    using limits = std::numeric_limits<lane_t<T>>;
+    const auto real = static_cast<double>(value);
+    if (real >= static_cast<double>((limits::max)())) return static_cast<T>((limits::max)());
+    if (real <= static_cast<double>(limits::lowest())) return static_cast<T>(limits::lowest());
+    return static_cast<T>(real < 0 || real > 0 ? static_cast<lane_t<T>>(real) : 0);
+  } else {
+    return static_cast<T>(value);
+  }
+}
 
 /// Whether a result of type `from` may be assigned to a destination of type `to` without `cast`.
 constexpr bool assignable(dtype from, dtype to) {

@@ -57,7 +57,7 @@ template <element T, scalar Value, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto full(Value value, const Sizes&... sizes) {
   return detail::filled(detail::unset<T>("full", detail::to_shape(sizes...)),
-                        static_cast<T>(value));
+                        detail::cast_scalar<T>(value));
 }
 
 template <element T, class... Sizes>
@@ -81,7 +81,7 @@ auto empty_like(const X& x) {
 template <class T = void, expression X, scalar Value>
 auto full_like(const X& x, Value value) {
   auto result = detail::unset_like<T>("full_like", x);
-  const auto element = static_cast<detail::element_t<decltype(result)>>(value);
+  const auto element = detail::cast_scalar<detail::element_t<decltype(result)>>(value);
   return detail::filled(std::move(result), element);
 }
 
@@ -102,12 +102,17 @@ tensor<T, 1> arange(Start start, Stop stop, Step step = 1) {
   using Number = std::conditional_t<exact, index_t, double>;
   const auto first = static_cast<Number>(start);
   const auto stride = static_cast<Number>(step);
-  const index_t count = detail::steps_before(first, static_cast<Number>(stop), stride);
+  index_t count = detail::steps_before(first, static_cast<Number>(stop), stride);
+  if constexpr (std::is_same_v<Stop, float>) {
+    // In `double`, three steps of 0.1F fall just short of 0.3F.
+    if (count > 0 && static_cast<float>(first + static_cast<double>(count - 1) * stride) == stop)
+      --count;
+  }
   tensor<T, 1> result = detail::unset<T, 1>("arange", {count});
   Number value = first;
   for (index_t i = 0; i < count; ++i) {
     if (i > 0) value = exact ? value + stride : first + static_cast<Number>(i) * stride;
-    result.data()[i] = static_cast<T>(value);
+    result.data()[i] = detail::cast_scalar<T>(value);
   }
   return result;
 }
@@ -125,7 +130,8 @@ tensor<T, 1> linspace(double start, double stop, index_t count) {
   const double step = (stop - start) / static_cast<double>(detail::greater(count - 1, 1));
   for (index_t i = 0; i < count; ++i) {
     const double value = i > 0 && i == count - 1 ? stop : start + static_cast<double>(i) * step;
-    result.data()[i] = static_cast<T>(detail::integer_element<T> ? std::floor(value) : value);
+    result.data()[i] =
+        detail::cast_scalar<T>(detail::integer_element<T> ? std::floor(value) : value);
   }
   return result;
 }
