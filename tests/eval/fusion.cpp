@@ -128,6 +128,7 @@ TEST_CASE("explain: tells the shapes, types, vector width and threads, and write
   CHECK_THAT(text, !ContainsSubstring("overlaps"));
   CHECK_THAT(explain(x, transpose(x) + y), ContainsSubstring("overlaps"));
   CHECK(same(y, values_of(sample(2, 19, 19))));
+  CHECK_THAT(SHAPE_ERROR(explain(slice(y, 0), transpose(x) + y)), ContainsSubstring("fewer axes"));
 }
 
 TEST_CASE("sharing: products of the same memory stay apart if only their depths differ") {

@@ -62,6 +62,13 @@ constexpr bool is_too_large(const index_t* shape, int rank) {
   return span > static_cast<double>(max_elements);
 }
 
+constexpr bool is_possible(const static_shape& shape) {
+  for (const index_t size : shape.sizes) {
+    if (size < dyn) return false;
+  }
+  return !is_too_large(shape.sizes.begin(), shape.rank);
+}
+
 /// The number of elements of a shape that came from the user.
 inline index_t checked_count(std::string_view operation, const index_t* shape, int rank) {
   for (int axis = 0; axis < rank; ++axis) {
@@ -76,6 +83,21 @@ inline index_t checked_count(std::string_view operation, const index_t* shape, i
 template <std::size_t Rank>
 index_t checked_count(std::string_view operation, const shape_t<Rank>& shape) {
   return checked_count(operation, shape.data(), static_cast<int>(Rank));
+}
+
+/// Refuses strides that came from the user, if offsets along them could overflow.
+inline void check_reach(std::string_view operation, const index_t* shape, const index_t* strides,
+                        int rank) {
+  double reach = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    const double span =
+        static_cast<double>(greater(shape[axis] - 1, 0)) * static_cast<double>(strides[axis]);
+    reach += span < 0 ? -span : span;
+  }
+  if (reach > static_cast<double>(max_elements)) {
+    fail<shape_error>(operation,
+                      {"no memory can hold ", {shape, rank}, " with strides ", {strides, rank}});
+  }
 }
 
 constexpr void fill_row_major(index_t* strides, const index_t* shape, int rank) {
@@ -140,6 +162,11 @@ WEFT_INLINE constexpr bool ends_with(const shape_t<Rank>& shape, const shape_t<T
 
 WEFT_NOINLINE inline void check_broadcasts_to(std::string_view operation, const index_t* from,
                                               int from_rank, const index_t* to, int to_rank) {
+  if (from_rank > to_rank) {
+    fail<shape_error>(
+        operation,
+        {"cannot broadcast ", {from, from_rank}, " to ", {to, to_rank}, ", which has fewer axes"});
+  }
   for (int axis = 0; axis < from_rank; ++axis) {
     const index_t size = to[to_rank - from_rank + axis];
     if (from[axis] != size && from[axis] != 1) {

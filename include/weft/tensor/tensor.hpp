@@ -27,6 +27,8 @@ class basic_tensor
   static_assert(element<T>, "weft::tensor: elements are floats, integers or bool");
   static_assert(Rank <= max_rank, "weft::tensor: the rank is at most 8");
   using sizes = detail::all_sizes<Rank, Known>;
+  static_assert(detail::is_possible(sizes::shape),
+                "weft::shaped: a size is negative and not dyn, or there are too many elements");
   using base = detail::indexable<basic_tensor, T, sizes>;
 
  public:

@@ -184,7 +184,9 @@ template <class T, std::integral I, std::integral J, std::size_t Rank>
 auto strided_view(T* data, const std::array<I, Rank>& sizes, const std::array<J, Rank>& strides) {
   const auto shape = detail::to_shape(sizes);
   detail::checked_count("strided_view", shape);
-  return detail::borrow("strided_view", data, shape, detail::to_shape(strides));
+  const auto steps = detail::to_shape(strides);
+  detail::check_reach("strided_view", shape.data(), steps.data(), Rank);
+  return detail::borrow("strided_view", data, shape, steps);
 }
 
 }  // namespace weft
