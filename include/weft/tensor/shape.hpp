@@ -94,7 +94,7 @@ inline void check_reach(std::string_view operation, const index_t* shape, const 
         static_cast<double>(greater(shape[axis] - 1, 0)) * static_cast<double>(strides[axis]);
     reach += span < 0 ? -span : span;
   }
-  if (reach > static_cast<double>(max_elements)) {
+  if (reach > static_cast<double>(max_elements) && count_of(shape, rank) > 0) {
     fail<shape_error>(operation,
                       {"no memory can hold ", {shape, rank}, " with strides ", {strides, rank}});
   }
