@@ -1,7 +1,9 @@
 // What the planner decides. Nothing here runs, so no kernel is compiled.
+#include "support/repeated.hpp"
 #include "support/testing.hpp"
 
 using namespace weft;
+using testing::repeated;
 
 namespace {
 
@@ -62,6 +64,18 @@ TEST_CASE("plan: a value is stored where fusing would repeat it") {
   PLANS(1, 0, elementwise_chain, x * (b + 1));
   PLANS(2, 1, matmul_epilogue, matmul(x + 1, x));
   PLANS(2, 1, reduce_epilogue, sum<1>(matmul(x, x)));
+}
+
+TEST_CASE("plan: formulas at the limit on nodes are planned, in steps that grow as the nodes do") {
+  const tensor<float, 2> x;
+  const tensor<float, 1> b;
+  const auto layer = [&](auto v) { return relu(matmul(std::move(v), x) + b); };
+  const auto norm = [&](auto v) { return layer_norm(std::move(v), b, b, 1e-5); };
+  PLANS(102, 101, matmul_epilogue, repeated<102>(layer, x));
+  PLANS(1, 0, row_chain, repeated<2>(norm, x));
+  const detail::plan& norms = detail::planned_for<decltype(repeated<24>(norm, x))>::value;
+  CHECK(norms.nodes.size > 500);
+  CHECK(norms.steps.size < 2 * norms.nodes.size);
 }
 
 TEST_CASE("plan: ordering takes an epilogue") {

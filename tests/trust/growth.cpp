@@ -1,7 +1,9 @@
-// A kernel's extra memory is cache-sized, whatever the size of its tensors.
+// Tensors far larger than the caches, and formulas far longer than usual.
+#include "support/repeated.hpp"
 #include "support/testing.hpp"
 
 using namespace weft;
+using testing::repeated;
 
 namespace {
 
@@ -31,4 +33,24 @@ TEST_CASE("growth: scratch stays within a few caches while tensors grow past the
   CHECK(extra_bytes(conv2d(images, ones<float>(8, 8, 3, 3), {.padding = 1})) <= most);
   CHECK(extra_bytes(max_pool2d(images, {.kernel = 2})) <= most);
   CHECK(extra_bytes(attention(reshape(w, 1, 1, 64, 64), keys, keys)) <= most);
+}
+
+TEST_CASE("growth: a long chain is cut into functions, and shares a costly value across them") {
+  const auto x = sample(1, 7, 19);
+  const auto step = [](auto v) { return v * 0.5 + 1; };
+  const auto chain = [&](const auto& v) { return repeated<20>(step, tanh(v)) * v - tanh(v); };
+  CHECK(agrees(float_tolerance, chain, x));
+  auto kept = chain(x);
+  kept = chain(sample(2, 3, 5));
+  CHECK(same(kept, chain(values_of(sample(2, 3, 5))), float_tolerance));
+}
+
+TEST_CASE("growth: deeply nested row chains go through a temporary") {
+  const auto x = sample(1, 7, 19);
+  const auto w = sample(2, 19);
+  const auto nested = repeated<7>([&](auto v) { return rms_norm(std::move(v), w, 0.5) + w; }, x);
+  STATIC_REQUIRE(plan_of<decltype(nested)>.temporaries == 1);
+  reference::array v = values_of(x);
+  for (int i = 0; i < 7; ++i) v = (v * rsqrt(mean<-1>(v * v, keepdims) + 0.5) + 1) * values_of(w);
+  CHECK(same(nested, v, 4 * float_tolerance));
 }

@@ -25,7 +25,7 @@ struct stretch {
   constexpr int end() const { return first + count; }
 
   template <class T>
-  constexpr table<T> of(table<T> whole) const {
+  constexpr table<T> of(const table<T>& whole) const {
     return {whole.items + first, count};
   }
 };
@@ -35,6 +35,9 @@ template <class T>
 class growing_table : public table<T> {
  public:
   constexpr growing_table() : table<T>{new T[initial_capacity], 0} {}
+  constexpr growing_table(int count, T value) : growing_table() {
+    while (this->size < count) add(value);
+  }
   growing_table(const growing_table&) = delete;
   growing_table& operator=(const growing_table&) = delete;
   constexpr ~growing_table() { delete[] this->items; }

@@ -49,13 +49,15 @@ constexpr auto implementation_at(std::integer_sequence<int, K...> /*operands*/) 
       type_of<Planned::value.operands[stage.operands.first + K].type>...>::make;
 }
 
+/// The first stage writes the destination, whose type is `Out`.
 template <class Planned, int Stage, dtype Out>
 constexpr stage_code code_at() {
   constexpr planned_stage stage = Planned::value.stages[Stage];
   stage_code code;
   if constexpr (stage.kind == stage_kind::map) {
-    if constexpr (!is_copy(Planned::value, Stage, Out)) {
-      code.map = &map_tile<typename program_at<Planned, Stage>::type, type_of<Out>>;
+    constexpr dtype out = Stage == 0 ? Out : stage.type;
+    if constexpr (!is_copy(Planned::value, Stage, out)) {
+      code.map = &map_tile<typename program_at<Planned, Stage>::type, type_of<out>>;
     }
   } else if constexpr (stage.kind == stage_kind::fold) {
     using Fold = typename Planned::template entry_at<stage.node>::op::fold;
@@ -97,9 +99,7 @@ struct compiled;
 
 template <class Planned, dtype Out, int... S>
 struct compiled<Planned, Out, std::integer_sequence<int, S...>> {
-  // The first stage writes the destination.
-  static constexpr dtype types[] = {(S == 0 ? Out : Planned::value.stages[S].type)...};
-  static constexpr stage_code code[] = {code_at<Planned, S, types[S]>()...};
+  static constexpr stage_code code[] = {code_at<Planned, S, Out>()...};
   static constexpr compiled_plan value{
       &Planned::value,
       code,

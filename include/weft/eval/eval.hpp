@@ -16,6 +16,19 @@ namespace detail {
 template <class X>
 concept assign_target = tensor_like<X> || is_writable_node<std::remove_cvref_t<X>>;
 
+/// Whether an expression or a scalar may be written to `Dest`, on the host or on a device.
+template <class Dest, class Source>
+struct assignment {
+  using tree = node_t<decltype(hold_as<element_t<Dest>>(std::declval<const Source&>()))>;
+  static constexpr dtype from = operand_type_of<marker_t<Source>>.type;
+
+  static constexpr bool fits = may_broadcast_to(shape_of<tree>, shape_of<Dest>);
+  static constexpr bool keeps_values = assignable(from, dtype_of<element_t<Dest>>) ||
+                                       (scalar<Source> && kind_of(from) != type_kind::floating);
+  static constexpr bool is_small = tree::is_within_limits;
+  static constexpr bool is_allowed = fits && keeps_values && is_small;
+};
+
 /// What `eval` makes of an `E`.
 template <class E>
 constexpr auto result_type_of() {
@@ -78,18 +91,16 @@ struct evaluator<this_isa> {
       const auto memory = memory_of(dest);
       assign(operation, memory, source, options);
     } else {
-      // Checked here, since each call on the way would add three lines to the compiler's message.
+      // Asserted here, since each call on the way would add three lines to the compiler's message.
+      using rules = assignment<Dest, Source>;
       constexpr bool is_writable = !std::is_const_v<pointee_t<Dest>>;
-      constexpr bool fits = may_broadcast_to(operand_traits<Source>::shape, shape_of<Dest>);
-      constexpr dtype from = dtype_of<element_t<decltype(hold_as<Source>(source))>>;
-      constexpr bool keeps_values = assignable(from, dtype_of<element_t<Dest>>) ||
-                                    (scalar<Source> && kind_of(from) != type_kind::floating);
-      using Tree = node_t<decltype(hold_as<element_t<Dest>>(source))>;
-      constexpr bool is_small = Tree::node_count <= max_nodes;
+      static_assert(
+          rules::is_small,
+          "weft: an expression has at most 512 nodes, nested 384 deep; eval a part first");
       static_assert(is_writable, "weft: the destination is read-only");
-      static_assert(fits, "weft: the static sizes cannot broadcast to the destination's");
-      static_assert(keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
-      if constexpr (is_small && is_writable && fits && keeps_values) {
+      static_assert(rules::fits, "weft: the static sizes cannot broadcast to the destination's");
+      static_assert(rules::keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
+      if constexpr (is_writable && rules::is_allowed) {
         assign_tree(operation, dest, detail::to_node(hold_as<element_t<Dest>>(source)), options);
       }
     }

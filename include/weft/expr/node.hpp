@@ -10,21 +10,20 @@
 
 namespace weft::detail {
 
-/// The most nodes in one expression, counting every tensor, scalar and operation.
+/// The most nodes in one expression, counting every tensor, scalar and operation, and the most
+/// operations within one another. With these, no compiler's own limits need raising.
 inline constexpr int max_nodes = 512;
+inline constexpr int max_nesting = 384;
 
-template <std::size_t I, class Child, bool IsLarge = (Child::node_count > 32)>
+/// Inlining all that is done to a tree of more nodes would make compile time quadratic, as it is
+/// moved each time that it grows.
+inline constexpr int max_inlined_nodes = 32;
+
+template <std::size_t I, class Child, bool IsLarge = (Child::node_count > max_inlined_nodes)>
 struct child_slot {
   Child child;
-
-  template <class F>
-  WEFT_INLINE void walk_child(F& visit) const {
-    child.walk(visit);
-  }
 };
 
-/// A tree is moved each time that it grows, so inlining all that is done to a large one would make
-/// compile time quadratic.
 template <std::size_t I, class Child>
 struct child_slot<I, Child, true> {
   Child child;
@@ -37,11 +36,6 @@ struct child_slot<I, Child, true> {
   child_slot& operator=(const child_slot&) = default;
   child_slot& operator=(child_slot&&) = default;  // NOLINT(performance-noexcept-move-constructor)
   WEFT_NOINLINE ~child_slot() = default;
-
-  template <class F>
-  WEFT_NOINLINE void walk_child(F& visit) const {
-    child.walk(visit);
-  }
 };
 
 template <class Indices, class... Children>
@@ -52,7 +46,7 @@ struct child_slots<std::index_sequence<I...>, Children...> : child_slot<I, Child
   /// Visits the children from first to last.
   template <class F>
   WEFT_INLINE void walk([[maybe_unused]] F& visit) const {
-    (child_slot<I, Children>::walk_child(visit), ...);
+    (child_slot<I, Children>::child.walk(visit), ...);
   }
 };
 
@@ -76,9 +70,12 @@ class node : public shaped_base<T, Sizes>, public node_base {
   static constexpr bool is_on_device = (Op::facts.is_on_device || ... || Children::is_on_device);
   static constexpr int node_count = (1 + ... + Children::node_count);
 
-  // Only the first node past the limit says so.
-  static_assert(node_count <= max_nodes || ((Children::node_count > max_nodes) || ...),
-                "weft: an expression has at most 512 nodes; eval a part of it first");
+  static constexpr index_t nesting = [] {
+    index_t deepest = 0;
+    ((deepest = greater(deepest, Children::nesting + 1)), ...);
+    return deepest;
+  }();
+  static constexpr bool is_within_limits = node_count <= max_nodes && nesting <= max_nesting;
 
   template <class... Parts>
   WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Parts&&... parts)
@@ -111,6 +108,11 @@ class node : public shaped_base<T, Sizes>, public node_base {
   /// numbers nodes in this order.
   template <class F>
   WEFT_INLINE void walk(F& visit) const {
+    children.walk(visit);
+    visit(op, this->stored_shape());
+  }
+  template <class F>
+  requires(node_count > max_inlined_nodes) WEFT_NOINLINE void walk(F& visit) const {
     children.walk(visit);
     visit(op, this->stored_shape());
   }

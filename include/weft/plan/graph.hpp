@@ -25,10 +25,15 @@ struct graph_node {
   int next_sibling = nowhere;
   /// The node that computes this one's value: itself, unless it is a `let` or a `ref`.
   int value = 0;
-  /// What it or a node below it does, not looking past reductions, producers and sources.
+  /// Several stages read it, and each would otherwise compute it again at length.
+  bool is_stored = false;
+  /// What it or a node below it does, not looking past reductions, producers, sources and what
+  /// `is_stored`.
   bool has_reduction = false;
   bool has_producer = false;
   bool has_costly = false;
+  /// How many nodes those are.
+  int length = 1;
 
   constexpr bool is(node_kind kind) const { return facts.kind == kind; }
   constexpr bool is_view() const { return is(node_kind::view) || is(node_kind::reshape); }
@@ -64,10 +69,19 @@ constexpr int value_of_reference(table<graph_node> nodes, int ref) {
   return nodes[nodes[let].first_child].value;
 }
 
+/// Each pass of a row chain computes its operand anew, so the work of nested ones would be
+/// quadratic.
+constexpr bool is_too_long_to_share(const graph_node& n) {
+  return n.is(node_kind::map) && n.has_reduction && n.length > 32;
+}
+
 constexpr void summarise(table<graph_node> nodes, int n) {
   graph_node& self = nodes[n];
   self.value = n;
-  if (self.is(node_kind::ref)) self.value = value_of_reference(nodes, n);
+  if (self.is(node_kind::ref)) {
+    self.value = value_of_reference(nodes, n);
+    nodes[self.value].is_stored = is_too_long_to_share(nodes[self.value]);
+  }
   if (self.is(node_kind::let)) self.value = nodes[nodes[self.first_child].next_sibling].value;
   self.has_reduction = self.is(node_kind::reduction);
   self.has_producer = self.is(node_kind::producer);
@@ -75,6 +89,8 @@ constexpr void summarise(table<graph_node> nodes, int n) {
   self.has_costly = self.facts.cost >= costly;
   for (int child = self.first_child; child != nowhere; child = nodes[child].next_sibling) {
     const graph_node& operand = nodes[nodes[child].value];
+    if (operand.is_stored) continue;
+    self.length += operand.length;
     self.has_reduction |= operand.has_reduction;
     self.has_producer |= operand.has_producer;
     self.has_costly |= operand.has_costly;

@@ -96,8 +96,15 @@ struct planned {
   using entry_at = decltype(entry_in<Node>(static_cast<const numbering*>(nullptr)));
 };
 
+template <class Tree>
+struct planned_tree {
+  static_assert(Tree::is_within_limits,
+                "weft: an expression has at most 512 nodes, nested 384 deep; eval a part first");
+  using type = planned<typename entries<Tree>::type>;
+};
+
 template <class E>
-using planned_for = planned<typename entries<node_t<const std::remove_cvref_t<E>&>>::type>;
+using planned_for = typename planned_tree<node_t<const std::remove_cvref_t<E>&>>::type;
 
 }  // namespace detail
 

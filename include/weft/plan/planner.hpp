@@ -29,7 +29,11 @@ class planner {
   growing_table<planned_stage> stages;
   growing_table<draft> drafts;
 
-  constexpr explicit planner(graph lowered) : nodes(lowered) {
+  /// For each node, its newest stage; and for each stage, the one before it with the same node.
+  growing_table<int> newest_stage;
+  growing_table<int> older_stage;
+
+  constexpr explicit planner(graph lowered) : nodes(lowered), newest_stage(nodes.size, nowhere) {
     // A reshaped result is computed under its operand's shape, straight into the destination.
     int root = nodes.back().value;
     while (nodes[root].is(node_kind::reshape) && nodes[root].is_heavy()) {
@@ -58,6 +62,11 @@ class planner {
     return stage;
   }
 
+  constexpr int add_stage(const planned_stage& stage) {
+    older_stage.add(newest_stage[stage.node]);
+    return newest_stage[stage.node] = stages.add(stage);
+  }
+
   constexpr int add_kernel(stage_kind kind, int n, dtype type) {
     const reading whole{identity_on(nodes[n].shape.long_axes())};
     planned_stage stage = stage_for(kind, n, whole.axes);
@@ -65,24 +74,23 @@ class planner {
     stage.kernel = drafts.size;
     const int anchor = kind == stage_kind::map ? find_anchor(n, n, whole) : nowhere;
     drafts.add({stages.size, anchor, kind != stage_kind::map || anchor != nowhere});
-    return stages.add(stage);
+    return add_stage(stage);
   }
 
   /// The stage that stores node `n` whole.
   constexpr int stored(int n, dtype type) {
-    for (int k = 1; k < drafts.size; ++k) {
-      const planned_stage& stage = stages[drafts[k].root];
-      if (stage.node == n && stage.type == type) return drafts[k].root;
+    for (int s = newest_stage[n]; s != nowhere; s = older_stage[s]) {
+      if (stages[s].kernel > 0 && !stages[s].is_local && stages[s].type == type) return s;
     }
     const bool converts = type != compute_type(nodes[n].type);
     return add_kernel(converts ? stage_kind::map : kind_for(nodes[n]), n, type);
   }
 
   constexpr int source(int n) {
-    for (int s = 0; s < stages.size; ++s) {
-      if (stages[s].kind == stage_kind::source && stages[s].node == n) return s;
+    for (int s = newest_stage[n]; s != nowhere; s = older_stage[s]) {
+      if (stages[s].kind == stage_kind::source) return s;
     }
-    return stages.add({stage_kind::source, n, n, nodes[n].type});
+    return add_stage({stage_kind::source, n, n, nodes[n].type});
   }
 
   // ---- Which producer gets the epilogue
@@ -95,6 +103,7 @@ class planner {
     if (self.is(node_kind::producer)) return reduces(root, self, false) ? nowhere : n;
     for (int k = self.arity - 1; k >= 0; --k) {
       const int operand = operand_of(nodes, n, k);
+      if (nodes[operand].is_stored) continue;
       const int anchor = find_anchor(root, operand, descend(at, self, nodes[operand]));
       if (anchor != nowhere) return anchor;
     }
@@ -110,7 +119,8 @@ class planner {
     if (!self.has_reduction && !(in_reduction && self.has_producer)) return false;
     for (int k = 0; k < self.arity; ++k) {
       const bool inside = in_reduction || self.is(node_kind::reduction);
-      if (reduces(operand_of(nodes, n, k), producer, inside)) return true;
+      const int operand = operand_of(nodes, n, k);
+      if (!nodes[operand].is_stored && reduces(operand, producer, inside)) return true;
     }
     return false;
   }
@@ -145,12 +155,12 @@ class planner {
     planned_stage local = stage_for(kind_for(nodes[n]), n, outer);
     local.kernel = kernel;
     local.is_local = true;
-    for (int t = 0; t < stages.size; ++t) {
-      if (!stages[t].is_local || stages[t].kernel != kernel || stages[t].node != n) continue;
+    for (int t = newest_stage[n]; t != nowhere; t = older_stage[t]) {
+      if (!stages[t].is_local || stages[t].kernel != kernel) continue;
       if (same_axes(stages[t].outer, local.outer)) return t;
       if (local.kind == stage_kind::producer) return stored(n, local.type);
     }
-    return stages.add(local);
+    return add_stage(local);
   }
 
   // ---- Steps
@@ -195,6 +205,8 @@ class planner {
       at.view = views.add({n, at.view});
       return expand(s, operand, descend(at, self, nodes[operand]));
     }
+    if (self.is_stored && n != stages[s].node)
+      return load(n, stored(n, compute_type(self.type)), at.view);
     const bool would_repeat = at.is_broadcast && (self.is_heavy() || self.has_costly);
     if (!self.is(node_kind::map) || would_repeat || (at.is_opaque && self.is_heavy())) {
       return load(n, separate(s, n, at), at.view);

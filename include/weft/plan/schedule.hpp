@@ -1,6 +1,8 @@
 // Finishes a plan: finds work that may repeat, orders the stages, and names each kernel's pattern.
 #pragma once
 
+#include <utility>
+
 #include <weft/plan/planner.hpp>
 
 namespace weft::detail {
@@ -11,18 +13,26 @@ class schedule : public planner {
   growing_table<planned_kernel> kernels;
   growing_table<int> order;
 
-  constexpr explicit schedule(graph lowered) : planner(lowered) {
+  constexpr explicit schedule(graph lowered)
+      : planner(lowered),
+        first_local_(drafts.size, nowhere),
+        next_local_(stages.size, nowhere),
+        uses_(steps.size, 0) {
     find_forms();
-    for (planned_stage& stage : stages) nominate_memos(stage);
     // A node comes after its operands, so the order of nodes is an order in which stages can run.
-    // The result's own stage is the first, and must be the last to run.
-    for (int n = 0; n < nodes.size; ++n) {
-      for (int s = stages.size - 1; s >= 0; --s) {
-        if (stages[s].node != n || stages[s].is_local) continue;
+    for (int n = nodes.size - 1; n >= 0; --n) {
+      for (int s = newest_stage[n]; s != nowhere; s = older_stage[s]) {
+        if (stages[s].is_local) next_local_[s] = std::exchange(first_local_[stages[s].kernel], s);
+      }
+    }
+    // The result's own stage is the oldest, and must be the last to run.
+    for (const int newest : newest_stage) {
+      for (int s = newest; s != nowhere; s = older_stage[s]) {
         if (stages[s].kind == stage_kind::source) order.add(s);
       }
-      for (int k = drafts.size - 1; k >= 0; --k) {
-        if (stages[drafts[k].root].node == n) add_kernel(k);
+      for (int s = newest; s != nowhere; s = older_stage[s]) {
+        if (stages[s].kind != stage_kind::source && !stages[s].is_local)
+          add_kernel(stages[s].kernel);
       }
     }
   }
@@ -45,32 +55,35 @@ class schedule : public planner {
     return x == nowhere && y == nowhere;
   }
 
+  /// A form is named by its first step. Forms are listed by the newest form among their children,
+  /// so that a step is compared with few.
   constexpr void find_forms() {
+    growing_table<int> first(steps.size + 1, nowhere);
+    growing_table<int> next(steps.size, nowhere);
     for (int i = 0; i < steps.size; ++i) {
-      // A step comes after its children, and so does any of the same form.
-      int form = steps[i].first_child == nowhere ? 0 : steps[steps[i].first_child].form;
-      while (form < i && (steps[form].form != form || !same_form(steps[form], steps[i]))) ++form;
-      steps[i].form = form;
+      int newest = nowhere;
+      for (int child = steps[i].first_child; child != nowhere; child = steps[child].next_sibling) {
+        if (steps[child].form > newest) newest = steps[child].form;
+      }
+      int form = first[newest + 1];
+      while (form != nowhere && !same_form(steps[form], steps[i])) form = next[form];
+      if (form == nowhere) next[i] = std::exchange(first[newest + 1], i);
+      steps[i].form = form == nowhere ? i : form;
     }
   }
 
-  constexpr bool has_twin(int step, int kernel) const {
-    for (const planned_stage& stage : stages) {
-      if (stage.kernel != kernel) continue;
-      for (int i = stage.steps.first; i < stage.steps.end(); ++i) {
-        if (i != step && steps[i].form == steps[step].form) return true;
-      }
+  constexpr void count_forms(table<int> members, int change) {
+    for (const int s : members) {
+      for (const planned_step& step : stages[s].steps.of(steps)) uses_[step.form] += change;
     }
-    return false;
   }
 
   constexpr void nominate_memos(planned_stage& stage) {
     stage.memos.first = memos.size;
     for (int i = stage.steps.first; i < stage.steps.end(); ++i) {
+      if (steps[i].kind != step_kind::apply || uses_[steps[i].form] == 1) continue;
       const graph_node& n = nodes[steps[i].node];
-      const bool is_costly =
-          steps[i].kind == step_kind::apply && n.is(node_kind::map) && n.facts.cost >= costly;
-      if (is_costly && has_twin(i, stage.kernel)) steps[i].memo = memos.add(i);
+      if (n.is(node_kind::map) && n.facts.cost >= costly) steps[i].memo = memos.add(i);
     }
     stage.memos.count = memos.size - stage.memos.first;
   }
@@ -99,15 +112,21 @@ class schedule : public planner {
   constexpr void add_kernel(int k) {
     const int first = order.size;
     const int root = drafts[k].root;
-    for (int n = 0; n <= stages[root].node && stages.size > 1; ++n) {
-      for (int s = 0; s < stages.size; ++s) {
-        if (stages[s].is_local && stages[s].kernel == k && stages[s].node == n) order.add(s);
-      }
-    }
+    for (int s = first_local_[k]; s != nowhere; s = next_local_[s]) order.add(s);
     order.add(root);
     const stretch members{first, order.size - first};
     kernels.add({root, pattern_of(members, drafts[k].is_chained), members});
+
+    count_forms(members.of(order), 1);
+    for (const int s : members.of(order)) nominate_memos(stages[s]);
+    count_forms(members.of(order), -1);
   }
+
+  /// The local stages of each kernel, as a list in the order in which they run.
+  growing_table<int> first_local_;
+  growing_table<int> next_local_;
+  /// For each form, how many steps of the current kernel have it.
+  growing_table<int> uses_;
 };
 
 }  // namespace weft::detail

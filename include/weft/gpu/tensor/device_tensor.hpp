@@ -79,18 +79,15 @@ using traced_for = traced_tree<node_t<const X&>>;
 /// Whether `Source` can be written to `Dest`. If not, compilation stops with a sentence.
 template <class Dest, class Source>
 constexpr bool check_assignment() {
-  using Tree = node_t<decltype(hold_as<element_t<Dest>>(std::declval<const Source&>()))>;
-  constexpr dtype from = dtype_of<element_t<decltype(hold_as<Source>(std::declval<Source>()))>>;
-  constexpr bool is_apart = on_device<Dest> && !has_host_operand(planned_for<Tree>::value);
+  using rules = assignment<Dest, Source>;
+  constexpr bool is_apart =
+      on_device<Dest> && !has_host_operand(planned_for<typename rules::tree>::value);
   constexpr bool is_writable = is_writable_node<Dest> || !on_device<Dest>;
-  constexpr bool fits = may_broadcast_to(shape_of<Tree>, shape_of<Dest>);
-  constexpr bool keeps_values = assignable(from, dtype_of<element_t<Dest>>) ||
-                                (scalar<Source> && kind_of(from) != type_kind::floating);
   static_assert(is_apart, "weft: cannot mix host and device tensors; use upload or to_host");
   static_assert(is_writable, "weft: the destination is read-only");
-  static_assert(fits, "weft: the static sizes cannot broadcast to the destination's");
-  static_assert(keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
-  return is_apart && is_writable && fits && keeps_values;
+  static_assert(rules::fits, "weft: the static sizes cannot broadcast to the destination's");
+  static_assert(rules::keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
+  return is_apart && is_writable && rules::is_allowed;
 }
 
 }  // namespace detail::accel
