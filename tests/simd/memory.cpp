@@ -6,10 +6,7 @@
 
 #include "simd/samples.hpp"
 #include "support/catch.hpp"
-
-#if __has_include(<sys/mman.h>)
-#include <sys/mman.h>
-#endif
+#include "support/fenced_resource.hpp"
 
 namespace {
 
@@ -21,31 +18,22 @@ using weft::index_t;
 constexpr int lanes = 2 * simd::width<float>;
 
 /// Bytes between two pages that fault, where the system offers such pages.
-class fenced_memory {
+class fenced_block {
  public:
-  static constexpr std::size_t size = std::size_t{1} << 16;
+  static constexpr std::size_t size = testing::fence;
 
-#if __has_include(<sys/mman.h>)
-  fenced_memory()
-      : base_(static_cast<char*>(
-            mmap(nullptr, 3 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-    REQUIRE(mprotect(base_ + size, size, PROT_READ | PROT_WRITE) == 0);
-  }
-  ~fenced_memory() { munmap(base_, 3 * size); }
-#else
-  fenced_memory() : base_(new char[3 * size]) {}
-  ~fenced_memory() { delete[] base_; }
-#endif
-  fenced_memory(const fenced_memory&) = delete;
-  fenced_memory& operator=(const fenced_memory&) = delete;
+  fenced_block() : base_(static_cast<char*>(testing::fenced_memory()->allocate(size, 64))) {}
+  ~fenced_block() { testing::fenced_memory()->deallocate(base_, size, 64); }
+  fenced_block(const fenced_block&) = delete;
+  fenced_block& operator=(const fenced_block&) = delete;
 
   template <class E>
   E* first() const {
-    return reinterpret_cast<E*>(base_ + size);
+    return reinterpret_cast<E*>(base_);
   }
   template <class E>
   E* last(index_t count) const {
-    return reinterpret_cast<E*>(base_ + 2 * size) - count;
+    return reinterpret_cast<E*>(base_ + size) - count;
   }
 
  private:
@@ -59,7 +47,7 @@ E element(int i) {
 }
 
 template <class E>
-bool transposes(const fenced_memory& in, const fenced_memory& out, index_t rows, index_t cols,
+bool transposes(const fenced_block& in, const fenced_block& out, index_t rows, index_t cols,
                 index_t gap, int direction) {
   const index_t src_size = rows * (cols + gap) - gap;
   const index_t dst_size = cols * (rows + gap) - gap;
@@ -92,8 +80,8 @@ TEMPLATE_TEST_CASE("loads and stores touch only their elements", "[simd]", bool,
                    long long, std::uint64_t, f16, bf16, float, double) {
   using E = TestType;
   using T = weft::detail::lane_t<E>;
-  const fenced_memory in;
-  const fenced_memory out;
+  const fenced_block in;
+  const fenced_block out;
   for (int count = 0; count <= lanes; ++count) {
     E* const src = in.last<E>(count);
     E* const dst = out.last<E>(count);
@@ -154,8 +142,8 @@ TEMPLATE_TEST_CASE("16-bit floats convert exactly, and round ties to even", "[si
 
 TEMPLATE_TEST_CASE("transpose_block", "[simd]", std::uint8_t, std::uint16_t, std::uint32_t,
                    std::uint64_t) {
-  const fenced_memory in;
-  const fenced_memory out;
+  const fenced_block in;
+  const fenced_block out;
   const index_t sizes[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 31, 32, 33, 48, 64, 65, 77};
   for (const index_t rows : sizes) {
     for (const index_t cols : sizes) {

@@ -15,7 +15,7 @@
 #include <dlpack/dlpack.h>
 
 #include <weft/core.hpp>
-#include <weft/io/foreign_owner.hpp>
+#include <weft/tensor/foreign_owner.hpp>
 
 namespace weft {
 namespace detail {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <utility>
 
-#include <weft/io/foreign_owner.hpp>
 #include <weft/io/mapped_file.hpp>
+#include <weft/tensor/foreign_owner.hpp>
 
 namespace weft::detail {
 
