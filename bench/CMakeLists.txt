@@ -40,10 +40,9 @@ const bench::build_facts bench::build{
     \"-I$<JOIN:${weft_includes}, -I>\", \"${eigen_includes}\"};
 ")
 
-file(GLOB harness CONFIGURE_DEPENDS harness/*.cpp)
-add_executable(weft_bench weft/chains.cpp weft/networks.cpp weft/products.cpp weft/reductions.cpp
-  ${harness} 
-  ${CMAKE_CURRENT_BINARY_DIR}/build.cpp)
+file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp weft/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/portable.cpp$")
+add_executable(weft_bench ${sources} ${CMAKE_CURRENT_BINARY_DIR}/build.cpp)
 target_link_libraries(weft_bench PRIVATE weft::weft benchmark::benchmark ${CMAKE_DL_LIBS})
 target_compile_options(weft_bench PRIVATE ${weft_warnings} ${isa_flags})
 set_source_files_properties(harness/limits.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

@@ -1,4 +1,4 @@
-// The two things that weft_bench does.
+// What weft_bench does.
 #pragma once
 
 #include <regex>
@@ -22,5 +22,6 @@ struct options {
 
 void run_table(const options& chosen);
 void run_sweep(const options& chosen);
+void run_growth(const options& chosen);
 
 }  // namespace bench

@@ -12,9 +12,10 @@
 
 namespace {
 
-constexpr const char* usage = R"(usage: ./run bench [sweep] [FILTER] [OPTION...]
+constexpr const char* usage = R"(usage: ./run bench [sweep | growth] [FILTER] [OPTION...]
   FILTER        a regular expression, searched for in ROW/SHAPE: 'float product/256.* NN'
   sweep         weft alone over many sizes, named chain/N, exp/N, sum/N and product/N
+  growth        weft alone: the time and the extra memory of each kernel at ten times its size
   --list        name the table's shapes
   --threads=N   only this thread count, instead of one and all
   --rounds=N    the turns that each library gets, of which the best counts
@@ -56,6 +57,8 @@ void run(const std::vector<std::string>& arguments) {
     }
     if (argument == "sweep") {
       command = bench::run_sweep;
+    } else if (argument == "growth") {
+      command = bench::run_growth;
     } else if (argument == "--list") {
       command = list;
     } else if (argument == "--peers") {

@@ -11,6 +11,11 @@ entry weft_product(const job& j);
 entry weft_fixed(const job& j);
 entry weft_network(const job& j);
 
+/// Every kind of kernel, doing `scale` times its usual work.
+entries weft_scaled(index scale);
+/// What one run takes from the pool and gives back.
+index weft_extra_bytes(const entry& e);
+
 int weft_threads();
 void set_weft_threads(int threads);
 
