@@ -36,7 +36,7 @@ class growing_table : public table<T> {
  public:
   constexpr growing_table() : table<T>{new T[initial_capacity], 0} {}
   constexpr growing_table(int count, T value) : growing_table() {
-    while (this->size < count) add(value);
+    for (int i = 0; i < count; ++i) add(value);
   }
   growing_table(const growing_table&) = delete;
   growing_table& operator=(const growing_table&) = delete;

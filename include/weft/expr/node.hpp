@@ -31,8 +31,8 @@ struct child_slot<I, Child, true> {
   WEFT_NOINLINE child_slot(const Child& given) : child(given) {}
   WEFT_NOINLINE child_slot(Child&& given) : child(std::move(given)) {}
   WEFT_NOINLINE child_slot(const child_slot&) = default;
-  WEFT_NOINLINE child_slot(child_slot&&) =
-      default;  // NOLINT(performance-noexcept-move-constructor)
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): as the user's function
+  WEFT_NOINLINE child_slot(child_slot&&) = default;
   child_slot& operator=(const child_slot&) = default;
   child_slot& operator=(child_slot&&) = default;  // NOLINT(performance-noexcept-move-constructor)
   WEFT_NOINLINE ~child_slot() = default;
