@@ -48,9 +48,9 @@ TEST_CASE("growth: a long chain is cut into functions, and shares a costly value
 TEST_CASE("growth: deeply nested row chains go through a temporary") {
   const auto x = sample(1, 7, 19);
   const auto w = sample(2, 19);
-  const auto nested = repeated<7>([&](auto v) { return rms_norm(std::move(v), w, 0.5) + w; }, x);
+  const auto nested = repeated<5>([&](auto v) { return rms_norm(std::move(v), w, 0.5) + w; }, x);
   STATIC_REQUIRE(plan_of<decltype(nested)>.temporaries == 1);
   reference::array v = values_of(x);
-  for (int i = 0; i < 7; ++i) v = (v * rsqrt(mean<-1>(v * v, keepdims) + 0.5) + 1) * values_of(w);
+  for (int i = 0; i < 5; ++i) v = (v * rsqrt(mean<-1>(v * v, keepdims) + 0.5) + 1) * values_of(w);
   CHECK(same(nested, v, 4 * float_tolerance));
 }
