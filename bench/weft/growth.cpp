@@ -13,19 +13,20 @@ auto random(Sizes... sizes) {
   return uniform<float>(1, sizes...);
 }
 
-template <class E>
-entry evaluating(const char* name, const E& e) {
-  return repeat(name, [e, y = view(eval(e))] { y = e; });
-}
-
 }  // namespace
 
 entries weft_scaled(index s) {
-  const auto tall = random(1024 * s, 768);
-  const auto wide = random(64, 12288 * s);
+  // Work that only streams is beyond the caches at both sizes, or it would measure those.
+  const auto tall = random(16384 * s, 768);
+  const auto wide = reshape(tall, 64, -1);
+  const auto rows = permutation(1, tall.extent(0));
+  const auto out = view(zeros<float>(tall.size()));
+  const auto evaluating = [&](const char* name, const auto& e) {
+    return repeat(name, [e, out, y = view(out.data(), e.shape())] { y = e; });
+  };
   const auto square = random(256, 256);
   const auto line = random(200'000 * s);
-  const auto order = permutation(1, line.size());
+
   const auto image = random(1, 32, 56 * s, 56);
   const auto heads = random(1, 4, 256, 64);
   const auto longer = random(1, 4, 256 * s, 64);
@@ -54,10 +55,11 @@ entries weft_scaled(index s) {
       evaluating("attention, keys", attention(heads, longer, longer)),
       evaluating("cumsum", cumsum<0>(tall)),
       evaluating("sort", sort(line)),
-      evaluating("take", take(line, order)),
-      evaluating("concat", concat<1>(tall, tall)),
-      repeat("top_k", [line] { top_k(line, 50); }),
-      repeat("index_add", [y = view(line), order] { index_add(y, order, 1); }),
+      evaluating("take", take(tall, rows)),
+      evaluating("concat",
+                 concat<1>(slice(tall, all, range(0, 99)), slice(tall, all, range(99, none)))),
+      repeat("top_k", [tall] { top_k(tall, 5); }),
+      repeat("index_add", [=] { index_add(view(out.data(), tall.shape()), rows, tall); }),
   };
 }
 

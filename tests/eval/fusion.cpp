@@ -131,6 +131,17 @@ TEST_CASE("explain: tells the shapes, types, vector width and threads, and write
   CHECK_THAT(SHAPE_ERROR(explain(slice(y, 0), transpose(x) + y)), ContainsSubstring("fewer axes"));
 }
 
+TEST_CASE(
+    "fusion: a last reshape is read in tiles if the destination allows, and is right either way") {
+  const auto x = sample(1, 6, 20);
+  const auto regrouped = [](const auto& v) { return reshape(transpose(v) + 1, 4, 30); };
+  CHECK_THAT(explain(regrouped(x)), ContainsSubstring("tiles of 20 x 6"));
+  for (const layout out : testing::layouts) CHECK(agrees_into(out, float_tolerance, regrouped, x));
+  const auto twice = sample(2, 2, 4, 30);
+  twice = regrouped(x);
+  CHECK(same(twice, reference::broadcast(regrouped(values_of(x)), {2, 4, 30}), float_tolerance));
+}
+
 TEST_CASE("sharing: products of the same memory stay apart if only their depths differ") {
   const auto x = ones<float>(4, 4);
   const auto over = [&](index_t depth) {

@@ -77,8 +77,10 @@ class binding {
   bound_plan context;
   table<stage> stages;
 
-  /// Binds every stage. The one that writes the result loops over `shape`.
-  WEFT_SETUP void bind(const index_t* shape, int rank) {
+  /// Binds every stage. The one that writes the result loops over `shape`, and does not look
+  /// through the view `left_out`.
+  WEFT_SETUP void bind(const index_t* shape, int rank, int left_out = nowhere) {
+    left_out_ = left_out;
     const table<const int> order = context.steps.order;
     for (int i = 0; i < order.size; ++i) {
       stage& s = stages[order[i]];
@@ -149,7 +151,7 @@ class binding {
       x.origin = stands_for_[planned.stage];
       x.picked = x.origin->picker;
     }
-    for (int v = planned.view; v != nowhere; v = p.views[v].outer) {
+    for (int v = planned.view; v != nowhere && p.views[v].node != left_out_; v = p.views[v].outer) {
       apply_view(x, rank, p.views[v].node);
       rank = p.nodes[p.views[v].node].shape.rank;
     }
@@ -225,6 +227,7 @@ class binding {
   workspace& space_;
   const compiled_plan& compiled_;
   table<stage*> stands_for_;
+  int left_out_ = nowhere;
 };
 
 }  // namespace WEFT_ISA

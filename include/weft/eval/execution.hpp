@@ -41,11 +41,7 @@ class execution {
                                       axis});
       }
     }
-    // A lone map can loop over a larger destination. Any other plan keeps its own shape.
-    const int root = steps().stages[0].node;
-    const bool is_lone_map = steps().stages.size == 1;
-    bound_.bind(is_lone_map ? dest.shape : bound_.context.arguments[root].shape,
-                is_lone_map ? dest.rank : steps().nodes[root].shape.rank);
+    bind_stages(dest, out);
     find_uses();
     for (int k = 0; k < steps().kernels.size; ++k) run_kernel(k, dest, out);
   }
@@ -68,6 +64,26 @@ class execution {
 
   void note(std::string_view choice) const {
     if (watcher_ != nullptr) watcher_->note(choice);
+  }
+
+  /// A lone map can loop over a larger destination. Any other plan keeps its own shape.
+  void bind_stages(const destination& dest, const operand& out) {
+    const graph nodes = steps().nodes;
+    const int root = steps().stages[0].node;
+    const argument* arguments = bound_.context.arguments;
+    if (steps().stages.size > 1) return bound_.bind(arguments[root].shape, nodes[root].shape.rank);
+    if (nodes[root].is(node_kind::reshape)) {
+      // Reshaping the destination instead lets a transposed operand be read in tiles.
+      const int inner = operand_of(nodes, root, 0);
+      const index_t* shape = arguments[inner].shape;
+      const int rank = nodes[inner].shape.rank;
+      per_axis strides = out.strides;
+      if (count_of(shape, rank) == count_of(dest.shape, dest.rank) &&
+          restride(strides, dest.shape, dest.rank, shape, rank)) {
+        return bound_.bind(shape, rank, root);
+      }
+    }
+    bound_.bind(dest.shape, dest.rank);
   }
 
   // ---- What is needed
