@@ -79,6 +79,12 @@ TEST_CASE("types: a 16-bit float equals the scalar that it was made from, as in 
   CHECK(same(elementwise([](auto v) { return v > 0.1; }, full<bf16>(0.1, 1)), {1}, {0}));
 }
 
+TEST_CASE("types: fused 16-bit values, zero and infinity compare with a scalar as it is") {
+  const tensor<f16, 1> x{0, 1, inf};
+  CHECK(same(clip(x, 0.1, 0.3) == 0.1, {3}, {1, 0, 0}));
+  CHECK(same((x < 1e-10) | (x > 1e5), {3}, {1, 0, 1}));
+}
+
 TEST_CASE("types: conversion to bf16 rounds to nearest, and keeps NaN") {
   const tensor<bf16, 1> x = tensor<float, 1>{0.26914088F, std::bit_cast<float>(0x7F800001)};
   CHECK(same(x, {2}, {0.26953125, not_a_number}));

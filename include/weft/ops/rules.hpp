@@ -25,7 +25,7 @@ enum class refusal { none, needs_integers, needs_numbers };
 enum class scalar_fit {
   as_held,    ///< An integer wraps, and a number beside 16-bit floats stays a `float`.
   saturated,  ///< It is clamped to the range of the result.
-  rounded,    ///< It is rounded to 16 bits, as it would be if it were stored.
+  matched,    ///< It equals the 16-bit float that it would be stored as.
 };
 
 struct signature {
@@ -137,8 +137,12 @@ struct comparing {
     if (kind_of(a.type) != type_kind::floating && kind_of(b.type) != type_kind::floating) {
       return exact_signature(dtype::boolean, a.type, b.type);
     }
-    return {
-        dtype::boolean, {common_type(a, b), common_type(a, b)}, refusal::none, scalar_fit::rounded};
+    const dtype both = common_type(a, b);
+    const bool matches = (a.is_weak || b.is_weak) && both != compute_type(both);
+    return {dtype::boolean,
+            {both, both},
+            refusal::none,
+            matches ? scalar_fit::matched : scalar_fit::as_held};
   }
 };
 

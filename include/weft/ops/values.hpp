@@ -122,11 +122,20 @@ WEFT_INLINE auto prepare(const V& value) {
     return detail::convert_value<To, A>(value);
   } else if constexpr (Fit == scalar_fit::saturated) {
     return detail::saturate<Result>(value);
-  } else if constexpr (Fit == scalar_fit::rounded && half_element<To>) {
-    return simd::round_to<To>(value);
+
   } else {
     return value;
   }
+}
+
+/// `value` where that is `scalar` rounded to `Half`, and `scalar` elsewhere. Merely rounding the
+/// scalar would misplace it among fused values, which are not rounded. Nothing matches by underflow
+/// or overflow.
+template <class Half, class V>
+WEFT_INLINE V matched(const V& scalar, const V& value) {
+  const V stored = simd::round_to<Half>(scalar);
+  const auto is_near = simd::abs(stored - scalar) < simd::abs(scalar);
+  return simd::select(is_near & (value == stored), value, scalar);
 }
 
 template <class Op, class Indices, class... A>
@@ -139,8 +148,22 @@ struct application<Op, std::integer_sequence<int, I...>, A...> {
 
   template <class... V>
   WEFT_INLINE static auto run(const V&... values) {
-    return detail::as_value<result>(
-        Op::apply(detail::prepare<operand_t<Op, I, A...>, A, result, fit>(values)...));
+    if constexpr (fit == scalar_fit::matched) {
+      return compare_matched(values...);
+    } else {
+      return detail::as_value<result>(
+          Op::apply(detail::prepare<operand_t<Op, I, A...>, A, result, fit>(values)...));
+    }
+  }
+
+  template <class V>
+  WEFT_INLINE static auto compare_matched(const V& a, const V& b) {
+    using Half = operand_t<Op, 0, A...>;
+    if constexpr (((I == 0 && operand_type_of<A>.is_weak) || ...)) {
+      return Op::apply(detail::matched<Half>(a, b), b);
+    } else {
+      return Op::apply(a, detail::matched<Half>(b, a));
+    }
   }
 };
 
