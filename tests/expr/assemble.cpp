@@ -57,3 +57,9 @@ TEST_CASE("take: from elements that are themselves picked") {
   const tensor<int, 1> at{4, -6, 2};
   CHECK(same(take<0>(concat<0>(counting(3), counting(3)), at), {3}, {1, 0, 2}));
 }
+
+TEST_CASE("index_add: rounds only the sum") {
+  auto halves = full<f16>(-60000, 1);
+  index_add<0>(halves, zeros<int>(1), full<float>(70000, 1));
+  CHECK(same(halves, {1}, {10000}));
+}

@@ -35,6 +35,8 @@ TEST_CASE("makers: impossible sizes") {
   CHECK_THAT(SHAPE_ERROR(ones<float>(index_t{1} << 32, index_t{1} << 32)),
              ContainsSubstring("too many"));
   CHECK_THAT(SHAPE_ERROR(arange<int>(0, 5, 0)), StartsWith("weft::arange"));
+  CHECK_THAT(SHAPE_ERROR(arange<std::uint64_t>(INT64_MAX, (1ULL << 63) + 2)),
+             EndsWith("beyond index_t"));
   CHECK_THAT(SHAPE_ERROR(linspace<float>(0, 1, -1)), StartsWith("weft::linspace"));
 }
 
@@ -47,6 +49,8 @@ TEST_CASE("makers: ranges") {
   CHECK(arange<std::int64_t>((index_t{1} << 60) + 1, (index_t{1} << 60) + 3)(1) % 4 == 2);
   CHECK(arange<float>(0.0F, 0.3F, 0.1F).size() == 3);
   CHECK(arange<float>(0.0F, 0.31F, 0.1F).size() == 4);
+  CHECK(arange<int>(100000000, 100000008.0F).size() == 8);
+  CHECK(same(arange<double>(0, 1, inf), {1}, {0}));
   CHECK(same(linspace<float>(1, -1, 5), {5}, {1, 0.5, 0, -0.5, -1}));
   CHECK(same(linspace<float>(2, 3, 1), {1}, {2}));
   CHECK(linspace<double>(0, 0.7, 50)(49) == 0.7);

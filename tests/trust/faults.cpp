@@ -75,7 +75,7 @@ TEST_CASE("faults: a size that overflows is refused where it arises") {
   const auto too_many = ContainsSubstring("too many elements");
   CHECK_THAT(SHAPE_ERROR(unsqueeze<1>(line) * line), too_many);
   CHECK_THAT(SHAPE_ERROR(matmul(unsqueeze<1>(line), unsqueeze<0>(line))), too_many);
-  CHECK_THAT(SHAPE_ERROR(pad<0>(line, INT64_MAX, INT64_MAX)), too_many);
+  CHECK_THAT(SHAPE_ERROR(pad<0>(line, INT64_MAX, INT64_MAX)), StartsWith("weft::pad") && too_many);
   CHECK_THAT(SHAPE_ERROR(conv2d(image, image, {.padding = INT32_MAX})), too_many);
   CHECK_THAT(SHAPE_ERROR(adaptive_avg_pool2d(image, INT32_MAX, INT32_MAX)), too_many);
 }

@@ -28,9 +28,18 @@ constexpr bool check_index_update() {
   return has_axis && is_list;
 }
 
+/// The type in which `dest += source` takes the source, so that it is not rounded before it is
+/// added.
+template <class Dest, class Source>
+using addend_t =
+    std::conditional_t<floating_element<element_t<Dest>>,
+                       compute_t<result_t<ops::add, element_t<Dest>, marker_t<Source>>>,
+                       element_t<Dest>>;
+
 /// Calls `write(part of dest, part of source)` for each run of indices. The indices and the source
-/// are evaluated and checked first, so they may overlap `dest`, and an error leaves it alone.
-template <int Given, class Dest, class Indices, class Source, class Write>
+/// are evaluated, the latter as `Value`, and checked first, so they may overlap `dest`, and an
+/// error leaves it alone.
+template <int Given, class Value, class Dest, class Indices, class Source, class Write>
 void update_slices(std::string_view operation, Dest& dest, const Indices& indices,
                    const Source& source, Write write) {
   constexpr int axis = resolve_axis(Given, rank_of<Dest>);
@@ -39,7 +48,7 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
     checked_index(operation, to_index(index), axis, dest.extent(axis));
   auto shape = dest.shape();
   shape[axis] = targets.size();
-  tensor<element_t<Dest>, Dest::rank> values({operation}, shape);
+  tensor<Value, Dest::rank> values({operation}, shape);
   evaluator<this_isa>::assign(operation, values, source, {});
   const auto target = [&](index_t i) {
     return checked_index(operation, to_index(targets(i)), axis, dest.extent(axis));
@@ -61,8 +70,9 @@ inline namespace WEFT_ISA {
 template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
 void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {
-    detail::update_slices<Axis>("index_copy", dest, indices, source,
-                                [](const auto& to, const auto& from) { eval_into(to, from); });
+    detail::update_slices<Axis, detail::element_t<Dest>>(
+        "index_copy", dest, indices, source,
+        [](const auto& to, const auto& from) { eval_into(to, from); });
   }
 }
 
@@ -70,8 +80,8 @@ void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
 template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
 void index_add(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {
-    detail::update_slices<Axis>("index_add", dest, indices, source,
-                                [](const auto& to, const auto& from) { to += from; });
+    detail::update_slices<Axis, detail::addend_t<Dest, Source>>(
+        "index_add", dest, indices, source, [](const auto& to, const auto& from) { to += from; });
   }
 }
 

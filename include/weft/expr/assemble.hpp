@@ -119,6 +119,7 @@ auto pad(X&& x, index_t before, index_t after, Value value = 0) {
     const auto border = [&, shape = x.shape()](index_t width) {
       auto sizes = shape;
       sizes[axis] = width;
+      detail::checked_count("pad", sizes);
       return weft::broadcast_to(fixed<T>(detail::cast_scalar<T>(value)), sizes);
     };
     return detail::joined<axis>("pad", border(before), std::forward<X>(x), border(after));

@@ -123,7 +123,13 @@ auto max_pool2d(X&& x, const pool2d_options& options) {
     using Exact =
         std::conditional_t<is_floating, T, std::conditional_t<sizeof(T) < 4, float, double>>;
     const detail::max_pool2d_op op{detail::pooling_windows("max_pool2d", x.shape(), options)};
-    return detail::as_type<T>(detail::pooled<Exact>(op, std::forward<X>(x)));
+    auto largest = detail::pooled<Exact>(op, std::forward<X>(x));
+    if constexpr (is_floating) {
+      return largest;
+    } else {
+      // A dilated window may lie wholly in the padding.
+      return weft::cast<T>(maximum(std::move(largest), detail::folds::lowest<T>));
+    }
   } else {
     return detail::after_error();
   }

@@ -37,7 +37,8 @@ index_t steps_before(N start, N stop, N step) {
     if (!(count <= static_cast<double>(max_elements))) {
       fail<shape_error>("arange", {"the range is too long, or not a number"});
     }
-    return count > 0 ? static_cast<index_t>(count) : 0;
+    // An infinite step makes the quotient 0.
+    return (step > 0 ? start < stop : stop < start) ? greater(static_cast<index_t>(count), 1) : 0;
   } else {
     if (step > 0 ? stop <= start : stop >= start) return 0;
     const auto wide = [](N n) { return static_cast<std::uint64_t>(n); };
@@ -102,11 +103,14 @@ tensor<T, 1> arange(Start start, Stop stop, Step step = 1) {
   using Number = std::conditional_t<exact, index_t, double>;
   const auto first = static_cast<Number>(start);
   const auto stride = static_cast<Number>(step);
+  if (exact && (first < 0 && start > Start{}) != (static_cast<Number>(stop) < 0 && stop > Stop{})) {
+    detail::fail<shape_error>("arange", {"only one end of the range is beyond index_t"});
+  }
   index_t count = detail::steps_before(first, static_cast<Number>(stop), stride);
   if constexpr (std::is_same_v<Stop, float>) {
     // In `double`, three steps of 0.1F fall just short of 0.3F.
-    if (count > 0 && static_cast<float>(first + static_cast<double>(count - 1) * stride) == stop)
-      --count;
+    const double last = first + static_cast<double>(count - 1) * stride;
+    if (count > 1 && static_cast<float>(last) == stop && (stop - last) / stride < 0x1p-8) --count;
   }
   tensor<T, 1> result = detail::unset<T, 1>("arange", {count});
   Number value = first;
