@@ -72,7 +72,7 @@ TEST_CASE("plan: formulas at the limit on nodes are planned, in steps that grow 
   const auto layer = [&](auto v) { return relu(matmul(std::move(v), x) + b); };
   const auto norm = [&](auto v) { return layer_norm(std::move(v), b, b, 1e-5); };
   PLANS(102, 101, matmul_epilogue, repeated<102>(layer, x));
-  PLANS(1, 0, row_chain, repeated<2>(norm, x));
+  PLANS(1, 0, row_chain, repeated<9>(norm, x));
   const detail::plan& norms = detail::planned_for<decltype(repeated<24>(norm, x))>::value;
   CHECK(norms.nodes.size > 500);
   CHECK(norms.steps.size < 2 * norms.nodes.size);

@@ -35,22 +35,18 @@ TEST_CASE("growth: scratch stays within a few caches while tensors grow past the
   CHECK(extra_bytes(attention(reshape(w, 1, 1, 64, 64), keys, keys)) <= most);
 }
 
-TEST_CASE("growth: a long chain is cut into functions, and shares a costly value across them") {
-  const auto x = sample(1, 7, 19);
+TEST_CASE("growth: a long formula is cut into functions, and its nested row chains into kernels") {
   const auto step = [](auto v) { return v * 0.5 + 1; };
-  const auto chain = [&](const auto& v) { return repeated<20>(step, tanh(v)) * v - tanh(v); };
-  CHECK(agrees(float_tolerance, chain, x));
-  auto kept = chain(x);
-  kept = chain(sample(2, 3, 5));
-  CHECK(same(kept, chain(values_of(sample(2, 3, 5))), float_tolerance));
-}
+  const auto chain = [&](const auto& v) { return repeated<32>(step, tanh(v)) * v - tanh(v); };
+  const auto w = sample(1, 19);
+  const auto norm = [&](auto v) { return rms_norm(std::move(v), w, 0.5) + w; };
+  const auto formula = [&](const auto& x) { return repeated<5>(norm, x) + chain(x); };
+  auto kept = formula(sample(2, 3, 19));
+  STATIC_REQUIRE(plan_of<decltype(kept)>.temporaries == 1);
+  const auto x = sample(3, 7, 19);
+  kept = formula(x);
 
-TEST_CASE("growth: deeply nested row chains go through a temporary") {
-  const auto x = sample(1, 7, 19);
-  const auto w = sample(2, 19);
-  const auto nested = repeated<5>([&](auto v) { return rms_norm(std::move(v), w, 0.5) + w; }, x);
-  STATIC_REQUIRE(plan_of<decltype(nested)>.temporaries == 1);
   reference::array v = values_of(x);
   for (int i = 0; i < 5; ++i) v = (v * rsqrt(mean<-1>(v * v, keepdims) + 0.5) + 1) * values_of(w);
-  CHECK(same(nested, v, 4 * float_tolerance));
+  CHECK(same(kept, v + chain(values_of(x)), 4 * float_tolerance));
 }

@@ -69,10 +69,10 @@ constexpr int value_of_reference(table<graph_node> nodes, int ref) {
   return nodes[nodes[let].first_child].value;
 }
 
-/// Each pass of a row chain computes its operand anew, so the work of nested ones would be
-/// quadratic.
-constexpr bool is_too_long_to_share(const graph_node& n) {
-  return n.is(node_kind::map) && n.has_reduction && n.length > 32;
+/// Each pass of a row chain computes its operand anew, so the steps of nested ones are quadratic.
+/// In a large formula, they would pass the compilers' limits.
+constexpr bool is_too_long_to_share(table<graph_node> nodes, const graph_node& n) {
+  return nodes.size > 192 && n.is(node_kind::map) && n.has_reduction && n.length > 32;
 }
 
 constexpr void summarise(table<graph_node> nodes, int n) {
@@ -80,7 +80,7 @@ constexpr void summarise(table<graph_node> nodes, int n) {
   self.value = n;
   if (self.is(node_kind::ref)) {
     self.value = value_of_reference(nodes, n);
-    nodes[self.value].is_stored = is_too_long_to_share(nodes[self.value]);
+    nodes[self.value].is_stored = is_too_long_to_share(nodes, nodes[self.value]);
   }
   if (self.is(node_kind::let)) self.value = nodes[nodes[self.first_child].next_sibling].value;
   self.has_reduction = self.is(node_kind::reduction);
