@@ -55,6 +55,8 @@ TEST_CASE("pooling: keeps the element type, and a large mean stays accurate") {
   CHECK(same(max_pool2d(halves, {.kernel = 2}), pooled(values_of(halves), two, pooling::largest)));
   const tensor<std::int32_t, 4> large{{{{16777217, 16777216}, {-5, 0}}}};
   CHECK(max_pool2d(large, {.kernel = 2}).item() == 16777217);
+  const pool2d_options only_padding{.kernel = 2, .padding = 1, .dilation = 2};
+  CHECK(max_pool2d(ones<std::int8_t>(1, 1, 1, 1), only_padding).item() == -128);
   CHECK(same(adaptive_avg_pool2d(full<float>(0.1F, 1, 2, 700, 700), 1, 1), {1, 2, 1, 1}, {0.1, 0.1},
              float_tolerance));
 }

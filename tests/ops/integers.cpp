@@ -156,7 +156,8 @@ template <class Op, class... A>
 constexpr bool accepts =
     weft::detail::signature_of<Op, A...>.refused == weft::detail::refusal::none;
 template <class R, class Op, class... A>
-constexpr bool gives = std::is_same_v<weft::detail::result_t<Op, A...>, R>and accepts<Op, A...>;
+constexpr bool gives =
+    accepts<Op, A...> ? std::is_same_v<weft::detail::result_t<Op, A...>, R> : false;
 
 static_assert(gives<float, ops::multiply, float, weak<double>>);
 static_assert(gives<float, ops::multiply, i64, weak<double>>);
