@@ -20,7 +20,7 @@ constexpr const char* usage = R"(usage: ./run bench [sweep | growth] [FILTER] [O
   --threads=N   only this thread count, instead of one and all
   --rounds=N    the turns that each library gets, of which the best counts
   --peers       show every peer's rate, not only the fastest
-  --write-docs  rewrite the tables in docs/performance.md, and their chart
+  --write-docs  rewrite the table in docs/performance.md, and its page in docs/results
   --isa=avx2    build for -march=haswell, and limit the peers alike (an option of ./run)
 CXX names the compiler. WEFT_PEERS names a prefix that holds the peers; if empty, the system's serve.
 )";

@@ -90,29 +90,31 @@ void replace_section(std::string& page, const std::string& name, const std::stri
   page.replace(start, end - start, "\n" + text + "\n");
 }
 
-/// Each instruction set and compiler has its own section and chart.
+/// Each instruction set and compiler has a summary in docs/performance.md, and a page of `details`.
 void write_docs(const std::vector<result>& results, const std::string& setting,
-                const std::string& tables, const std::string& caption) {
+                const std::string& details, const std::string& caption) {
   const bool is_clang = build.compiler_name.find("Clang") != std::string::npos;
-  const std::string variant =
-      (build.isa == "native" ? "" : "-" + build.isa) + (is_clang ? "-clang" : "");
+  const std::string name = build.isa + (is_clang ? "-clang" : "");
   const std::string command = std::string(is_clang ? "CXX=clang++ " : "") + "./run bench " +
                               (build.isa == "native" ? "" : "--isa=" + build.isa + " ") +
                               "--write-docs";
-  const std::string image = "performance" + variant + ".svg";
   const std::string folder = build.source_dir + "/docs/";
-
-  std::string text = "- Command: `" + command + "`\n" + setting +
-                     "\n![Each row's ratio beside its target](" + image + ")\n\n" + tables +
-                     "\n<details><summary>Every shape</summary>\n\n" + results_head();
-  for (const result& r : results) text += results_line(r);
-  text += "\n</details>\n";
 
   std::ifstream old(folder + "performance.md");
   std::string page(std::istreambuf_iterator<char>(old), {});
-  replace_section(page, "bench" + variant, text);
+  replace_section(page, "bench " + name,
+                  "- Command: `" + command + "`\n" + setting + "\n" +
+                      summary_table(summarise(results)) + "\n[A chart, and every shape](results/" +
+                      name + ".md)\n");
   write_file(folder + "performance.md", page);
-  write_file(folder + image, chart(summarise(results), caption));
+
+  std::string text = "# Results of `" + command +
+                     "`\n\n[Performance](../performance.md) gives the machine and the method.\n\n" +
+                     "![Each row's ratio beside its target](" + name + ".svg)\n" + details +
+                     "\nEvery shape:\n\n" + results_head();
+  for (const result& r : results) text += results_line(r);
+  write_file(folder + "results/" + name + ".md", text);
+  write_file(folder + "results/" + name + ".svg", chart(summarise(results), caption));
 }
 
 }  // namespace
@@ -155,13 +157,14 @@ void run_table(const options& chosen) {
   if (results.empty())
     throw std::runtime_error("nothing matches the filter; --list names the shapes");
 
-  std::string tables = summary_table(summarise(results));
+  std::string details;
   if (const std::string scaling = scaling_table(results); !scaling.empty())
-    tables += "\nweft on all threads against weft on one:\n\n" + scaling;
+    details += "\nweft on all threads against weft on one:\n\n" + scaling;
   if (!chosen.filtered)
-    tables += "\nThe machine's limits:\n\n" + limits_table(chosen.thread_counts);
-  std::cout << "\n" << tables;
-  if (chosen.write_docs) write_docs(results, setting, tables, machine + "; " + build.compiler_name);
+    details += "\nThe machine's limits:\n\n" + limits_table(chosen.thread_counts);
+  std::cout << "\n" << summary_table(summarise(results)) << details;
+  if (chosen.write_docs)
+    write_docs(results, setting, details, machine + "; " + build.compiler_name);
 }
 
 }  // namespace bench
