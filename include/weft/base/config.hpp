@@ -21,6 +21,14 @@
 #define WEFT_COLD __declspec(noinline)
 #endif
 
+// For a long piece of a WEFT_FLATTEN function. GCC then inlines it once, in linear time. Clang's
+// time is quadratic in the length of the whole, so there it stays a call.
+#if defined(__GNUC__) && !defined(__clang__)
+#define WEFT_LONG_PIECE
+#else
+#define WEFT_LONG_PIECE WEFT_NOINLINE
+#endif
+
 // For a function that runs once per evaluation and loops over a handful of axes or operands. One
 // copy of it is enough, and unrolling it would only cost compile time.
 #if defined(__clang__) && defined(__OPTIMIZE__)

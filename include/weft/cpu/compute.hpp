@@ -218,7 +218,7 @@ struct computation<apply_term<Op, Constant, Operands...>> {
 template <class Term>
 struct computation<called_term<Term>> {
   template <class Inputs, int N, bool Partial>
-  WEFT_FLATTEN WEFT_NOINLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+  WEFT_LONG_PIECE static auto run(const Inputs& in, spot<N, Partial> at) {
     return computation<Term>::run(in, at);
   }
 };

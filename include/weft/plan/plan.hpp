@@ -40,7 +40,7 @@ struct planned_step {
   int memo = nowhere;
   /// The steps that are inlined into it, itself included.
   int length = 1;
-  /// It is too long to be inlined into the step that uses it.
+  /// It is too long to be forced inline in the step that uses it.
   bool is_called = false;
 };
 

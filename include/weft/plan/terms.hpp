@@ -23,8 +23,8 @@ struct apply_term {};
 template <int Window, class T, class Term>
 struct memo_term {};
 
-/// A term that is compiled as a function of its own. A compiler's time is quadratic in the length
-/// of a function, so a long formula is cut into several.
+/// A term that is a function of its own. Forcing all of a long formula inline, level within level,
+/// takes a compiler quadratic time.
 template <class Term>
 struct called_term {};
 
