@@ -34,6 +34,7 @@ TEST_CASE("take, take_along and one_hot") {
   const tensor<std::uint8_t, 2> at{{2, 0}, {1, 2}};
   CHECK(same(take<0>(x, at), {2, 2, 2}, {4, 5, 0, 1, 2, 3, 4, 5}));
   CHECK(same(take_along<0>(x, at), {2, 2}, {4, 1, 2, 5}));
+  CHECK(same(take_along<0>(x, ones<int>(1, 1)), {1, 2}, {2, 3}));
   CHECK_THAT(INDEX_ERROR(eval(take_along<0>(counting(2, 2), at))), ContainsSubstring("index 2"));
   CHECK_THAT(SHAPE_ERROR(take_along<0>(counting(3, 3), at)), StartsWith("weft::take_along"));
   const auto hot = [](const tensor<int, 1>& labels) { return eval(one_hot<float>(labels, 3)); };

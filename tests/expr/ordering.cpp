@@ -25,6 +25,7 @@ TEST_CASE("top_k: largest first, and ties by lower index") {
   const auto [values, indices] = top_k<1>(x, 3);
   CHECK(same(values, {2, 3}, {5, 5, 2, not_a_number, 7, 7}));
   CHECK(same(indices, {2, 3}, {1, 2, 3, 1, 0, 3}));
+  CHECK(same(top_k<1>(-x, 1).indices, {2, 1}, {0, 1}));
   CHECK(same(top_k<1>(x, 0).values, {2, 0}, {}));
   CHECK_THAT(SHAPE_ERROR(top_k<1>(x, 5)), StartsWith("weft::top_k") && ContainsSubstring("[2, 4]"));
 

@@ -41,6 +41,14 @@ TEST_CASE("attention: random sizes, masks and layouts") {
   }
 }
 
+TEST_CASE("attention: one query for each head, on whole vectors and several blocks of keys") {
+  const auto q = sample(1, 1, 2, 1, 64);
+  const auto k = sample(2, 1, 2, 530, 64);
+  const auto v = sample(3, 1, 2, 530, 128);
+  CHECK(same(attention(q, k, v),
+             attended(values_of(q), values_of(k), values_of(v), 0, false, 0.125), 2e-5));
+}
+
 TEST_CASE("attention: a row that is masked out gives zeros, and NaN stays in its own row") {
   for (const index_t queries : {2, 40}) {
     tensor<float, 4> q = ones<float>(1, 1, queries, 4);

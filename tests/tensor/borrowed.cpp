@@ -40,6 +40,7 @@ TEST_CASE("view: pointers, ranges and strides") {
   CHECK_THAT(SHAPE_ERROR(view(values.data(), -2)), StartsWith("weft::view"));
   CHECK_THAT(SHAPE_ERROR(strided_view(&values[4], std::array{2}, std::array{std::size_t{0} - 1})),
              StartsWith("weft::strided_view: no memory can hold [2] with strides"));
+  CHECK_THAT(SHAPE_ERROR(view(static_cast<float*>(nullptr), 2)), ContainsSubstring("null pointer"));
   CHECK(same(view(static_cast<float*>(nullptr), 0, 3), {0, 3}, {}));
 }
 

@@ -37,6 +37,7 @@ TEST_CASE("makers: impossible sizes") {
   CHECK_THAT(SHAPE_ERROR(arange<int>(0, 5, 0)), StartsWith("weft::arange"));
   CHECK_THAT(SHAPE_ERROR(arange<std::uint64_t>(INT64_MAX, (1ULL << 63) + 2)),
              EndsWith("beyond index_t"));
+  CHECK_THAT(SHAPE_ERROR(arange<float>(inf)), ContainsSubstring("too long"));
   CHECK_THAT(SHAPE_ERROR(linspace<float>(0, 1, -1)), StartsWith("weft::linspace"));
 }
 
