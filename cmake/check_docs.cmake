@@ -3,6 +3,7 @@
 # - A block is the body of a function of its own.
 # - After a line `<!-- continued -->`, it is nested in the body before it, and sees its names.
 # - After a line `<!-- file scope -->`, or if it defines `main`, it stands outside any function.
+# - After a line `<!-- from PATH -->`, it is a quotation, and must stand in that file of ROOT.
 # - Its #include lines move to the top, after <iostream> and <weft/weft.hpp>.
 # - If it includes one of the headers ABSENT, whose libraries are not installed, it is left out with
 #   the blocks that continue it. The rest must still compile, and the test then counts as skipped.
@@ -35,6 +36,15 @@ while(NOT start EQUAL -1)
 
   if(NOT prose MATCHES "<!-- continued -->[ \n]*$")
     set(left_out FALSE)
+  endif()
+  if(prose MATCHES "<!-- from ([^ ]+) -->[ \n]*$")
+    set(quoted ${CMAKE_MATCH_1})
+    file(READ ${ROOT}/${quoted} original)
+    string(FIND "${original}" "${block}" position)
+    if(position EQUAL -1)
+      message(FATAL_ERROR "${PAGE} quotes what ${quoted} does not hold:\n${block}")
+    endif()
+    set(left_out TRUE)
   endif()
   foreach(header IN LISTS ABSENT)
     if(block MATCHES "#include <${header}>")

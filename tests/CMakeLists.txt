@@ -174,7 +174,7 @@ if(NOT MSVC)
     if(blocks)
       add_test(NAME ${page} COMMAND ${CMAKE_COMMAND} "-DCOMPILER=${compiler}"
         -DPAGE=${PROJECT_SOURCE_DIR}/${page} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/${page}.cpp
-        "-DABSENT=${absent_headers}" -P ${scripts}/check_docs.cmake)
+        -DROOT=${PROJECT_SOURCE_DIR} "-DABSENT=${absent_headers}" -P ${scripts}/check_docs.cmake)
       set_tests_properties(${page} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: ")
     endif()
   endforeach()
