@@ -3,6 +3,7 @@
 set(WEFT_DIFFERENTIAL_SEED 1 CACHE STRING "Chooses the expressions of the differential test")
 set(WEFT_DIFFERENTIAL_COUNT 25 CACHE STRING "How many expressions the differential test has")
 if(NOT python)
+  weft_skip_test(differential "Python was not found")
   return()
 endif()
 
