@@ -6,6 +6,8 @@
 
 #include <weft/nn/checks.hpp>
 #include <weft/nn/cpu/stencil.hpp>
+#include <weft/ops/folds.hpp>
+#include <weft/ops/selection.hpp>
 
 namespace weft {
 
