@@ -73,9 +73,9 @@ TEST_CASE("plan: formulas at the limit on nodes are planned, in steps that grow 
   const auto norm = [&](auto v) { return layer_norm(std::move(v), b, b, 1e-5); };
   PLANS(102, 101, matmul_epilogue, repeated<102>(layer, x));
   PLANS(1, 0, row_chain, repeated<9>(norm, x));
-  const detail::plan& norms = detail::planned_for<decltype(repeated<24>(norm, x))>::value;
-  CHECK(norms.nodes.size > 500);
-  CHECK(norms.steps.size < 2 * norms.nodes.size);
+  using norms = detail::planned_for<decltype(repeated<24>(norm, x))>;
+  STATIC_REQUIRE(norms::node_count > 500);
+  STATIC_REQUIRE(norms::counts.steps < 2 * norms::node_count);
 }
 
 TEST_CASE("plan: ordering takes an epilogue") {

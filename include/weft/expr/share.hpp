@@ -5,25 +5,27 @@
 
 namespace weft::detail {
 
-template <class Formula>
+template <int Level>
 struct ref_op {
   static constexpr auto facts = node_facts{.kind = node_kind::ref};
 };
 
-template <class Formula>
+template <int Level>
 struct let_op {
   static constexpr auto facts = node_facts{.kind = node_kind::let};
-  using binds = ref_op<Formula>;
+  using binds = ref_op<Level>;
 };
 
-/// `formula(x)`, where the planner knows that every use of `x` is the same value. The formula's own
-/// type tells its references from those of the formulas around it.
-template <expression X, class Formula>
+/// `formula(x)`, where the planner knows that every use of `x` is the same value. A formula that
+/// captures the `x` of one around it needs a higher `Level`. Naming references by the formula's
+/// type would spare that, but such a type repeats the tree, and compilers take exponential time
+/// over nested ones.
+template <int Level = 0, expression X, class Formula>
 auto share(X&& x, Formula formula) {
-  auto body = formula(make_node<element_t<X>, sizes_of<X>>(x.shape(), ref_op<Formula>{}));
+  auto body = formula(make_node<element_t<X>, sizes_of<X>>(x.shape(), ref_op<Level>{}));
   using Body = decltype(body);
   const auto shape = body.shape();
-  return make_node<element_t<Body>, sizes_of<Body>>(shape, let_op<Formula>{}, std::forward<X>(x),
+  return make_node<element_t<Body>, sizes_of<Body>>(shape, let_op<Level>{}, std::forward<X>(x),
                                                     std::move(body));
 }
 

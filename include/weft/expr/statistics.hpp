@@ -23,7 +23,7 @@ auto log_sum_exp(X&& values) {
     auto largest = reduce<folds::supremum, Axes, keepdims_t>(x);
     // Shifting by an infinity would turn it into NaN.
     auto finite = share(std::move(largest), [](const auto& m) { return where(isinf(m), 0, m); });
-    return share(std::move(finite), [&x](const auto& shift) {
+    return share<1>(std::move(finite), [&x](const auto& shift) {
       auto result = log(reduce<folds::sum, Axes, keepdims_t>(exp(x - shift))) + shift;
       constexpr axis_set dropped = std::is_same_v<Keep, keepdims_t> ? 0 : Axes;
       return relabel<without_axes(shape_of<decltype(result)>, dropped)>(std::move(result));

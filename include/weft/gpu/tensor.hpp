@@ -7,9 +7,12 @@
 #undef min
 #undef max
 
-#include <weft/gpu/tensor/device.hpp>
+// In this order for the reason that core.hpp gives.
+// clang-format off
 #include <weft/gpu/tensor/device_tensor.hpp>
 #include <weft/gpu/tensor/evaluation.hpp>
+#include <weft/gpu/tensor/device.hpp>
+// clang-format on
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -70,7 +70,7 @@ auto rotated(X&& values, Positions&& positions, Rates&& rates, const rope_pairs&
   auto angles = weft::unsqueeze<1>(weft::cast<double>(std::forward<Positions>(positions))) *
                 std::forward<Rates>(rates);
   return share(std::move(angles), [&](const auto& angle) {
-    return share(std::forward<X>(values), [&](const auto& x) {
+    return share<1>(std::forward<X>(values), [&](const auto& x) {
       return as_type<T>(weft::fma(x, weft::cast<compute_t<T>>(cos(angle)),
                                   taken<rank_of<X> - 1, rope_rule>(x, as_table(pairs.partner)) *
                                       weft::cast<compute_t<T>>(sin(angle))));
