@@ -5,6 +5,17 @@
 using namespace weft;
 using testing::repeated;
 
+// Unlike lambdas, these have linkage, so a compiler makes no code for formulas that are only named.
+struct dense_layer {
+  tensor<float, 2> w;
+  tensor<float, 1> b;
+  auto operator()(auto v) const { return relu(matmul(std::move(v), w) + b); }
+};
+struct norm_layer {
+  tensor<float, 1> b;
+  auto operator()(auto v) const { return layer_norm(std::move(v), b, b, 1e-5); }
+};
+
 namespace {
 
 /// Whether a formula has this plan.
@@ -68,9 +79,8 @@ TEST_CASE("plan: a value is stored where fusing would repeat it") {
 
 TEST_CASE("plan: formulas at the limit on nodes are planned, in steps that grow as the nodes do") {
   const tensor<float, 2> x;
-  const tensor<float, 1> b;
-  const auto layer = [&](auto v) { return relu(matmul(std::move(v), x) + b); };
-  const auto norm = [&](auto v) { return layer_norm(std::move(v), b, b, 1e-5); };
+  const dense_layer layer;
+  const norm_layer norm;
   PLANS(102, 101, matmul_epilogue, repeated<102>(layer, x));
   PLANS(1, 0, row_chain, repeated<9>(norm, x));
   using norms = detail::planned_for<decltype(repeated<24>(norm, x))>;
