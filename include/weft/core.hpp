@@ -25,6 +25,7 @@
 #include <weft/expr/matmul.hpp>
 #include <weft/plan/plan_of.hpp>
 #include <weft/eval/eval.hpp>
+#include <weft/eval/compound.hpp>
 // clang-format on
 
 #include <weft/cpu/matmul.hpp>

@@ -1,5 +1,6 @@
 // The CPU as the place where the suite runs. This unit needs none of the GPU headers.
 #include "conformance.hpp"
+#include "precision.hpp"
 #include "properties.hpp"
 
 namespace weft::gpu_test {
@@ -23,7 +24,10 @@ struct cpu {
 }  // namespace
 
 blocks conform_on_cpu(bool only_blocks) {
-  if (!only_blocks) conformance<cpu>({}).operations();
+  if (!only_blocks) {
+    conformance<cpu>({}).operations();
+    precision<cpu>({}).run();
+  }
   return conformance<cpu>({}).network_blocks();
 }
 

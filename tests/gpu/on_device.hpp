@@ -4,6 +4,7 @@
 #include <weft/gpu/codegen.hpp>
 
 #include "conformance.hpp"
+#include "precision.hpp"
 
 namespace weft::gpu_test {
 
@@ -28,6 +29,7 @@ struct on_device {
 /// Unless it `computes`, the device only collects the kernels.
 inline blocks conform_on(const weft::gpu::device& device, bool computes) {
   conformance<on_device>({device, computes}).operations();
+  precision<on_device>({device, computes}).run();
   return conformance<on_device>({device, computes}).network_blocks();
 }
 

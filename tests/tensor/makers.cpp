@@ -48,6 +48,15 @@ TEST_CASE("makers: ranges") {
   CHECK(same(arange<int>(3, 1), {0}, {}));
   CHECK(same(arange<double>(0, 1, 0.3), {4}, {0, 0.3, 0.6, 0.9}, 1e-15));
   CHECK(arange<std::int64_t>((index_t{1} << 60) + 1, (index_t{1} << 60) + 3)(1) % 4 == 2);
+  CHECK(arange<float>(0, 1, 0.01F).size() == 100);
+  for (int n = 1; n < 3000; ++n) {
+    const float step = 1 / static_cast<float>(n);
+    REQUIRE(arange<float>(0, 1, step).size() == n);
+    REQUIRE(arange<double>(2.0, -1.0, -step).size() == 3 * n);
+    REQUIRE(arange<float>(0.7F, static_cast<float>(0.7 + n * 0.1), 0.1F).size() == n);
+  }
+  CHECK(arange<float>(0.0F, 4000000.25F, 1.0F).size() == 4000001);
+  CHECK(arange<double>(1, 1.3, 0.1).size() == 4);  // As in NumPy.
   CHECK(arange<float>(0.0F, 0.3F, 0.1F).size() == 3);
   CHECK(arange<float>(0.0F, 0.31F, 0.1F).size() == 4);
   CHECK(arange<int>(100000000, 100000008.0F).size() == 8);

@@ -24,6 +24,6 @@ concept tensor_like = expression<X> && requires(X& x) {
 
 /// A plain number, which broadcasts to any shape.
 template <class X>
-concept scalar = element<std::remove_cvref_t<X>>;
+concept scalar = element<std::remove_cvref_t<X>> || detail::plain_enum<std::remove_cvref_t<X>>;
 
 }  // namespace weft

@@ -73,6 +73,8 @@ constexpr dtype integer_type(bool is_signed, int bytes) {
 
 template <class T>
 inline constexpr dtype dtype_of = integer_type(std::is_signed_v<T>, sizeof(T));
+template <plain_enum E>
+inline constexpr dtype dtype_of<E> = dtype_of<decltype(+E{})>;
 template <>
 inline constexpr dtype dtype_of<bool> = dtype::boolean;
 template <>
@@ -148,6 +150,17 @@ constexpr T cast_scalar(S value) {
   } else {
     return static_cast<T>(value);
   }
+}
+
+/// A C++ scalar as an operation on elements of type `T` holds it. Beside 16-bit floats that is the
+/// nearest `float`, unless storing that would give another result than storing `value`.
+template <class T, class S>
+constexpr compute_t<T> held_scalar(S value) {
+  const auto nearest = static_cast<compute_t<T>>(value);
+  if constexpr (half_element<T> && !half_element<S>) {
+    if (T(nearest).bits != T(value).bits) return round_to_odd(+value);
+  }
+  return nearest;
 }
 
 /// Whether a result of type `from` may be assigned to a destination of type `to` without `cast`.

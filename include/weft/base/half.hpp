@@ -5,12 +5,33 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <weft/base/index.hpp>
+
 namespace weft {
 namespace detail {
 
 /// `value >> shift`, rounded to nearest with ties to even.
 constexpr std::uint32_t shift_rounding(std::uint32_t value, std::uint32_t shift) {
   return (value + (1U << (shift - 1)) - 1 + ((value >> shift) & 1U)) >> shift;
+}
+
+/// `value` if a `float` holds it, and otherwise its neighbour whose last bit is 1. That is never
+/// halfway between two 16-bit floats, so rounding it again gives what rounding `value` would.
+template <class T>
+constexpr float round_to_odd(T value) {
+  if constexpr (std::is_same_v<T, float>) {
+    return value;
+  } else if constexpr (std::is_integral_v<T>) {
+    // The low bits, which a `double` may lose, are folded into one.
+    const T folded = (value | ((value & 0x7FF) + 0x7FF)) & ~T{0x7FF};
+    const auto real = static_cast<double>(value);
+    return round_to_odd(real > -0x1p53 && real < 0x1p53 ? real : static_cast<double>(folded));
+  } else {
+    const auto nearest = static_cast<float>(value);
+    if (nearest == value || value != value) return nearest;
+    const bool is_beyond = (nearest > value) == (value > 0);
+    return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - is_beyond) | 1U);
+  }
 }
 
 /// IEEE 754 binary16.
@@ -60,8 +81,8 @@ struct half {
 
   half() = default;
 
-  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
-  constexpr half(T value) : bits(Format::encode(static_cast<float>(value))) {}
+  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T> || plain_enum<T>>>
+  constexpr half(T value) : bits(Format::encode(round_to_odd(+value))) {}
 
   template <class Other>
   constexpr explicit half(half<Other> value) : half(static_cast<float>(value)) {}

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace weft {
 
@@ -14,6 +15,14 @@ inline constexpr index_t dyn = -1;
 inline constexpr int max_rank = 8;
 
 namespace detail {
+
+/// An `enum` that C++ treats as an integer: one that is not an `enum class`.
+template <class E>
+concept plain_enum = std::is_enum_v<E> && std::is_convertible_v<E, int>;
+
+/// What may be given as a size, an index or a seed.
+template <class I>
+concept whole_number = std::is_integral_v<I> || plain_enum<I>;
 
 inline constexpr index_t cache_line = 64;
 

@@ -68,9 +68,12 @@ struct inputs {
 template <class Program>
 using inputs_for = inputs<Program::windows, Program::constants>;
 
+/// Which way a tile function reduces its tile, if it does.
+enum class folding { none, along_rows, down_columns };
+
 /// `N` lanes from a row and column. If `Partial`, only the first `count` are real, and nothing
 /// after them is touched.
-template <int N, bool Partial>
+template <int N, bool Partial, folding Way = folding::none>
 struct spot {
   index_t row;
   index_t col;
@@ -122,8 +125,8 @@ struct computation;
 
 template <int Window, class Stored>
 struct computation<load_term<Window, Stored>> {
-  template <class Inputs, int N, bool Partial>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     const window& w = in.windows[Window];
     const Stored* row = at.template row_of<const Stored>(w);
     if (at.rows_ahead != 0) {
@@ -134,18 +137,35 @@ struct computation<load_term<Window, Stored>> {
   }
 };
 
+/// Reading it from one place lets the compiler keep it in a register. Down columns, the tiler sees
+/// to it that the window advances.
+template <int Window, class Stored>
+struct computation<steady_term<Window, Stored>> {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
+    const auto* first = reinterpret_cast<const Stored*>(in.windows[Window].data);
+    if constexpr (Way == folding::along_rows) {
+      return detail::splat_value<N>(*first);
+    } else if constexpr (Way == folding::down_columns) {
+      return detail::from_lanes<Stored>(at.load(first + at.col));
+    } else {
+      return computation<load_term<Window, Stored>>::run(in, at);
+    }
+  }
+};
+
 template <int Constant, class T>
 struct computation<constant_term<Constant, T>> {
-  template <class Inputs, int N, bool Partial>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> /*at*/) {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> /*at*/) {
     return detail::splat_value<N>(in.template constant_as<T>(Constant));
   }
 };
 
 template <int Window, class T, class Term>
 struct computation<memo_term<Window, T, Term>> {
-  template <class Inputs, int N, bool Partial>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     const window& w = in.windows[Window];
     T* kept = at.template row_of<T>(w) + (w.advances ? at.col : 0);
     if (w.role == memo_role::reuse) return detail::from_lanes<T>(at.load(kept));
@@ -204,8 +224,8 @@ applied(const Op& op, int count, const V&... values)
 
 template <class Op, int Constant, class... Operands>
 struct computation<apply_term<Op, Constant, Operands...>> {
-  template <class Inputs, int N, bool Partial>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial> at) {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     if constexpr (std::is_empty_v<Op> && std::is_default_constructible_v<Op>) {
       return applied{Op{}, at.count, computation<Operands>::run(in, at)...}.value;
     } else {
@@ -217,8 +237,8 @@ struct computation<apply_term<Op, Constant, Operands...>> {
 
 template <class Term>
 struct computation<called_term<Term>> {
-  template <class Inputs, int N, bool Partial>
-  WEFT_LONG_PIECE static auto run(const Inputs& in, spot<N, Partial> at) {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_LONG_PIECE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     return computation<Term>::run(in, at);
   }
 };

@@ -1,18 +1,39 @@
 #pragma once
 
+#include <cstring>
+
 #include <weft/cpu/source.hpp>
 #include <weft/expr/assemble.hpp>
+#include <weft/simd/memory.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// Turns the `count` 16-bit floats at `elements` into `float`s, in place.
+template <class Half>
+void widen_in_place(std::byte* elements, index_t count) {
+  constexpr int lanes = simd::width<float>;
+  for (index_t first = (count - 1) / lanes * lanes; first >= 0; first -= lanes) {
+    const int some = static_cast<int>(lesser(count - first, lanes));
+    Half narrow[lanes]{};
+    std::memcpy(narrow, elements + first * size_of<Half>,
+                static_cast<std::size_t>(some) * sizeof(Half));
+    simd::store_partial(reinterpret_cast<float*>(elements) + first, simd::load<lanes>(narrow),
+                        some);
+  }
+}
+
 class concat_source final : public indexed_source {
  public:
-  concat_source(workspace& space, const stage& s, int axis)
+  using converter = void (*)(std::byte* elements, index_t count);
+
+  /// `widen` is for the parts that are 16-bit floats, if the result is `float`.
+  concat_source(workspace& space, const stage& s, int axis, converter widen)
       : indexed_source(s.shape, s.rank, bytes_of(s.planned->type)),
         parts_(s.operands),
         sizes_(space.array<index_t>(s.operands.size)),
-        axis_(axis) {
+        axis_(axis),
+        widen_(widen) {
     for (int k = 0; k < sizes_.size; ++k) sizes_[k] = s.operand_shape(k)[axis];
   }
 
@@ -27,12 +48,14 @@ class concat_source final : public indexed_source {
       piece.index[axis_] = at;
       piece.count = lesser(elements.count - done, steps_within(sizes_[part], at, step));
       pick_from(parts_[part], piece, out + done * bytes_);
+      if (parts_[part].bytes != bytes_) widen_(out + done * bytes_, piece.count);
     }
   }
 
   table<operand> parts_;
   table<index_t> sizes_;
   int axis_;
+  converter widen_;
 };
 
 }  // namespace WEFT_ISA
@@ -40,7 +63,11 @@ class concat_source final : public indexed_source {
 template <int Axis, class T, class... Parts>
 struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
   static const source& make(workspace& space, const stage& s) {
-    return space.make<concat_source>(space, s, Axis);
+    concat_source::converter widen = nullptr;
+    if constexpr (!(std::is_same_v<Parts, T> && ...)) {
+      widen = &widen_in_place<std::conditional_t<(std::is_same_v<Parts, f16> || ...), f16, bf16>>;
+    }
+    return space.make<concat_source>(space, s, Axis, widen);
   }
 };
 

@@ -16,6 +16,11 @@ inline namespace WEFT_ISA {
 /// How many vectors are folded one after another.
 inline constexpr index_t run_length = 16;
 
+template <int N, bool Partial>
+using row_spot = spot<N, Partial, folding::along_rows>;
+template <int N, bool Partial>
+using column_spot = spot<N, Partial, folding::down_columns>;
+
 /// `N` partial results over elements of type `T`.
 template <class Fold, class T, int N, bool = Fold::finds_index>
 struct partial {
@@ -113,6 +118,33 @@ WEFT_INLINE simd::vec<std::int32_t, N> columns_from(index_t col) {
   return simd::iota<std::int32_t, N>() + static_cast<std::int32_t>(col);
 }
 
+/// Gives the elements of a program at a spot to a partial result.
+template <class Fold, class Program, class Term = typename Program::term>
+struct absorber {
+  template <class T, int N, class Spot, class Index>
+  WEFT_INLINE static void run(partial<Fold, T, N>& into, const inputs_for<Program>& in, Spot at,
+                              const Index& index) {
+    into.absorb(compute_as<Program, T>(in, at), index);
+  }
+};
+
+/// One instruction multiplies and adds. A square has one factor.
+template <class Program, class Op, class... A, class First, class... Second>
+requires std::is_same_v<Op, ops::multiply> || std::is_same_v<Op, ops::square>
+struct absorber<folds::sum_of_products, Program,
+                apply_term<map_op<Op, A...>, 0, First, Second...>> {
+  template <class Partial, class Spot, class Index>
+  WEFT_INLINE static void run(Partial& into, const inputs_for<Program>& in, Spot at,
+                              const Index& /*index*/) {
+    const auto first = computation<First>::run(in, at);
+    if constexpr (sizeof...(Second) == 0) {
+      into.value = simd::fma(first, first, into.value);
+    } else {
+      into.value = simd::fma(first, computation<Second>::run(in, at)..., into.value);
+    }
+  }
+};
+
 /// Gives one result for each row.
 template <class Fold, class Program>
 WEFT_FLATTEN void fold_rows(const tile& given) {
@@ -134,15 +166,15 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
       const index_t end = lesser(grouped, col + run_elements);
       do {
         prefetch_share<group>(upcoming);
-        run.absorb(compute_as<Program, T>(in, spot<group, false>{0, col}),
-                   columns_from<group>(col));
+        absorber<Fold, Program>::run(run, in, row_spot<group, false>{0, col},
+                                     columns_from<group>(col));
         col += group;
       } while (col < end);
       total.merge(narrowed(run));
     }
     for (; col < t.cols; col += base_lanes) {
       const int count = static_cast<int>(lesser(t.cols - col, base_lanes));
-      const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{0, col, count});
+      const auto values = compute_as<Program, T>(in, row_spot<base_lanes, true>{0, col, count});
       const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
       total.absorb(simd::select(real, values, Fold::template start<T>),
                    columns_from<base_lanes>(col));
@@ -152,13 +184,14 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
 }
 
 template <class Fold, class Program, int N, bool Partial>
-WEFT_INLINE void fold_strip(const tile& t, const inputs_for<Program>& in, spot<N, Partial> at) {
+WEFT_INLINE void fold_strip(const tile& t, const inputs_for<Program>& in,
+                            column_spot<N, Partial> at) {
   using T = compute_t<typename Program::value_type>;
   partial<Fold, T, N> total;
   while (at.row < t.rows) {
     partial<Fold, T, N> run;
     for (const index_t end = lesser(t.rows, at.row + run_length); at.row < end; ++at.row) {
-      run.absorb(compute_as<Program, T>(in, at), static_cast<std::int32_t>(at.row));
+      absorber<Fold, Program>::run(run, in, at, static_cast<std::int32_t>(at.row));
     }
     total.merge(run);
   }
@@ -173,12 +206,43 @@ WEFT_FLATTEN void fold_columns(const tile& given) {
   const inputs_for<Program> in(t);
   index_t col = 0;
   for (; col + group <= t.cols; col += group) {
-    fold_strip<Fold, Program>(t, in, spot<group, false>{0, col, group, t.streams ? t.rows : 0});
+    fold_strip<Fold, Program>(t, in,
+                              column_spot<group, false>{0, col, group, t.streams ? t.rows : 0});
   }
   for (; col < t.cols; col += base_lanes) {
     const int count = static_cast<int>(lesser(t.cols - col, base_lanes));
-    fold_strip<Fold, Program>(t, in, spot<base_lanes, true>{0, col, count});
+    fold_strip<Fold, Program>(t, in, column_spot<base_lanes, true>{0, col, count});
   }
+}
+
+/// A sample of each row, from its first two elements alone.
+template <class Program>
+WEFT_FLATTEN void sample_rows(const tile& given) {
+  static_assert(folds::sample::size == 2);
+  using T = compute_t<typename Program::value_type>;
+  const tile t = given;
+  inputs_for<Program> in(given);
+  T* out = reinterpret_cast<T*>(t.out.data);
+  const int count = static_cast<int>(lesser(t.cols, 2));
+  for (index_t row = 0; row < t.rows; ++row) {
+    if (row > 0) in.next_row();
+    if (count == 0) {
+      out[row] = folds::sample::start<T>;
+      continue;
+    }
+    const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{0, 0, count});
+    const T first = simd::lane(values, 0);
+    const T second = simd::lane(values, count - 1);
+    out[row] = std::abs(second) < std::abs(first) ? second : first;
+  }
+}
+
+/// A sample of each column, from its first rows alone.
+template <class Program>
+void sample_columns(const tile& given) {
+  tile t = given;
+  t.rows = lesser(t.rows, folds::sample::size);
+  fold_columns<folds::sample, Program>(t);
 }
 
 /// A `merge_function`. The planes have room for whole vectors.

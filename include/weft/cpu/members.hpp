@@ -39,6 +39,7 @@ inline bool same_memo(const member& a, int i, const member& b, int j) {
   const planned_step& x = memo_step(a, i);
   const planned_step& y = memo_step(b, j);
   if (x.form != y.form || a.is_narrow != b.is_narrow) return false;
+  if (&a != &b && a.bound->is_sample()) return false;  // It computes too few values to keep.
   for (int k = 0; k < x.operands.count; ++k) {
     if (a.ports[x.operands.first - a.bound->planned->operands.first + k] !=
         b.ports[y.operands.first - b.bound->planned->operands.first + k]) {

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include <weft/cpu/geometry.hpp>
+#include <weft/ops/folds.hpp>
 #include <weft/runtime/parallel.hpp>
 
 namespace weft::detail {
@@ -57,18 +58,20 @@ class nest {
     loops outer;
     loops inner;
     bool keeps_order = false;
+    bool has_rows = false;
     for (member& m : tiles_.members) {
       const placement place(*m.bound);
       m.is_narrow = place.is_narrow && !is_one_map();
       keeps_order |= m.bound->finds_index();
       tiles_.connect(m, place.slots);
-      if (!m.is_narrow && wide_stages_++ == 0) add_loops(place, first_inner_slot, inner);
+      if (!m.is_narrow && !std::exchange(has_rows, true)) add_loops(place, first_inner_slot, inner);
+      passes_ += is_pass(m) ? 1 : 0;
       if (&m != &tiles_.members.back()) continue;
       tiles_.connect_output(out, place.slots);
       add_loops(place, 0, is_one_map() ? inner : outer);
     }
     shape_ = is_one_map() ? map_geometry(tiles_, inner)
-                          : for_folds(tiles_, outer, inner, keeps_order, wide_stages_ > 1);
+                          : for_folds(tiles_, outer, inner, keeps_order, passes_ > 1);
     share_out(most_workers);
     lay_out();
     const bool is_direct = stages.back()->is(stage_kind::map) && !tiles_.ports.back().is_staged;
@@ -76,7 +79,7 @@ class nest {
     tiles_.streams = is_fresh && is_direct && touched > caches().l3 / 2 &&
                      footprint(tiles_.ports.back()) > caches().l2;
     is_far_ = touched > caches().l2;
-    if (wide_stages_ > 1 && is_far_) choose_prefetches();
+    if (passes_ > 1 && is_far_) choose_prefetches();
   }
 
   const tiler& tiles() const { return tiles_; }
@@ -96,7 +99,7 @@ class nest {
       const index_t count = shape_.outer.locate(block, t.at).count;
       int pass = 0;
       for (const member& m : tiles_.members) {
-        t.upcoming = m.is_narrow ? nullptr : upcoming(pass++, t, count);
+        t.upcoming = is_pass(m) ? upcoming(pass++, t, count) : nullptr;
         run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
         finish_stage(m, t, count);
       }
@@ -107,6 +110,9 @@ class nest {
   bool is_one_map() const {
     return tiles_.members.size == 1 && tiles_.members[0].bound->is(stage_kind::map);
   }
+
+  /// Whether a stage goes through every element of its rows.
+  static bool is_pass(const member& m) { return !m.is_narrow && !m.bound->is_sample(); }
 
   index_t blocks() const { return shape_.outer.tiles(); }
 
@@ -154,7 +160,7 @@ class nest {
   }
 
   double cycles(const member& m) const {
-    const index_t elements = shape_.outer.total() * (m.is_narrow ? 1 : shape_.inner.total());
+    const index_t elements = shape_.outer.total() * (is_pass(m) ? shape_.inner.total() : 1);
     return static_cast<double>(elements) * tiles_.cycles_per_element(m);
   }
 
@@ -167,10 +173,10 @@ class nest {
     const index_t tiles = shape_.inner.tiles();
     const index_t wanted = index_t{8} * workers_;
     const bool repays_a_join_per_stage =
-        total >= 2 * cycles_per_worker * static_cast<double>(wide_stages_ * blocks());
+        total >= 2 * cycles_per_worker * static_cast<double>(passes_ * blocks());
     segment_tiles_ = tiles;
-    if (workers_ > 1 && tiles > 1 && blocks() < wanted &&
-        (wide_stages_ == 1 || repays_a_join_per_stage)) {
+    if (workers_ > 1 && passes_ > 0 && tiles > 1 && blocks() < wanted &&
+        (passes_ == 1 || repays_a_join_per_stage)) {
       const index_t most = greater(tiles * blocks() / wanted, 1);
       segment_tiles_ = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(most)));
     }
@@ -225,9 +231,12 @@ class nest {
     const auto level = [&](index_t depth) {
       return depth == 0 ? partials : t.scratch + stack_ + (depth - 1) * partial_bytes_;
     };
+    if (m.bound->is_sample()) last = first + 1;
     index_t depth = 0;
     for (index_t i = first; i < last; ++i) {
-      const tiled_loops::span along = shape_.inner.locate(i, t.at);
+      tiled_loops::span along = shape_.inner.locate(i, t.at);
+      // A sample needs few elements, but a whole tile is readied if a pass will use it next.
+      if (passes_ == 0) along.count = lesser(along.count, folds::sample::size);
       const index_t rows = shape_.along_block ? along.count : count;
       const index_t cols = shape_.along_block ? count : along.count;
       t.first = along.first;
@@ -260,8 +269,8 @@ class nest {
     std::byte* locals = scratch + workers_ * tiles_.scratch_bytes();
     std::byte* partials = locals + blocks() * locals_bytes_;
     for (const member& m : tiles_.members) {
-      const index_t segments = m.is_narrow ? 1 : segments_;
-      const int workers = m.is_narrow ? 1 : workers_;
+      const index_t segments = is_pass(m) ? segments_ : 1;
+      const int workers = is_pass(m) ? workers_ : 1;
       in_parallel(scratch, blocks() * segments, workers, [&](task& t, index_t i) {
         t.locals = locals + i / segments * locals_bytes_;
         const index_t count = shape_.outer.locate(i / segments, t.at).count;
@@ -273,16 +282,17 @@ class nest {
       in_parallel(scratch, blocks(), 1, [&](task& t, index_t block) {
         t.locals = locals + block * locals_bytes_;
         const index_t count = shape_.outer.locate(block, t.at).count;
-        merge_segments(m, partials + block * segments * partial_bytes_, t.locals + m.local, count);
+        merge_segments(m, partials + block * segments * partial_bytes_, segments,
+                       t.locals + m.local, count);
         finish_stage(m, t, count);
       });
     }
   }
 
-  WEFT_SETUP void merge_segments(const member& m, std::byte* partials, std::byte* result,
-                                 index_t count) const {
-    for (index_t width = 1; width < segments_; width *= 2) {
-      for (index_t i = 0; i + width < segments_; i += 2 * width) {
+  WEFT_SETUP void merge_segments(const member& m, std::byte* partials, index_t segments,
+                                 std::byte* result, index_t count) const {
+    for (index_t width = 1; width < segments; width *= 2) {
+      for (index_t i = 0; i + width < segments; i += 2 * width) {
         m.bound->code->merge(partials + i * partial_bytes_, partials + (i + width) * partial_bytes_,
                              plane_, count);
       }
@@ -294,7 +304,7 @@ class nest {
   geometry shape_;
   thread_pool* pool_;
   int workers_ = 1;
-  int wide_stages_ = 0;
+  int passes_ = 0;
   /// The operands do not fit the second-level cache.
   bool is_far_ = false;
   const port* prefetched_input_ = nullptr;

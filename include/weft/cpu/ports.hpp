@@ -34,6 +34,8 @@ struct port {
   bool is_staged;
   /// Where that lies in a task's scratch, or where a local result lies among the locals.
   index_t buffer;
+  /// A fold reads it as a `steady_term`.
+  bool is_steady = false;
 };
 
 struct loop {

@@ -132,6 +132,7 @@ struct stage {
   bool is(stage_kind kind) const { return planned->kind == kind; }
   const graph_node& node() const { return context->steps.nodes[planned->node]; }
   bool finds_index() const { return is(stage_kind::fold) && node().facts.finds_index; }
+  bool is_sample() const { return is(stage_kind::fold) && node().facts.is_sample; }
   const index_t* result_shape() const { return context->arguments[planned->node].shape; }
 
   /// The operation object of its node.

@@ -64,6 +64,9 @@ class tiler {
       const operand& memory = m.bound->operands[k];
       const bool is_local = memory.origin != nullptr && memory.origin->is_local;
       m.ports[k] = add_port(m, memory, is_local ? port_kind::local : port_kind::input, slots);
+      const planned_operand& planned =
+          m.bound->context->steps.operands[m.bound->planned->operands.first + k];
+      ports[m.ports[k]].is_steady |= planned.is_steady;
     }
   }
 
@@ -184,7 +187,8 @@ class tiler {
     if (shape.is_flat) {
       return (p.across != 1 || p.down != shape.cols) && (p.across != 0 || p.down != 0);
     }
-    return p.across != 1 && p.across != 0;
+    const bool may_repeat = !p.is_steady || shape.col_slot != shape.block_slot;
+    return p.across != 1 && (p.across != 0 || !may_repeat);
   }
 
   bool needs_staging(const port& p) const {

@@ -6,6 +6,22 @@
 #include <weft/expr/reductions.hpp>
 
 namespace weft {
+namespace detail {
+
+/// `x` in `double`. A weak float that is compared with narrower floats is first computed in
+/// `float`.
+template <class Other, class X>
+auto measured_against(const X& x) {
+  if constexpr (widens<X> && floating_element<marker_t<X>> && strong_float<Other> &&
+                !std::is_same_v<marker_t<Other>, double>) {
+    return weft::cast<double>(weft::cast<float>(x));
+  } else {
+    return weft::cast<double>(hold_as<double>(x));
+  }
+}
+
+}  // namespace detail
+
 inline namespace WEFT_ISA {
 
 /// Whether `|a - b| <= atol + rtol * |b|` everywhere, computed in `double`. The operands broadcast.
@@ -20,8 +36,8 @@ bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
     const auto is_close = [rtol, atol](auto x, auto y) {
       return (x == y) | (isfinite(y) & (abs(x - y) <= atol + rtol * abs(y)));
     };
-    return weft::all_of(weft::elementwise(is_close, weft::cast<double>(detail::hold_as<double>(a)),
-                                          weft::cast<double>(detail::hold_as<double>(b))))
+    return weft::all_of(weft::elementwise(is_close, detail::measured_against<B>(a),
+                                          detail::measured_against<A>(b)))
         .item();
   } else {
     return false;

@@ -62,8 +62,13 @@ constexpr stage_code code_at() {
   } else if constexpr (stage.kind == stage_kind::fold) {
     using Fold = typename Planned::template entry_at<stage.node>::op::fold;
     using Program = typename program_at<Planned, Stage>::type;
-    code.fold_rows = &fold_rows<Fold, Program>;
-    code.fold_columns = &fold_columns<Fold, Program>;
+    if constexpr (std::is_same_v<Fold, folds::sample>) {
+      code.fold_rows = &sample_rows<Program>;
+      code.fold_columns = &sample_columns<Program>;
+    } else {
+      code.fold_rows = &fold_rows<Fold, Program>;
+      code.fold_columns = &fold_columns<Fold, Program>;
+    }
     code.merge = &merge_partials<Fold, compute_t<typename Program::value_type>>;
 
   } else {

@@ -132,55 +132,5 @@ WEFT_INLINE auto eval(const E& source, const eval_options& options = {}) {
   return result;
 }
 
-/// A compound assignment returns a temporary view by value.
-template <detail::assign_target Dest, detail::assign_source Source>
-WEFT_INLINE Dest operator+=(Dest&& dest, Source&& source) {
-  detail::evaluator<detail::this_isa>::assign("operator+=", dest,
-                                              dest + std::forward<Source>(source), {});
-  return std::forward<Dest>(dest);
-}
-
-template <detail::assign_target Dest, detail::assign_source Source>
-WEFT_INLINE Dest operator-=(Dest&& dest, Source&& source) {
-  detail::evaluator<detail::this_isa>::assign("operator-=", dest,
-                                              dest - std::forward<Source>(source), {});
-  return std::forward<Dest>(dest);
-}
-
-template <detail::assign_target Dest, detail::assign_source Source>
-WEFT_INLINE Dest operator*=(Dest&& dest, Source&& source) {
-  detail::evaluator<detail::this_isa>::assign("operator*=", dest,
-                                              dest * std::forward<Source>(source), {});
-  return std::forward<Dest>(dest);
-}
-
-template <detail::assign_target Dest, detail::assign_source Source>
-WEFT_INLINE Dest operator/=(Dest&& dest, Source&& source) {
-  detail::evaluator<detail::this_isa>::assign("operator/=", dest,
-                                              dest / std::forward<Source>(source), {});
-  return std::forward<Dest>(dest);
-}
-
-template <detail::assign_target Dest, detail::assign_source Source>
-WEFT_INLINE Dest operator&=(Dest&& dest, Source&& source) {
-  detail::evaluator<detail::this_isa>::assign("operator&=", dest,
-                                              dest & std::forward<Source>(source), {});
-  return std::forward<Dest>(dest);
-}
-
-template <detail::assign_target Dest, detail::assign_source Source>
-WEFT_INLINE Dest operator|=(Dest&& dest, Source&& source) {
-  detail::evaluator<detail::this_isa>::assign("operator|=", dest,
-                                              dest | std::forward<Source>(source), {});
-  return std::forward<Dest>(dest);
-}
-
-template <detail::assign_target Dest, detail::assign_source Source>
-WEFT_INLINE Dest operator^=(Dest&& dest, Source&& source) {
-  detail::evaluator<detail::this_isa>::assign("operator^=", dest,
-                                              dest ^ std::forward<Source>(source), {});
-  return std::forward<Dest>(dest);
-}
-
 }  // namespace WEFT_ISA
 }  // namespace weft

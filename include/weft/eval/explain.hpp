@@ -138,7 +138,7 @@ std::string explain(const Dest& dest, const E& source, const eval_options& optio
     const auto strides = dest.strides();
     return detail::explain_tree<type>(
         {dest.data(), shape.data(), strides.data(), detail::rank_of<Dest>, type},
-        detail::to_node(source), options);
+        detail::to_node(detail::hold_as<detail::element_t<Dest>>(source)), options);
   } else {
     return explain(detail::memory_of(dest), source, options);
   }

@@ -114,11 +114,19 @@ class formula_writer {
     return out.empty() ? out : out + ">";
   }
 
+  /// An operation whose type is not its stage's is followed by its own: `(x0 > 0):bool`.
   std::string formula(const stage& s, int index, bool is_nested = false) const {
     const planned_step& step = steps_.steps[index];
-    const graph_node& n = steps_.nodes[step.node];
     if (step.kind == step_kind::load) return operand_name(s, step.operands.first);
     if (step.kind == step_kind::constant) return number(step.node);
+    const dtype type = steps_.nodes[step.node].type;
+    if (type == s.node().type) return operation(s, index, is_nested);
+    return join({operation(s, index, true), ":", name_of(type)});
+  }
+
+  std::string operation(const stage& s, int index, bool is_nested) const {
+    const planned_step& step = steps_.steps[index];
+    const graph_node& n = steps_.nodes[step.node];
     constexpr std::string_view prefix = "operator";
     if (n.facts.name.starts_with(prefix)) {
       const std::string_view symbol = n.facts.name.substr(prefix.size());

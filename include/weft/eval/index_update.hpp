@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include <weft/eval/eval.hpp>
+#include <weft/eval/compound.hpp>
 #include <weft/expr/axes.hpp>
 #include <weft/expr/slice.hpp>
 

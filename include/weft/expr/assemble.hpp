@@ -120,7 +120,11 @@ auto pad(X&& x, index_t before, index_t after, Value value = 0) {
       auto sizes = shape;
       sizes[axis] = width;
       detail::checked_count("pad", sizes);
-      return weft::broadcast_to(fixed<T>(detail::cast_scalar<T>(value)), sizes);
+      if constexpr (std::is_same_v<T, float> && detail::widens<X>) {
+        return weft::broadcast_to(detail::weak_node<detail::node_kind::leaf>(value), sizes);
+      } else {
+        return weft::broadcast_to(fixed<T>(detail::cast_scalar<T>(value)), sizes);
+      }
     };
     return detail::joined<axis>("pad", border(before), std::forward<X>(x), border(after));
   } else {

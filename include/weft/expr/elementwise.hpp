@@ -11,7 +11,12 @@ namespace weft::detail {
 /// `Operands` are element types, or `weak<S>` for a C++ scalar.
 template <class Op, class... Operands>
 struct map_op {
-  static constexpr node_facts facts{.kind = node_kind::map, .name = Op::name, .cost = Op::cost};
+  static constexpr node_facts facts{
+      .kind = node_kind::map,
+      .name = Op::name,
+      .cost = Op::cost,
+      .is_rounded = std::is_same_v<Op, ops::cast<result_t<Op, Operands...>>>,
+      .widens = widening_of<Op>};
 };
 
 template <class X>
@@ -88,13 +93,18 @@ WEFT_INLINE shape_t<Sizes::rank> broadcast_shapes(std::string_view operation, co
   }
 }
 
-/// A scalar becomes a node of type `T`; anything else is passed on.
-template <class T, class X>
+/// `x` where it meets elements of type `T`. A scalar becomes a node of that type, which stays weak
+/// if `IsWeak`. A weak float that meets a `double` is widened. Anything else is passed on.
+template <class T, bool IsWeak = false, class X>
 WEFT_INLINE decltype(auto) hold_as(X&& x) {
-  if constexpr (expression<X>) {
+  if constexpr (expression<X> && std::is_same_v<T, double>) {
+    return detail::widened(std::forward<X>(x));
+  } else if constexpr (expression<X>) {
     return std::forward<X>(x);
+  } else if constexpr (IsWeak && std::is_same_v<T, float>) {
+    return weak_node(x);
   } else {
-    return scalar_node(static_cast<compute_t<T>>(x));
+    return scalar_node(held_scalar<T>(x));
   }
 }
 
@@ -105,24 +115,46 @@ template <class Op, std::size_t... I, class... Operands>
 struct map_builder<Op, std::index_sequence<I...>, Operands...> {
   template <class... X>
   WEFT_INLINE static auto build(X&&... xs) {
-    constexpr static_shape shape = broadcast_shape_of<X...>;
-    return make_node<result_t<Op, Operands...>, sizes_t<shape>>(
-        broadcast_shapes<sizes_t<shape>>(Op::name, xs...), map_op<Op, Operands...>{},
-        hold_as<operand_t<Op, I, Operands...>>(std::forward<X>(xs))...);
+    if constexpr (mentions(signature_of<Op, Operands...>, dtype::f64) && (widens<X> || ...)) {
+      return detail::call<Op>(detail::widened(std::forward<X>(xs))...);
+    } else {
+      constexpr static_shape shape = broadcast_shape_of<X...>;
+      constexpr bool is_weak = !(strong_float<X> || ...);
+      return make_node<result_t<Op, Operands...>, sizes_t<shape>>(
+          broadcast_shapes<sizes_t<shape>>(Op::name, xs...), map_op<Op, Operands...>{},
+          hold_as<operand_t<Op, I, Operands...>, is_weak>(std::forward<X>(xs))...);
+    }
   }
 };
 
+/// How the type rules of `Op` see `X`, which is one of `All`. A weak float has been rounded, so
+/// integers are compared with it in its own type, as they would be in `double`, and not by value.
+template <class Op, class X, class... All>
+using seen_by_rules = std::conditional_t<comparison<Op> && widens<X> &&
+                                             floating_element<typename operand_traits<X>::type> &&
+                                             !(strong_float<All> || ...),
+                                         weak<float>, typename operand_traits<X>::type>;
+
 template <class Op, class... X>
 struct node_builder
-    : map_builder<Op, std::index_sequence_for<X...>, typename operand_traits<X>::type...> {
+    : map_builder<Op, std::index_sequence_for<X...>, seen_by_rules<Op, X, X...>...> {
   static constexpr bool can_broadcast = broadcast_shape_of<X...>.valid;
 };
 
-/// `cast<T>(x)`, or `x` itself if its elements have that type.
+/// `x` as a weak float.
+template <expression X>
+auto weakened(X&& x) {
+  return detail::call<ops::weaken>(std::forward<X>(x));
+}
+
+/// `x` with elements of type `T`, for a formula of the library's. Integers that become `float` are
+/// weak.
 template <class T, expression X>
 decltype(auto) as_type(X&& x) {
   if constexpr (dtype_of<element_t<X>> == dtype_of<T>) {
     return std::forward<X>(x);
+  } else if constexpr (std::is_same_v<T, float> && !floating_element<element_t<X>>) {
+    return detail::weakened(std::forward<X>(x));
   } else {
     return weft::cast<T>(std::forward<X>(x));
   }

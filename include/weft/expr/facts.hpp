@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <weft/ops/widening.hpp>
 #include <weft/tensor/sizes.hpp>
 
 namespace weft {
@@ -71,6 +72,15 @@ struct node_facts {
   bool needs_memory = false;
   /// A producer: the pattern of its kernel.
   pattern kernel = pattern::none;
+  /// A map: its results are already rounded to its element type, even a 16-bit one.
+  bool is_rounded = false;
+  /// A reduction: any of its elements will do, so a kernel may look at only the first few.
+  bool is_sample = false;
+  widening widens = widening::with_operands;
+
+  /// What it adds to the size of a formula, where that is limited. A sample and the four nodes that
+  /// subtract it add nothing, so that accuracy takes no room from the user.
+  constexpr int counts_as() const { return is_sample ? -4 : 1; }
 };
 
 /// What is known of one node at run time.

@@ -4,23 +4,42 @@
 #include <type_traits>
 #include <utility>
 
-#include <weft/expr/elementwise.hpp>
+#include <weft/expr/weak.hpp>
 
 namespace weft {
 namespace detail {
 
+/// A user's function, inside which weak floats are computed in `double`.
+template <class F>
+struct function_in_double {
+  [[no_unique_address]] F function;
+
+  template <class... T, class... V>
+  WEFT_INLINE auto operator()(const element_value<T, V>&... values) const {
+    return function(element_value<T, V, true>(values.value)...);
+  }
+};
+
+template <class F>
+inline constexpr widening widening_of<function_in_double<F>> = widening::never;
+
 /// Calls `function` on whole vectors. What it costs is unknown, so it counts as costly.
 template <class F, class... T>
 struct vector_function_op {
-  static constexpr node_facts facts{.kind = node_kind::map, .name = "elementwise", .cost = 16};
+  static constexpr node_facts facts{
+      .kind = node_kind::map, .name = "elementwise", .cost = 16, .widens = widening_of<F>};
   [[no_unique_address]] F function;
 };
 
 /// Calls `function` on one element at a time.
 template <class F, class... T>
 struct scalar_function_op {
-  static constexpr node_facts facts{
-      .kind = node_kind::map, .name = "elementwise_scalar", .cost = 256, .is_scalar = true};
+  static constexpr node_facts facts{.kind = node_kind::map,
+                                    .name = "elementwise_scalar",
+                                    .cost = 256,
+                                    .is_scalar = true,
+                                    .is_rounded = true,
+                                    .widens = widening::never};
   [[no_unique_address]] F function;
 };
 
@@ -34,49 +53,123 @@ inline constexpr dtype tensors_type = [] {
   return type;
 }();
 
-/// The element type that a function sees for `X`. A scalar follows the tensors, as in `x * s`.
-template <class X, dtype Tensors>
-using seen_as = element_t<
-    decltype(hold_as<result_t<ops::multiply, type_of<Tensors>, typename operand_traits<X>::type>>(
-        std::declval<X>()))>;
-
-template <class Result, template <class...> class Op, class... T, class F, class... X>
-auto function_node(type_list<T...> /*types*/, F function, X&&... xs) {
+/// The node of `function` on `xs`, which are all expressions.
+template <class Result, template <class...> class Op, class F, class... X>
+auto function_node(F function, X&&... xs) {
   constexpr static_shape shape = broadcast_shape_of<X...>;
+  using op = Op<F, element_t<X>...>;
   static_assert(shape.valid, "weft::elementwise: the static sizes cannot broadcast");
   static_assert(element<Result>, "weft::elementwise: the function must return one element");
-  return make_node<Result, sizes_t<shape>>(
-      broadcast_shapes<sizes_t<shape>>(Op<F, T...>::facts.name, xs...),
-      Op<F, T...>{std::move(function)}, hold_as<T>(std::forward<X>(xs))...);
+  return make_node<Result, sizes_t<shape>>(broadcast_shapes<sizes_t<shape>>(op::facts.name, xs...),
+                                           op{std::move(function)}, std::forward<X>(xs)...);
+}
+
+template <class F, class... X>
+auto vector_function_node(F function, X&&... xs) {
+  return function_node<invoke_result_element<F, element_t<X>...>, vector_function_op>(
+      std::move(function), std::forward<X>(xs)...);
+}
+
+template <class F, class... A>
+struct rebuilder<vector_function_op<F, A...>> {
+  template <class T, class Sizes, class... X>
+  static auto of(const shape_t<Sizes::rank>& /*shape*/, vector_function_op<F, A...> op, X&&... xs) {
+    auto result =
+        vector_function_node(function_in_double<F>{std::move(op.function)}, std::forward<X>(xs)...);
+    // The function may have cast its result to `float`.
+    return node_t<decltype(as_type<T>(std::move(result)))>(as_type<T>(std::move(result)));
+  }
+};
+
+template <class Result, class... X>
+inline constexpr bool involves_double = (std::is_same_v<Result, double> || ... ||
+                                         std::is_same_v<element_t<X>, double>);
+
+template <class F, class... X>
+auto call_on_vectors(F function, X&&... xs) {
+  using Result = invoke_result_element<F, element_t<X>...>;
+  if constexpr (involves_double<Result, X...>) {
+    auto result = vector_function_node(function_in_double<F>{std::move(function)},
+                                       detail::widened(std::forward<X>(xs))...);
+    if constexpr (std::is_same_v<element_t<decltype(result)>, Result>) {
+      return result;
+    } else {
+      return detail::weakened(std::move(result));
+    }
+  } else {
+    return function_node<Result, vector_function_op>(std::move(function), std::forward<X>(xs)...);
+  }
+}
+
+template <class F, class... X>
+using scalar_result =
+    std::remove_cvref_t<std::invoke_result_t<const F&, compute_t<element_t<X>>...>>;
+
+template <class F, class... X>
+auto call_on_scalars(F function, X&&... xs) {
+  using Result = scalar_result<F, X...>;
+  if constexpr (involves_double<Result, X...> && (widens<X> || ...)) {
+    auto result = call_on_scalars(std::move(function), detail::widened(std::forward<X>(xs))...);
+    if constexpr (std::is_same_v<element_t<decltype(result)>, Result>) {
+      return result;
+    } else {
+      return weft::cast<Result>(std::move(result));
+    }
+  } else {
+    return function_node<Result, scalar_function_op>(std::move(function), std::forward<X>(xs)...);
+  }
+}
+
+/// `x`, which is one of `All`, as the expression that a function reads. A scalar follows the
+/// tensors, as in `x * s`.
+template <class... All, class X>
+decltype(auto) function_operand(X&& x) {
+  if constexpr (expression<X>) {
+    return std::forward<X>(x);
+  } else {
+    using T = result_t<ops::multiply, type_of<tensors_type<All...>>, weak<std::remove_cvref_t<X>>>;
+    return hold_as<T, !(strong_float<All> || ...)>(x);
+  }
 }
 
 template <class... X>
 concept function_operands = (expression<X> || ...) && ((expression<X> || scalar<X>)&&...);
+
+/// A scalar that has a name may be a bit-field, which only a reference to const can take.
+template <class... X>
+concept function_forwards = function_operands<X...> &&
+    ((forwardable<X> && ...) || !(std::is_copy_constructible_v<X> && ...));
 
 }  // namespace detail
 
 /// Applies a generic lambda over weft operations to each element. It is vectorised and fused like a
 /// built-in operation. It must be pure.
 template <class F, class... X>
-requires detail::function_operands<X...>
+requires detail::function_forwards<X...>
 auto elementwise(F function, X&&... xs) {
-  return [&]<class... T>(detail::type_list<T...> types) {
-    return detail::function_node<detail::invoke_result_element<F, T...>,
-                                 detail::vector_function_op>(types, std::move(function),
-                                                             std::forward<X>(xs)...);
-  }(detail::type_list<detail::seen_as<std::remove_cvref_t<X>, detail::tensors_type<X...>>...>{});
+  return detail::call_on_vectors(std::move(function),
+                                 detail::function_operand<X...>(std::forward<X>(xs))...);
+}
+
+template <class F, class... X>
+requires detail::function_operands<X...> &&
+    (scalar<X> || ...) auto elementwise(F function, const X&... xs) {
+  return detail::call_on_vectors(std::move(function), detail::function_operand<X...>(xs)...);
 }
 
 /// Applies any function of numbers to each element, on the CPU. Calls come in no fixed order and
 /// from several threads. `f16` and `bf16` elements arrive as `float`.
 template <class F, class... X>
-requires detail::function_operands<X...>
+requires detail::function_forwards<X...>
 auto elementwise_scalar(F function, X&&... xs) {
-  return [&]<class... T>(detail::type_list<T...> types) {
-    using Result = std::remove_cvref_t<std::invoke_result_t<const F&, detail::compute_t<T>...>>;
-    return detail::function_node<Result, detail::scalar_function_op>(types, std::move(function),
-                                                                     std::forward<X>(xs)...);
-  }(detail::type_list<detail::seen_as<std::remove_cvref_t<X>, detail::tensors_type<X...>>...>{});
+  return detail::call_on_scalars(std::move(function),
+                                 detail::function_operand<X...>(std::forward<X>(xs))...);
+}
+
+template <class F, class... X>
+requires detail::function_operands<X...> &&
+    (scalar<X> || ...) auto elementwise_scalar(F function, const X&... xs) {
+  return detail::call_on_scalars(std::move(function), detail::function_operand<X...>(xs)...);
 }
 
 }  // namespace weft

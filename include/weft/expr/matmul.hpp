@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <weft/expr/axes.hpp>
-#include <weft/expr/elementwise.hpp>
+#include <weft/expr/weak.hpp>
 
 namespace weft {
 namespace detail {

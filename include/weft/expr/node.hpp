@@ -55,11 +55,28 @@ const Child& child_at(const child_slot<I, Child, IsLarge>& slot) {
   return slot.child;
 }
 
+template <std::size_t I, class Child, bool IsLarge>
+Child&& child_at(child_slot<I, Child, IsLarge>&& slot) {
+  return std::move(slot.child);
+}
+
 struct node_base {};
 
 /// Evaluates where the destination or the source is `on_device`. Defined in gpu/.
 template <class Source>
 struct device_evaluator;
+
+/// Has `of(x)`, which is the tree `x` with its weak floats in `double`. Defined in weak.hpp.
+template <class Node>
+struct widener;
+
+/// Whether meeting a `double` would change how `X` is computed.
+template <class X>
+concept widens = std::remove_cvref_t<X>::can_widen;
+
+/// A floating operand that is not weak. Weak floats that meet it take its type for good.
+template <class X>
+concept strong_float = floating_element<element_t<X>> && !widens<X>;
 
 /// `Op` applied to `Children`, which it holds by value. Its elements have type `T`. Building it
 /// checks shapes and computes nothing.
@@ -68,14 +85,20 @@ class node : public shaped_base<T, Sizes>, public node_base {
  public:
   using node_type = node;
   static constexpr bool is_on_device = (Op::facts.is_on_device || ... || Children::is_on_device);
+  /// It is a weak float, or integers or `bool` that depend on one.
+  static constexpr bool can_widen =
+      Op::facts.widens == widening::always ||
+      (Op::facts.widens == widening::with_operands && !(strong_float<Children> || ...) &&
+       ((std::is_same_v<T, float> || Children::can_widen) || ...));
+  using child_indices = std::index_sequence_for<Children...>;
   static constexpr int node_count = (1 + ... + Children::node_count);
-
+  static constexpr int counted_nodes = (Op::facts.counts_as() + ... + Children::counted_nodes);
   static constexpr index_t nesting = [] {
     index_t deepest = 0;
     ((deepest = greater(deepest, Children::nesting + 1)), ...);
     return deepest;
   }();
-  static constexpr bool is_within_limits = node_count <= max_nodes && nesting <= max_nesting;
+  static constexpr bool is_within_limits = counted_nodes <= max_nodes && nesting <= max_nesting;
 
   template <class... Parts>
   WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Parts&&... parts)
@@ -118,7 +141,7 @@ class node : public shaped_base<T, Sizes>, public node_base {
   }
 
   [[no_unique_address]] Op op;
-  [[no_unique_address]] child_slots<std::index_sequence_for<Children...>, Children...> children;
+  [[no_unique_address]] child_slots<child_indices, Children...> children;
 };
 
 template <class T, std::size_t Rank, origin Origin>
@@ -182,6 +205,24 @@ WEFT_INLINE node<scalar_leaf<T>, T, sizes<>> scalar_node(T value) {
   return {{}, {value}};
 }
 
+/// A scalar in a weak float, which keeps the value that was written. As a `leaf`, it is memory that
+/// holds one element.
+template <node_kind Kind>
+struct weak_number {
+  static constexpr auto facts =
+      node_facts{.kind = Kind, .is_fixed = Kind == node_kind::leaf, .widens = widening::always};
+  float value;
+  double written;
+
+  const float* data() const { return &value; }
+  static const auto& strides() { return fixed<float>::strides(); }
+};
+
+template <node_kind Kind = node_kind::scalar, class S>
+WEFT_INLINE node<weak_number<Kind>, float, sizes<>> weak_node(S value) {
+  return {{}, {static_cast<float>(value), static_cast<double>(value)}};
+}
+
 /// Any expression as a node: a tensor or view becomes a leaf, which shares its storage.
 template <expression X>
 WEFT_INLINE decltype(auto) to_node(X&& x) {
@@ -202,10 +243,25 @@ template <class X>
 using node_t =
     typename std::remove_cvref_t<decltype(detail::to_node(std::declval<X>()))>::node_type;
 
+/// `x`, computed in `double` if it is weak.
+template <class X>
+WEFT_INLINE decltype(auto) widened(X&& x) {
+  if constexpr (widens<X>) {
+    return widener<node_t<X>>::of(std::forward<X>(x));
+  } else {
+    return std::forward<X>(x);
+  }
+}
+
 template <class T, class Sizes, class Op, class... X>
-WEFT_INLINE node<Op, T, Sizes, node_t<X>...> make_node(const shape_t<Sizes::rank>& shape, Op op,
-                                                       X&&... operands) {
-  return {shape, std::move(op), detail::to_node(std::forward<X>(operands))...};
+WEFT_INLINE auto make_node(const shape_t<Sizes::rank>& shape, Op op, X&&... operands) {
+  constexpr bool meets_double = std::is_same_v<T, double> && Op::facts.kind == node_kind::producer;
+  if constexpr (meets_double && (widens<X> || ...)) {
+    return make_node<T, Sizes>(shape, std::move(op), detail::widened(std::forward<X>(operands))...);
+  } else {
+    return node<Op, T, Sizes, node_t<X>...>{shape, std::move(op),
+                                            detail::to_node(std::forward<X>(operands))...};
+  }
 }
 
 /// Stands in for a result after a `static_assert` has failed, so that no second error follows.

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <weft/expr/axes.hpp>
-#include <weft/expr/elementwise.hpp>
+#include <weft/expr/weak.hpp>
 #include <weft/ops/folds.hpp>
 
 namespace weft {
@@ -31,7 +31,8 @@ struct reduction_op {
                                     .name = Fold::name,
                                     .cost = Fold::cost,
                                     .targets = Targets,
-                                    .finds_index = Fold::finds_index};
+                                    .finds_index = Fold::finds_index,
+                                    .is_sample = std::is_same_v<Fold, folds::sample>};
   using fold = Fold;
 };
 
@@ -81,13 +82,14 @@ WEFT_INLINE auto reduce(X&& x) {
 template <class T>
 using sum_t = std::conditional_t<floating_element<T> || dtype_of<T> == dtype::u64, T, std::int64_t>;
 
-/// `statistic(x)` for floats. Integers and `bool` are computed in `double`, and give `float`.
+/// `statistic(x)` for floats. Integers and `bool` are computed in `double`, and give a weak
+/// `float`.
 template <class X, class Statistic>
 auto as_statistic(X&& x, Statistic statistic) {
   if constexpr (floating_element<element_t<X>>) {
     return statistic(std::forward<X>(x));
   } else {
-    return weft::cast<float>(statistic(weft::cast<double>(std::forward<X>(x))));
+    return detail::weakened(statistic(weft::cast<double>(std::forward<X>(x))));
   }
 }
 

@@ -26,7 +26,7 @@ namespace detail {
 
 struct range_end {
   constexpr range_end(none_t /*open*/) {}
-  template <std::integral I>
+  template <whole_number I>
   constexpr range_end(I index) : value(to_index(index)), is_open(false) {}
 
   index_t value = 0;
@@ -75,7 +75,8 @@ namespace detail {
 enum class selector { index, whole, part, added, invalid };
 
 template <class S>
-inline constexpr selector selector_of = integer_element<S> ? selector::index : selector::invalid;
+inline constexpr selector selector_of =
+    integer_element<S> || plain_enum<S> ? selector::index : selector::invalid;
 template <>
 inline constexpr selector selector_of<all_t> = selector::whole;
 template <>
@@ -129,7 +130,7 @@ struct slicer {
     shape.data()[target++] = selected.count;
   }
 
-  template <std::integral I>
+  template <whole_number I>
   WEFT_INLINE void take(I index) {
     how.starts[axis] = checked_index("slice", to_index(index), axis, from.data()[axis]);
     ++axis;

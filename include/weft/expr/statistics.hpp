@@ -9,12 +9,29 @@
 namespace weft {
 namespace detail {
 
-/// Two passes, which stay accurate where the mean is large beside the spread.
+/// `x - mean(x)`. A rounded mean may be further from the true one than any element is. So one of
+/// the elements is first taken from them all, which is exact where they are close together.
+template <axis_set Axes, class X>
+auto centred(X&& values) {
+  auto offsets = share(std::forward<X>(values), [](const auto& x) {
+    return x - reduce<folds::sample, Axes, keepdims_t>(x);
+  });
+  return share(std::move(offsets), [](const auto& x) {
+    // Weighing each element takes a stage less than dividing their sum.
+    const double weight = 1 / static_cast<double>(greater(reduced_count(x, Axes), 1));
+    return x - reduce<folds::sum_of_products, Axes, keepdims_t>(x * weight);
+  });
+}
+
+template <axis_set Axes, class Keep, class X>
+auto mean_square(X&& x) {
+  const auto count = static_cast<double>(reduced_count(x, Axes));
+  return reduce<folds::sum_of_products, Axes, Keep>(square(std::forward<X>(x))) / count;
+}
+
 template <axis_set Axes, class Keep, class X>
 auto variance(X&& values) {
-  return share(std::forward<X>(values), [](const auto& x) {
-    return average<Axes, Keep>(square(x - average<Axes, keepdims_t>(x)));
-  });
+  return mean_square<Axes, Keep>(centred<Axes>(std::forward<X>(values)));
 }
 
 template <axis_set Axes, class Keep, class X>

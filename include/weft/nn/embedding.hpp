@@ -19,7 +19,8 @@ struct embedding_rule : take_rule {
 
 /// Picks rows out of the panels of a `packed` or a `quantized`.
 struct laid_out_rows_op {
-  static constexpr node_facts facts{.kind = node_kind::source, .name = embedding_rule::name};
+  static constexpr node_facts facts{
+      .kind = node_kind::source, .name = embedding_rule::name, .widens = widening::never};
   index_t rows;
 };
 

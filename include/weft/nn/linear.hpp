@@ -16,7 +16,8 @@ struct laid_out_matmul_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
                                     .name = "linear",
                                     .needs_memory = true,
-                                    .kernel = pattern::matmul_epilogue};
+                                    .kernel = pattern::matmul_epilogue,
+                                    .widens = widening::never};
 };
 
 template <class T, class A, class B>

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include <weft/expr/hoist.hpp>
-#include <weft/expr/reductions.hpp>
 #include <weft/expr/share.hpp>
+#include <weft/expr/statistics.hpp>
 #include <weft/nn/checks.hpp>
 
 namespace weft {
@@ -14,7 +14,7 @@ namespace detail {
 template <class X>
 auto over_root_mean_square(X&& values, double eps) {
   return share(std::forward<X>(values), [eps](const auto& x) {
-    return x * rsqrt(weft::mean<-1>(square(x), keepdims) + eps);
+    return x * rsqrt(mean_square<reduced_axes<X, -1>(), keepdims_t>(x) + eps);
   });
 }
 
@@ -43,8 +43,8 @@ auto layer_norm(X&& x, Weight&& weight, Bias&& bias, double eps) {
   if constexpr (fits) {
     detail::check_fits("layer_norm", weight, x);
     detail::check_fits("layer_norm", bias, x);
-    auto centred = detail::share(detail::as_floating(std::forward<X>(x)),
-                                 [](const auto& v) { return v - weft::mean<-1>(v, keepdims); });
+    auto centred =
+        detail::centred<detail::reduced_axes<X, -1>()>(detail::as_floating(std::forward<X>(x)));
     return weft::fma(detail::over_root_mean_square(std::move(centred), eps),
                      std::forward<Weight>(weight), std::forward<Bias>(bias));
   } else {

@@ -13,9 +13,9 @@ struct size2d {
   index_t height;
   index_t width;
 
-  template <std::integral I>
+  template <detail::whole_number I>
   constexpr size2d(I both) : size2d(both, both) {}
-  template <std::integral I, std::integral J>
+  template <detail::whole_number I, detail::whole_number J>
   constexpr size2d(I down, J across)
       : height(detail::to_index(down)), width(detail::to_index(across)) {}
 };

@@ -36,10 +36,11 @@ struct leaky_relu : rules::floating {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto leaky_relu(A&& x, B&& slope) {
   return detail::call<detail::ops::leaky_relu>(std::forward<A>(x), std::forward<B>(slope));
 }
+WEFT_COPY_NAMED_SCALARS_2(leaky_relu)
 
 namespace detail::ops {
 struct sigmoid : rules::floating {

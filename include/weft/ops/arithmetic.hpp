@@ -20,10 +20,11 @@ struct add : rules::common {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto operator+(A&& a, B&& b) {
   return detail::call<detail::ops::add>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(operator+)
 
 namespace detail::ops {
 struct subtract : rules::numeric {
@@ -36,10 +37,11 @@ struct subtract : rules::numeric {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto operator-(A&& a, B&& b) {
   return detail::call<detail::ops::subtract>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(operator-)
 
 namespace detail::ops {
 struct multiply : rules::common {
@@ -52,10 +54,11 @@ struct multiply : rules::common {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto operator*(A&& a, B&& b) {
   return detail::call<detail::ops::multiply>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(operator*)
 
 namespace detail::ops {
 struct divide : rules::floating {
@@ -69,10 +72,11 @@ struct divide : rules::floating {
 }  // namespace detail::ops
 
 /// Integers divide as `float`; `floor_divide` keeps them.
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto operator/(A&& a, B&& b) {
   return detail::call<detail::ops::divide>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(operator/)
 
 namespace detail::ops {
 struct negate : rules::numeric {
@@ -118,10 +122,11 @@ struct fma : rules::common {
 }  // namespace detail::ops
 
 /// `a * b + c`, rounded once where the instruction set can: everywhere but on SSE2.
-template <class A, class B, class C>
+template <detail::forwardable A, detail::forwardable B, detail::forwardable C>
 requires operands<A, B, C> WEFT_INLINE auto fma(A&& a, B&& b, C&& c) {
   return detail::call<detail::ops::fma>(std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
 }
+WEFT_COPY_NAMED_SCALARS_3(fma)
 
 namespace detail::ops {
 struct square : rules::exact {
@@ -199,10 +204,11 @@ struct floor_divide : rules::exact {
 }  // namespace detail::ops
 
 /// Python's `a // b`. An integer divided by zero gives 0.
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto floor_divide(A&& a, B&& b) {
   return detail::call<detail::ops::floor_divide>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(floor_divide)
 
 namespace detail::ops {
 struct remainder : rules::exact {
@@ -216,9 +222,10 @@ struct remainder : rules::exact {
 }  // namespace detail::ops
 
 /// Python's `a % b`, which has the sign of `b`. For integers it is 0 where `b` is.
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto remainder(A&& a, B&& b) {
   return detail::call<detail::ops::remainder>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(remainder)
 
 }  // namespace weft

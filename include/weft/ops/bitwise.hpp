@@ -33,10 +33,11 @@ struct bit_and : rules::bitwise {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto operator&(A&& a, B&& b) {
   return detail::call<detail::ops::bit_and>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(operator&)
 
 namespace detail::ops {
 struct bit_or : rules::bitwise {
@@ -49,10 +50,11 @@ struct bit_or : rules::bitwise {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto operator|(A&& a, B&& b) {
   return detail::call<detail::ops::bit_or>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(operator|)
 
 namespace detail::ops {
 struct bit_xor : rules::bitwise {
@@ -65,10 +67,11 @@ struct bit_xor : rules::bitwise {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto operator^(A&& a, B&& b) {
   return detail::call<detail::ops::bit_xor>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(operator^)
 
 namespace detail::ops {
 struct bit_not : rules::bitwise {

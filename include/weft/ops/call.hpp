@@ -5,7 +5,9 @@
 #include <utility>
 
 #include <weft/base/concepts.hpp>
+#include <weft/ops/named_scalars.hpp>
 #include <weft/ops/values.hpp>
+#include <weft/ops/widening.hpp>
 
 namespace weft {
 
@@ -47,7 +49,8 @@ template <class X>
 using marker_t = typename marker<std::remove_cvref_t<X>>::type;
 
 /// What a user's function receives: elements of type `T`, held in a vector, a mask or a trace.
-template <class T, class V>
+/// With `InDouble`, operations on it compute weak floats in `double`.
+template <class T, class V, bool InDouble = false>
 struct element_value : element_value_base {
   using value_type = T;
 
@@ -58,10 +61,10 @@ struct element_value : element_value_base {
   template <scalar S>
   WEFT_INLINE element_value(S x)
       : value(held(detail::from_lanes<T>(
-            lanes_like<V, lane_t<T>>(static_cast<lane_t<T>>(static_cast<compute_t<T>>(x)))))) {}
+            lanes_like<V, lane_t<T>>(static_cast<lane_t<T>>(held_scalar<T>(x)))))) {}
 
   template <class U, class W>
-  WEFT_INLINE element_value(const element_value<U, W>& other)
+  WEFT_INLINE element_value(const element_value<U, W, InDouble>& other)
       : value(held(detail::convert_value<T, U>(other.value))) {
     static_assert(assignable(dtype_of<U>, dtype_of<T>),
                   "weft::elementwise: this assignment narrows; say cast<T>(x)");
@@ -107,9 +110,9 @@ struct element_value : element_value_base {
   }
 };
 
-template <class T, class V>
-WEFT_INLINE element_value<T, V> make_element(const V& value) {
-  return element_value<T, V>(value);
+template <class T, bool InDouble, class V>
+WEFT_INLINE element_value<T, V, InDouble> make_element(const V& value) {
+  return element_value<T, V, InDouble>(value);
 }
 
 /// The value of `x`. A scalar becomes one of type `T`, with as many lanes as `Like` has.
@@ -117,7 +120,7 @@ template <class T, class Like, class X>
 WEFT_INLINE auto value_of(const X& x) {
   if constexpr (scalar<X>) {
     return detail::from_lanes<T>(
-        lanes_like<Like, lane_t<T>>(static_cast<lane_t<T>>(static_cast<compute_t<T>>(x))));
+        lanes_like<Like, lane_t<T>>(static_cast<lane_t<T>>(held_scalar<T>(x))));
   } else {
     return x.value;
   }
@@ -126,16 +129,20 @@ WEFT_INLINE auto value_of(const X& x) {
 /// The type of the value in the first of `X...` that has one.
 template <class X, class... Rest>
 struct first_value : first_value<Rest...> {};
-template <class T, class V, class... Rest>
-struct first_value<element_value<T, V>, Rest...> {
+template <class T, class V, bool InDouble, class... Rest>
+struct first_value<element_value<T, V, InDouble>, Rest...> {
   using type = V;
+  static constexpr bool is_in_double = InDouble;
 };
 
-template <class Op, int... I, class... X>
+template <class Given, int... I, class... X>
 WEFT_INLINE auto call_now(std::integer_sequence<int, I...> /*indices*/, const X&... xs) {
   using like = typename first_value<X...>::type;
-  return detail::make_element<result_t<Op, marker_t<X>...>>(detail::apply_op<Op, marker_t<X>...>(
-      detail::value_of<operand_t<Op, I, marker_t<X>...>, like>(xs)...));
+  constexpr bool is_in_double = first_value<X...>::is_in_double;
+  using Op = std::conditional_t<is_in_double, widened_op_t<Given, marker_t<X>...>, Given>;
+  return detail::make_element<result_t<Op, marker_t<X>...>, is_in_double>(
+      detail::apply_op<Op, marker_t<X>...>(
+          detail::value_of<operand_t<Op, I, marker_t<X>...>, like>(xs)...));
 }
 
 template <class Op, class... X>
@@ -165,8 +172,8 @@ template <class R>
 struct returned {
   using type = R;
 };
-template <class T, class V>
-struct returned<element_value<T, V>> {
+template <class T, class V, bool InDouble>
+struct returned<element_value<T, V, InDouble>> {
   using type = T;
 };
 

@@ -40,6 +40,9 @@ struct sum : value_fold {
   }
 };
 
+/// A sum of floating products in a formula of the library's. A kernel need not round each product.
+struct sum_of_products : sum {};
+
 struct prod : value_fold {
   static constexpr std::string_view name = "prod";
   template <class T>
@@ -85,6 +88,20 @@ struct any_of : max {
 struct all_of : min {
   static constexpr std::string_view name = "all_of";
   static constexpr bool has_identity = true;
+};
+
+/// A floating element from which the others can be measured: of those that a kernel looks at, the
+/// nearest to zero. So it is an outlier only if that is no worse than measuring from zero.
+struct sample : value_fold {
+  static constexpr std::string_view name = "sample";
+  /// How many elements are enough.
+  static constexpr index_t size = 2;
+  template <class T>
+  static constexpr T start = highest<T>;
+  template <class V>
+  WEFT_INLINE static V apply(const V& a, const V& b) {
+    return simd::select(simd::abs(b) < simd::abs(a), b, a);
+  }
 };
 
 /// Finds the first element that no other `beats`. NaN beats every number.

@@ -52,10 +52,11 @@ struct copysign : rules::floating {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto copysign(A&& size, B&& direction) {
   return detail::call<detail::ops::copysign>(std::forward<A>(size), std::forward<B>(direction));
 }
+WEFT_COPY_NAMED_SCALARS_2(copysign)
 
 namespace detail::ops {
 struct floor : rules::common {

@@ -131,13 +131,19 @@ struct exact {
   static constexpr signature types(operand_type a) { return types(a, a); }
 };
 
-/// Gives `bool`. Integers compare by value, whatever their types.
+/// Gives `bool`. A tensor of integers compares by value, with any other and with any scalar.
 struct comparing {
   static constexpr signature types(operand_type a, operand_type b) {
     if (kind_of(a.type) != type_kind::floating && kind_of(b.type) != type_kind::floating) {
       return exact_signature(dtype::boolean, a.type, b.type);
     }
     const dtype both = common_type(a, b);
+    const auto would_round = [both](operand_type x) {
+      return kind_of(x.type) == type_kind::integer && bytes_of(x.type) >= bytes_of(lane_type(both));
+    };
+    if (!a.is_weak && !b.is_weak && (would_round(a) || would_round(b))) {
+      return {dtype::boolean, {a.type, b.type}};
+    }
     const bool matches = (a.is_weak || b.is_weak) && both != compute_type(both);
     return {dtype::boolean,
             {both, both},
@@ -152,6 +158,9 @@ struct classifying {
 };
 
 }  // namespace rules
+
+template <class Op>
+concept comparison = std::is_base_of_v<rules::comparing, Op>;
 
 // In what follows, each `A` is an element type or a `weak`.
 

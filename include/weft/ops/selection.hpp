@@ -20,10 +20,11 @@ struct minimum : rules::choosing {
 }  // namespace detail::ops
 
 /// NaN if either is.
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto minimum(A&& a, B&& b) {
   return detail::call<detail::ops::minimum>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(minimum)
 
 namespace detail::ops {
 struct maximum : rules::choosing {
@@ -37,10 +38,11 @@ struct maximum : rules::choosing {
 }  // namespace detail::ops
 
 /// NaN if either is.
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto maximum(A&& a, B&& b) {
   return detail::call<detail::ops::maximum>(std::forward<A>(a), std::forward<B>(b));
 }
+WEFT_COPY_NAMED_SCALARS_2(maximum)
 
 namespace detail::ops {
 struct clip : rules::choosing {
@@ -54,11 +56,12 @@ struct clip : rules::choosing {
 }  // namespace detail::ops
 
 /// `minimum(maximum(x, low), high)`.
-template <class A, class B, class C>
+template <detail::forwardable A, detail::forwardable B, detail::forwardable C>
 requires operands<A, B, C> WEFT_INLINE auto clip(A&& x, B&& low, C&& high) {
   return detail::call<detail::ops::clip>(std::forward<A>(x), std::forward<B>(low),
                                          std::forward<C>(high));
 }
+WEFT_COPY_NAMED_SCALARS_3(clip)
 
 namespace detail::ops {
 struct where {
@@ -77,11 +80,12 @@ struct where {
 }  // namespace detail::ops
 
 /// `a` where `condition` is not zero, and `b` elsewhere. Both are computed.
-template <class A, class B, class C>
+template <detail::forwardable A, detail::forwardable B, detail::forwardable C>
 requires operands<A, B, C> WEFT_INLINE auto where(A&& condition, B&& a, C&& b) {
   return detail::call<detail::ops::where>(std::forward<A>(condition), std::forward<B>(a),
                                           std::forward<C>(b));
 }
+WEFT_COPY_NAMED_SCALARS_3(where)
 
 namespace detail::ops {
 template <class T>
@@ -98,7 +102,17 @@ struct cast {
     }
   }
 };
+
+/// A conversion to `float` that the library makes, and not the user: its result is a weak float.
+struct weaken : cast<float> {};
 }  // namespace detail::ops
+
+namespace detail {
+template <floating_element T>
+inline constexpr widening widening_of<ops::cast<T>> = widening::never;
+template <>
+inline constexpr widening widening_of<ops::weaken> = widening::always;
+}  // namespace detail
 
 /// Converts as `static_cast` does. docs/numbers.md says what becomes of values out of range.
 template <element T, operand X>

@@ -199,10 +199,11 @@ struct atan2 : rules::floating {
 };
 }  // namespace detail::ops
 
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto atan2(A&& y, B&& x) {
   return detail::call<detail::ops::atan2>(std::forward<A>(y), std::forward<B>(x));
 }
+WEFT_COPY_NAMED_SCALARS_2(atan2)
 
 namespace detail::ops {
 struct pow : rules::exact {
@@ -229,9 +230,10 @@ struct pow : rules::exact {
 }  // namespace detail::ops
 
 /// An integer to a negative power is 0, unless it is 1 or -1.
-template <class A, class B>
+template <detail::forwardable A, detail::forwardable B>
 requires operands<A, B> WEFT_INLINE auto pow(A&& base, B&& power) {
   return detail::call<detail::ops::pow>(std::forward<A>(base), std::forward<B>(power));
 }
+WEFT_COPY_NAMED_SCALARS_2(pow)
 
 }  // namespace weft

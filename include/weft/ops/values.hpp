@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include <weft/ops/by_value.hpp>
 #include <weft/ops/rules.hpp>
 #include <weft/simd/vec.hpp>
 
@@ -78,9 +79,36 @@ WEFT_INLINE auto as_value(const V& value) {
   }
 }
 
+/// `round_to_odd` in each lane.
+template <class V>
+WEFT_INLINE auto round_lanes_to_odd(const V& value) {
+  const auto nearest = simd::convert<float>(value);
+  const auto both = [&] {
+    if constexpr (simd::reals<V>) {
+      return lane_pair<V>{value, simd::convert<double>(nearest)};
+    } else {
+      return detail::comparable(value, nearest);
+    }
+  }();
+  const auto is_under = simd::mask_cast<float>(both.first < both.second);
+  const auto is_over = simd::mask_cast<float>(both.second < both.first);
+  const auto bits = simd::to_bits(nearest);
+  const auto is_beyond = (is_under & (nearest > 0)) | (is_over & (nearest < 0));
+  const auto odd = simd::select(is_beyond, bits - 1U, bits) | 1U;
+  return simd::bit_cast<float>(simd::select(is_under | is_over, odd, bits));
+}
+
+/// Whether going by way of the nearest `float` could round a value twice.
+constexpr bool would_round_twice(dtype from, dtype to) {
+  const bool is_wide_integer = kind_of(from) == type_kind::integer && bytes_of(from) >= 4;
+  return to != compute_type(to) && (from == dtype::f64 || (is_wide_integer && to == dtype::bf16));
+}
+
 template <class To, class From, class V>
 WEFT_INLINE auto convert_value(const V& value) {
-  if constexpr (simd::numbers<V> && std::is_same_v<promote_t<From, To>, To>) {
+  if constexpr (would_round_twice(dtype_of<From>, dtype_of<To>)) {
+    return detail::round_lanes_to_odd(value);
+  } else if constexpr (simd::numbers<V> && std::is_same_v<promote_t<From, To>, To>) {
     return simd::convert<lane_t<To>>(value);
   } else {
     return detail::as_value<To>(value);

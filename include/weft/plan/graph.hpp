@@ -34,10 +34,14 @@ struct graph_node {
   bool has_costly = false;
   /// How many nodes those are.
   int length = 1;
+  /// It is a 16-bit float whose values may need a `float`, having been computed in one.
+  bool is_unrounded = false;
 
   constexpr bool is(node_kind kind) const { return facts.kind == kind; }
   constexpr bool is_view() const { return is(node_kind::view) || is(node_kind::reshape); }
   constexpr bool is_heavy() const { return has_reduction || has_producer; }
+  /// The narrowest type that holds its values.
+  constexpr dtype exact_type() const { return is_unrounded ? dtype::f32 : type; }
 };
 
 using graph = table<const graph_node>;
@@ -71,18 +75,28 @@ constexpr int value_of_reference(table<graph_node> nodes, int ref) {
 
 /// Each pass of a row chain computes its operand anew, so the steps of nested ones are quadratic.
 /// In a large formula, they would pass the compilers' limits.
-constexpr bool is_too_long_to_share(table<graph_node> nodes, const graph_node& n) {
-  return nodes.size > 192 && n.is(node_kind::map) && n.has_reduction && n.length > 32;
+constexpr bool is_too_long_to_share(int counted_nodes, const graph_node& n) {
+  return counted_nodes > 192 && n.is(node_kind::map) && n.has_reduction && n.length > 32;
 }
 
-constexpr void summarise(table<graph_node> nodes, int n) {
+constexpr bool is_unrounded(table<graph_node> nodes, const graph_node& n) {
+  if (n.type == compute_type(n.type) || n.facts.is_rounded) return false;
+  if (!n.is_view() && !n.is(node_kind::source)) return !n.is(node_kind::leaf);
+  for (int child = n.first_child; child != nowhere; child = nodes[child].next_sibling) {
+    if (nodes[nodes[child].value].is_unrounded) return true;
+  }
+  return false;
+}
+
+constexpr void summarise(table<graph_node> nodes, int n, int counted_nodes) {
   graph_node& self = nodes[n];
   self.value = n;
   if (self.is(node_kind::ref)) {
     self.value = value_of_reference(nodes, n);
-    nodes[self.value].is_stored = is_too_long_to_share(nodes, nodes[self.value]);
+    nodes[self.value].is_stored = is_too_long_to_share(counted_nodes, nodes[self.value]);
   }
   if (self.is(node_kind::let)) self.value = nodes[nodes[self.first_child].next_sibling].value;
+  self.is_unrounded = is_unrounded(nodes, self);
   self.has_reduction = self.is(node_kind::reduction);
   self.has_producer = self.is(node_kind::producer);
   if (!self.is(node_kind::map) && !self.is_view()) return;
@@ -106,6 +120,7 @@ struct entry {
   static constexpr graph_node describe(int op_id, int binds) {
     int state_bytes = std::is_trivially_copyable_v<Op> ? static_cast<int>(sizeof(Op)) : -1;
     if (std::is_empty_v<Op>) state_bytes = 0;
+    if (Op::facts.kind == node_kind::scalar) state_bytes = sizeof(T);
     return {Op::facts, dtype_of<T>, Sizes::shape, op_id, binds, state_bytes, Arity};
   }
 };
@@ -157,7 +172,9 @@ constexpr auto lower(type_list<Entries...> /*entries*/) {
                          index::template of<typename bound_by<typename Entries::op>::type>)...}};
   list<int, count> pending{};
   link_children({nodes.begin(), count}, pending.begin());
-  for (int n = 0; n < count; ++n) summarise({nodes.begin(), count}, n);
+  int counted_nodes = 0;
+  for (const graph_node& n : nodes) counted_nodes += n.facts.counts_as();
+  for (int n = 0; n < count; ++n) summarise({nodes.begin(), count}, n, counted_nodes);
   return nodes;
 }
 

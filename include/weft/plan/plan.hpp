@@ -22,6 +22,8 @@ struct planned_operand {
   int stage = nowhere;
   int view = nowhere;
   dtype type = dtype::f32;
+  /// In a fold, all the elements of one result read the same value of it, such as their mean.
+  bool is_steady = false;
 };
 
 enum class step_kind : std::uint8_t { load, constant, apply };
@@ -95,7 +97,8 @@ struct plan {
 
 /// Whether a stage only prepares a short vector for a later kernel, and so counts as part of that.
 constexpr bool is_hoisted(const plan& p, const planned_stage& stage) {
-  return p.nodes[stage.node].facts.is_hoisted && !p.nodes[stage.node].is_heavy();
+  const graph_node& n = p.nodes[stage.node];
+  return n.facts.is_sample || (n.facts.is_hoisted && !n.is_heavy());
 }
 
 constexpr int child_step(const plan& p, int step, int k) {

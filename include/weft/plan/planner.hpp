@@ -90,7 +90,7 @@ class planner {
     for (int s = newest_stage[n]; s != nowhere; s = older_stage[s]) {
       if (stages[s].kind == stage_kind::source) return s;
     }
-    return add_stage({stage_kind::source, n, n, nodes[n].type});
+    return add_stage({stage_kind::source, n, n, nodes[n].exact_type()});
   }
 
   // ---- Which producer gets the epilogue
@@ -188,10 +188,15 @@ class planner {
     step.length += steps[child].is_called ? 1 : steps[child].length;
   }
 
-  constexpr int load(int n, int stage, int view) {
+  constexpr int load(int n, int stage, int view, bool steady = false) {
     const planned_step step = open_step(step_kind::load, n);
-    operands.add({n, stage, view, stage == nowhere ? nodes[n].type : stages[stage].type});
+    operands.add({n, stage, view, stage == nowhere ? nodes[n].type : stages[stage].type, steady});
     return close_step(step);
+  }
+
+  constexpr bool is_steady(const planned_stage& user, const reading& at) const {
+    return user.kind == stage_kind::fold && !at.is_opaque &&
+           (image(at.axes) & ~domain(nodes[user.node].facts.targets)) == 0;
   }
 
   /// The step that gives stage `s` the value of node `n`.
@@ -209,7 +214,8 @@ class planner {
       return load(n, stored(n, compute_type(self.type)), at.view);
     const bool would_repeat = at.is_broadcast && (self.is_heavy() || self.has_costly);
     if (!self.is(node_kind::map) || would_repeat || (at.is_opaque && self.is_heavy())) {
-      return load(n, separate(s, n, at), at.view);
+      const int from = separate(s, n, at);
+      return load(n, from, at.view, is_steady(stages[s], at));
     }
     planned_step step = open_step(step_kind::apply, n);
     for (int k = 0, previous = nowhere; k < self.arity; ++k) {
@@ -227,7 +233,7 @@ class planner {
       is_part |= nodes[n].is(node_kind::view) && !nodes[n].facts.keeps_indices;
     }
     const graph_node& self = nodes[n];
-    const dtype type = user.is(node_kind::source) ? self.type : compute_type(self.type);
+    const dtype type = user.is(node_kind::source) ? self.exact_type() : compute_type(self.type);
     const bool is_readable =
         self.is(node_kind::leaf) || (self.is(node_kind::source) && !user.facts.needs_memory);
     if (!is_readable && is_part && !self.is_heavy()) return load(top, stored(top, type), nowhere);

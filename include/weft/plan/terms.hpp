@@ -12,6 +12,10 @@ namespace weft::detail {
 template <int Window, class Stored>
 struct load_term {};
 
+/// A load that does not vary along the axes that its stage folds.
+template <int Window, class Stored>
+struct steady_term {};
+
 template <int Constant, class T>
 struct constant_term {};
 
@@ -47,8 +51,10 @@ struct term_at;
 template <class Planned, int Stage, int Step, class Operands>
 struct term_at<Planned, Stage, Step, step_kind::load, Operands> {
   static constexpr int operand = Planned::value.steps[Step].operands.first;
-  using type = load_term<operand - Planned::value.stages[Stage].operands.first,
-                         type_of<Planned::value.operands[operand].type>>;
+  static constexpr int window = operand - Planned::value.stages[Stage].operands.first;
+  using stored = type_of<Planned::value.operands[operand].type>;
+  using type = std::conditional_t<Planned::value.operands[operand].is_steady,
+                                  steady_term<window, stored>, load_term<window, stored>>;
 };
 
 template <class Planned, int Stage, int Step, class Operands>

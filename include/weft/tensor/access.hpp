@@ -18,20 +18,20 @@ class indexable : public shaped_base<T, Sizes> {
   using base::rank;
 
   /// Checked unless `NDEBUG` is defined.
-  template <std::integral... I>
+  template <whole_number... I>
   constexpr auto& operator()(I... indices) {
     return self().data()[offset<check_by_default>(indices...)];
   }
-  template <std::integral... I>
+  template <whole_number... I>
   constexpr auto& operator()(I... indices) const {
     return self().data()[offset<check_by_default>(indices...)];
   }
 
-  template <std::integral... I>
+  template <whole_number... I>
   constexpr auto& at(I... indices) {
     return self().data()[offset<true>(indices...)];
   }
-  template <std::integral... I>
+  template <whole_number... I>
   constexpr auto& at(I... indices) const {
     return self().data()[offset<true>(indices...)];
   }
@@ -42,7 +42,7 @@ class indexable : public shaped_base<T, Sizes> {
   }
 
   /// In elements. A negative axis counts from the end.
-  template <std::integral I>
+  template <whole_number I>
   constexpr index_t stride(I axis) const {
     return self().strides()[checked_axis("stride", to_index(axis), rank)];
   }

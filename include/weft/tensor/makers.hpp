@@ -29,22 +29,36 @@ auto unset_like(std::string_view operation, const X& x) {
 }
 
 /// How many of `start`, `start + step`, ... come before `stop`.
-template <class N>
-index_t steps_before(N start, N stop, N step) {
-  if (step == 0) fail<shape_error>("arange", {"the step cannot be 0"});
-  if constexpr (std::is_floating_point_v<N>) {
-    const double count = std::ceil((stop - start) / step);
-    if (!(count <= static_cast<double>(max_elements))) {
-      fail<shape_error>("arange", {"the range is too long, or not a number"});
-    }
-    // An infinite step makes the quotient 0.
-    return (step > 0 ? start < stop : stop < start) ? greater(static_cast<index_t>(count), 1) : 0;
-  } else {
-    if (step > 0 ? stop <= start : stop >= start) return 0;
-    const auto wide = [](N n) { return static_cast<std::uint64_t>(n); };
-    const std::uint64_t span = step > 0 ? wide(stop) - wide(start) : wide(start) - wide(stop);
-    return to_index((span - 1) / (step > 0 ? wide(step) : 0 - wide(step)) + 1);
+inline index_t steps_before(index_t start, index_t stop, index_t step) {
+  if (step > 0 ? stop <= start : stop >= start) return 0;
+  const auto wide = [](index_t n) { return static_cast<std::uint64_t>(n); };
+  const std::uint64_t span = step > 0 ? wide(stop) - wide(start) : wide(start) - wide(stop);
+  return to_index((span - 1) / (step > 0 ? wide(step) : 0 - wide(step)) + 1);
+}
+
+/// How far a number that was written as a `float` may be from the one meant, relative to its size.
+template <class S>
+double written_error(S value) {
+  const auto real = static_cast<double>(value);
+  return std::is_same_v<S, float> && real != std::floor(real) ? 0x1p-24 : 0;
+}
+
+/// The same for floating numbers. A last value that falls short of `stop` only because the
+/// arguments were rounded to `float` is left out: 100 steps of 0.01F reach 1.
+template <class Start, class Stop, class Step>
+index_t steps_before(Start start, Stop stop, Step step) {
+  const auto from = static_cast<double>(start);
+  const auto to = static_cast<double>(stop);
+  const auto by = static_cast<double>(step);
+  const double steps = (to - from) / by;
+  if (!(steps <= static_cast<double>(max_elements))) {
+    fail<shape_error>("arange", {"the range is too long, or not a number"});
   }
+  if (!(by > 0 ? from < to : to < from)) return 0;
+  const double ends = std::abs(from) * written_error(start) + std::abs(to) * written_error(stop);
+  const double doubt = ends / std::abs(by) + steps * written_error(step);
+  // An infinite step makes `steps` 0.
+  return greater(static_cast<index_t>(std::ceil(steps - (doubt < 0.25 ? doubt : 0.25))), 1);
 }
 
 }  // namespace detail
@@ -99,18 +113,21 @@ auto ones_like(const X& x) {
 /// `start`, `start + step`, ... up to `stop`, which is left out.
 template <element T, scalar Start, scalar Stop, scalar Step = int>
 tensor<T, 1> arange(Start start, Stop stop, Step step = 1) {
-  constexpr bool exact = std::integral<Start> && std::integral<Stop> && std::integral<Step>;
+  constexpr bool exact =
+      detail::whole_number<Start> && detail::whole_number<Stop> && detail::whole_number<Step>;
   using Number = std::conditional_t<exact, index_t, double>;
   const auto first = static_cast<Number>(start);
   const auto stride = static_cast<Number>(step);
-  if (exact && (first < 0 && start > Start{}) != (static_cast<Number>(stop) < 0 && stop > Stop{})) {
-    detail::fail<shape_error>("arange", {"only one end of the range is beyond index_t"});
-  }
-  index_t count = detail::steps_before(first, static_cast<Number>(stop), stride);
-  if constexpr (std::is_same_v<Stop, float>) {
-    // In `double`, three steps of 0.1F fall just short of 0.3F.
-    const double last = first + static_cast<double>(count - 1) * stride;
-    if (count > 1 && static_cast<float>(last) == stop && (stop - last) / stride < 0x1p-8) --count;
+  if (stride == 0) detail::fail<shape_error>("arange", {"the step cannot be 0"});
+  index_t count = 0;
+  if constexpr (exact) {
+    const auto end = static_cast<index_t>(stop);
+    if ((first < 0 && start > Start{}) != (end < 0 && stop > Stop{})) {
+      detail::fail<shape_error>("arange", {"only one end of the range is beyond index_t"});
+    }
+    count = detail::steps_before(first, end, stride);
+  } else {
+    count = detail::steps_before(start, stop, step);
   }
   tensor<T, 1> result = detail::unset<T, 1>("arange", {count});
   Number value = first;

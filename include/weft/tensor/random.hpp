@@ -65,7 +65,7 @@ Tensor generated(Tensor result, double cycles_each, F value_at) {
 inline namespace WEFT_ISA {
 
 /// Uniform in [0, 1).
-template <element T, std::integral Seed, class... Sizes>
+template <element T, detail::whole_number Seed, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto uniform(Seed seed, const Sizes&... sizes) {
   const detail::random_bits bits(static_cast<std::uint64_t>(seed), 1);
@@ -75,7 +75,7 @@ auto uniform(Seed seed, const Sizes&... sizes) {
 }
 
 /// Normal, with mean 0 and standard deviation 1.
-template <element T, std::integral Seed, class... Sizes>
+template <element T, detail::whole_number Seed, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto normal(Seed seed, const Sizes&... sizes) {
   const detail::random_bits bits(static_cast<std::uint64_t>(seed), 2);
@@ -90,7 +90,7 @@ auto normal(Seed seed, const Sizes&... sizes) {
 }  // namespace WEFT_ISA
 
 /// The numbers from 0 to `n - 1`, shuffled.
-template <std::integral Seed>
+template <detail::whole_number Seed>
 tensor<index_t, 1> permutation(Seed seed, index_t n) {
   const detail::random_bits bits(static_cast<std::uint64_t>(seed), 3);
   tensor<index_t, 1> order = detail::unset<index_t, 1>("permutation", {n});

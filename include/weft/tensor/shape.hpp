@@ -16,22 +16,22 @@ template <std::size_t Rank>
 using shape_t = std::array<index_t, Rank>;
 
 /// Saturates, so that a huge unsigned value is refused as too large and never taken as negative.
-template <std::integral I>
+template <whole_number I>
 constexpr index_t to_index(I value) {
-  if constexpr (std::is_unsigned_v<I> && sizeof(I) >= sizeof(index_t)) {
+  if constexpr (std::is_unsigned_v<decltype(+value)> && sizeof(I) >= sizeof(index_t)) {
     constexpr index_t largest = std::numeric_limits<index_t>::max();
-    if (value > static_cast<I>(largest)) return largest;
+    if (+value > static_cast<decltype(+value)>(largest)) return largest;
   }
   return static_cast<index_t>(value);
 }
 
 /// Reads the `sizes...` of a public function: integers, or one `shape()`.
-template <std::integral... Sizes>
+template <whole_number... Sizes>
 constexpr shape_t<sizeof...(Sizes)> to_shape(Sizes... sizes) {
   return {to_index(sizes)...};
 }
 
-template <std::integral I, std::size_t Rank>
+template <whole_number I, std::size_t Rank>
 constexpr shape_t<Rank> to_shape(const std::array<I, Rank>& sizes) {
   shape_t<Rank> shape{};
   for (std::size_t axis = 0; axis != Rank; ++axis) shape[axis] = to_index(sizes[axis]);
@@ -231,7 +231,7 @@ class shaped_base : public shape_holder<Sizes> {
   constexpr index_t size() const { return count_of(this->stored_shape().data(), rank); }
 
   /// A negative axis counts from the end.
-  template <std::integral I>
+  template <whole_number I>
   constexpr index_t extent(I axis) const {
     return this->stored_shape()[checked_axis("extent", to_index(axis), rank)];
   }

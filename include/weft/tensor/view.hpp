@@ -180,7 +180,7 @@ auto view(X&& x) {
 }
 
 /// Borrows the caller's memory. Strides are in elements, and may be negative or 0.
-template <class T, std::integral I, std::integral J, std::size_t Rank>
+template <class T, detail::whole_number I, detail::whole_number J, std::size_t Rank>
 auto strided_view(T* data, const std::array<I, Rank>& sizes, const std::array<J, Rank>& strides) {
   const auto shape = detail::to_shape(sizes);
   detail::checked_count("strided_view", shape);

@@ -7,6 +7,7 @@
 
 #include <weft/gpu/compiler/builder.hpp>
 #include <weft/ops/trace.hpp>
+#include <weft/ops/values.hpp>
 #include <weft/simd/half.hpp>
 #include <weft/simd/math/common.hpp>
 
@@ -193,6 +194,25 @@ value encode_half(value x) {
   return splice(traced, {x});
 }
 
+template <class T>
+value round_to_odd(value x) {
+  static const fragment traced =
+      record_fragment([] { return round_lanes_to_odd(trace<T>::input(0)); });
+  return splice(traced, {x});
+}
+
+/// `x` as the value that holds an element of `type`, ready to be rounded once if that is 16-bit.
+inline value convert_for(dtype type, value x) {
+  if (!would_round_twice(x.type(), type)) return convert(held_as(type), x);
+  switch (x.type()) {
+    case dtype::i32: return round_to_odd<std::int32_t>(x);
+    case dtype::u32: return round_to_odd<std::uint32_t>(x);
+    case dtype::i64: return round_to_odd<std::int64_t>(x);
+    case dtype::u64: return round_to_odd<std::uint64_t>(x);
+    default: return round_to_odd<double>(x);
+  }
+}
+
 inline value load_element(int buffer, dtype type, value index) {
   builder& b = *index.owner;
   const int bits = 8 * bytes_of(type);
@@ -213,7 +233,7 @@ inline value load_element(int buffer, dtype type, value index) {
 inline void store_element(int buffer, dtype type, value index, value x) {
   builder& b = *index.owner;
   const int bits = 8 * bytes_of(type);
-  x = convert(held_as(type), x);
+  x = convert_for(type, x);
   if (type == dtype::bf16) x = encode_half<bf16>(x);
   if (type == dtype::f16) {
     x = b.target().has_native_f16 ? b.make(op::to_half, dtype::u32, {x}) : encode_half<f16>(x);

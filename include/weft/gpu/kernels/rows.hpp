@@ -103,7 +103,11 @@ class row_kernel {
 
   const planned_stage& stage(int s) const { return ctx_.steps.stages[s]; }
   axis_set inner(int s) const { return ~domain(stage(s).outer); }
-  index_t length(int s) const { return ctx_.shape_at(stage(s).space).count(inner(s)); }
+  /// How many elements of a row a stage reads.
+  index_t length(int s) const {
+    const index_t whole = ctx_.shape_at(stage(s).space).count(inner(s));
+    return ctx_.node_of(s).facts.is_sample ? lesser(whole, folds::sample::size) : whole;
+  }
 
   coordinates position(const bound_stage& bound, const coordinates& outer, value i) const {
     coordinates at = origin_in(*i.owner);
@@ -120,13 +124,14 @@ class row_kernel {
     const int s = m.stage.index;
     const graph_node& n = ctx_.node_of(s);
     const bool is_split = m.segments.word != nowhere;
-    const partial found =
-        fold_range(threads, ctx_.code_for(s).fold(), n.facts.finds_index, b.whole(0),
-                   is_split ? m.segments(b) : m.stage.shape.count(b, inner(s)), [&](value i) {
-                     const value x = is_split ? m.partials.read({{row, i}}) : element(i);
-                     b.name(n.facts.name);
-                     return x;
-                   });
+    value count = is_split ? m.segments(b) : m.stage.shape.count(b, inner(s));
+    if (n.facts.is_sample) count = at_most(count, folds::sample::size);
+    const partial found = fold_range(
+        threads, ctx_.code_for(s).fold(), n.facts.finds_index, b.whole(0), count, [&](value i) {
+          const value x = is_split ? m.partials.read({{row, i}}) : element(i);
+          b.name(n.facts.name);
+          return x;
+        });
     return convert(held_as(n.type), n.facts.finds_index ? found.index : found.best);
   }
 

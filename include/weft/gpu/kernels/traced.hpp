@@ -99,7 +99,7 @@ const fold_code& traced_fold() {
   };
   static const fold_code code{record_fragment(combine), dtype_of<L>,
                               std::bit_cast<bits>(static_cast<L>(Fold::template start<T>)),
-                              std::is_same_v<Fold, folds::sum>};
+                              std::is_base_of_v<folds::sum, Fold>};
   return code;
 }
 

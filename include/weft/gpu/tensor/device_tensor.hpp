@@ -147,8 +147,9 @@ class device_tensor : public detail::accel::leaf_node<T, Rank> {
   void assign(std::string_view operation, const E& source) {
     if constexpr (detail::check_conversion<T, typename base::sizes_type, E>() &&
                   detail::accel::check_assignment<device_tensor, E>()) {
-      const auto& tree = detail::to_node(source);
-      const detail::accel::traced_for<E> traced(tree);
+      const auto& held = detail::hold_as<T>(source);
+      const auto& tree = detail::to_node(held);
+      const detail::accel::traced_for<decltype(tree)> traced(tree);
       const auto on = detail::accel::device_of(operation, traced);
       const bool keeps_storage = this->op.elements != nullptr && this->op.elements->owner == on &&
                                  this->shape() == source.shape();
