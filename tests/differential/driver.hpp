@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "differential/far_from_zero.hpp"
 #include "differential/trial.hpp"
 
 namespace differential {

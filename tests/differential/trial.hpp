@@ -96,14 +96,22 @@ class trial {
   }
 
   /// Evaluates into the operands' buffer, so that the destination often overlaps them.
-  template <class E>
-  void check(const E& expression, const reference::array& expected) {
-    using T = typename E::value_type;
+  /// Its elements are `Dest`, or the expression's if that is `void`.
+  template <class Dest, class E>
+  void check(const E& expression, const reference::array& expected, double tolerance) {
+    using T = std::conditional_t<std::is_void_v<Dest>, typename E::value_type, Dest>;
     const placed where = place_destination(testing::list_of(expression.shape()));
     const reference::array before = testing::values_of(buffer<T>());
     const auto dest = view_at<T, E::rank>(where);
     weft::eval_into(dest, expression);
-    judge(where, before, testing::values_of(dest), testing::values_of(buffer<T>()), expected);
+    const reference::array result = testing::values_of(dest);
+    if (const auto values = compare(result, expected, tolerance); !values) {
+      throw std::runtime_error(values.complaint);
+    }
+    check_surroundings(where, before, result, testing::values_of(buffer<T>()));
+    if (dump_.empty()) return;
+    save("result", result);
+    weft::save_npy(dump_ + "n.npy", weft::view(n));
   }
 
  private:
@@ -169,20 +177,14 @@ class trial {
     return weft::strided_view(buffer<T>().data() + where.first, shape, strides);
   }
 
-  WEFT_NOINLINE void judge(const placed& where, reference::array before,
-                           const reference::array& result, const reference::array& after,
-                           const reference::array& expected) const {
-    if (const auto values = compare(result, expected, 0); !values) {
-      throw std::runtime_error(values.complaint);
-    }
-    const double* value = expected.values.data();
+  WEFT_NOINLINE void check_surroundings(const placed& where, reference::array before,
+                                        const reference::array& result,
+                                        const reference::array& after) const {
+    const double* value = result.values.data();
     for (const index_t offset : reference::offsets_of(where.shape, where.strides)) {
       before.values[static_cast<std::size_t>(where.first + offset)] = *value++;
     }
     if (!compare(after, before, 0)) throw std::runtime_error("it wrote outside the destination");
-    if (dump_.empty()) return;
-    save("result", result);
-    weft::save_npy(dump_ + "n.npy", weft::view(n));
   }
 
   /// As one vector: the rank, the shape and the values.

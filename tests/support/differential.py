@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from inexact_expressions import FarExpression, WeakExpression
 from random_expressions import Expression, Shape, listed
 from static_sizes import StaticSizes
 
@@ -58,7 +59,8 @@ def case(index: int, e: Expression) -> str:
         lines.append(f"const {held} {name} = {operand};")
     copies = listed(f"testing::values_of({name})" for name in names)
     lines.append(f"const auto expected = in_reference::formula_{index}(n.data(), {copies});")
-    lines.append(f"t.check(in_weft::formula_{index}(n.data(), {listed(names)}), expected);")
+    tested = f"in_weft::formula_{index}(n.data(), {listed(names)})"
+    lines.append(f"t.check<{e.destination}>({tested}, expected, {e.tolerance});")
     return f"void case_{index}(differential::trial& t) {{\n  " + "\n  ".join(lines) + "\n}"
 
 
@@ -98,7 +100,9 @@ def compare_with_numpy(executable: Path, expressions: list[Expression]) -> int:
                 prefix = f"{folder}/{index}-{trial}-"
                 names = {f"x{i}": load(f"{prefix}x{i}.npy") for i in range(len(e.operands))}
                 names.update(np=np, n=np.load(f"{prefix}n.npy").tolist())
-                if not np.array_equal(load(f"{prefix}result.npy"), eval(e.root.numpy, names)):
+                found, wanted = load(f"{prefix}result.npy"), eval(e.root.numpy, names)
+                allowed = e.tolerance * np.maximum(1, np.abs(wanted))
+                if found.shape != np.shape(wanted) or not np.all(np.abs(found - wanted) <= allowed):
                     print(f"FAILED {index}: {e.root.numpy}\n  n = {names['n']}")
                     failed += 1
     return 1 if failed else 0
@@ -112,9 +116,11 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=25)
     parser.add_argument("--depth", type=int, default=3)
     options = parser.parse_args()
+    kinds = [Expression] * options.count
+    kinds += [WeakExpression] * (options.count // 5) + [FarExpression] * (options.count // 8)
     expressions = [
-        Expression(f"{options.seed}/{i}", options.depth, operand_kind(i) == "fixed")
-        for i in range(options.count)
+        kind(f"{options.seed}/{i}", options.depth, operand_kind(i) == "fixed")
+        for i, kind in enumerate(kinds)
     ]
     if options.action == "numpy":
         return compare_with_numpy(options.path.resolve(), expressions)

@@ -59,6 +59,9 @@ class Expression:
     A `plain` one has only what `fixed` tensors run as straight-line code.
     """
 
+    destination = "void"  # The expression's own element type.
+    tolerance = 0.0
+
     def __init__(self, seed: str, depth: int, plain: bool) -> None:
         self.plain = plain
         self.random = random.Random(seed)
@@ -66,8 +69,11 @@ class Expression:
         self.limits: set[Shape] = set()
         self.operands: list[tuple[str, Shape]] = []
         self.count = 0
+        self.root = self.formula(depth)
+
+    def formula(self, depth: int) -> Node:
         rank = self.random.choice([0, 1, 1, 2, 2, 2, 2, 3, 3, 4])
-        self.root = self.node(tuple(self.size() for _ in range(rank)), depth)
+        return self.node(tuple(self.size() for _ in range(rank)), depth)
 
     # ---- Run-time numbers
 
