@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -37,6 +38,23 @@ struct budget_resource : std::pmr::memory_resource {
 };
 
 void touch(buffer_pool& pool, std::size_t bytes) { const auto lease = pool.acquire(bytes); }
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+/// Replaces blocks as `x = f(x)` does, and records the most that was live and the most held.
+struct resizer {
+  buffer_pool pool;
+  std::size_t most_live = 0;
+  std::size_t most_held = 0;
+
+  void resize(buffer_pool::lease& x, std::size_t bytes) {
+    auto next = pool.acquire(bytes);
+    const weft::pool_stats now = pool.stats();
+    most_live = std::max(most_live, now.bytes_in_use);
+    most_held = std::max(most_held, now.bytes_in_use + now.bytes_cached);
+    x = std::move(next);
+  }
+};
 
 }  // namespace
 
@@ -81,6 +99,49 @@ TEST_CASE("the default cap holds the tensors of a loop over 128 MiB operands") {
     for (auto& tensor : tensors) tensor = pool.acquire((std::size_t{128} << 20) + 64);
   }
   CHECK(pool.stats().upstream_allocations == 3);
+}
+
+TEST_CASE("a tensor that grows or shrinks leaves little in the cache") {
+  const bool grows = GENERATE(true, false);
+  resizer run;
+  buffer_pool::lease x;
+  for (std::size_t i = 1; i <= 100; ++i) run.resize(x, (grows ? i : 101 - i) * mebibyte);
+  CHECK(run.most_held <= run.most_live / 8 * 9 + 8 * mebibyte);
+  // Each size class takes two blocks, which the steps within it share.
+  CHECK(run.pool.stats().upstream_allocations < 70);
+}
+
+TEST_CASE("tensors that grow through each other's sizes do not pass for a loop") {
+  resizer run;
+  buffer_pool::lease x[3];
+  for (std::size_t i = 1; i <= 100; ++i) {
+    for (std::size_t k = 0; k < 3; ++k) run.resize(x[k], i * mebibyte / (1 + k));
+  }
+  CHECK(run.most_held <= 2 * run.most_live);
+}
+
+TEST_CASE("a loop over sizes that add up to many times its peak settles in two rounds") {
+  const std::size_t stride = GENERATE(1U, 7U, 23U, 39U);
+  const std::size_t at_once = GENERATE(1U, 3U);
+  resizer run;
+  const auto round = [&] {
+    std::vector<buffer_pool::lease> live(at_once);
+    for (std::size_t i = 0; i < 40; ++i) {
+      run.resize(live[i % at_once], (1 + i * stride % 40) * mebibyte / 4);
+    }
+    return run.pool.stats().upstream_allocations;
+  };
+  const std::size_t first = round();
+  const std::size_t held_at_first = run.most_held;
+  const std::size_t second = round();
+  CHECK(second > first);
+  for (int i = 0; i < 3; ++i) CHECK(round() == second);
+  CHECK(run.most_held > 2 * run.most_live);
+
+  run.pool.trim();
+  run.most_held = 0;
+  round();
+  CHECK(run.most_held == held_at_first);
 }
 
 TEST_CASE("blocks have any alignment, and are reused") {

@@ -10,12 +10,14 @@
 #include <mutex>
 #include <new>
 #include <stdexcept>
-#include <thread>
 #include <utility>
 
 #include <weft/base/config.hpp>
 #include <weft/base/errors.hpp>
 #include <weft/base/index.hpp>
+#include <weft/runtime/locks.hpp>
+#include <weft/runtime/pool_budget.hpp>
+#include <weft/runtime/size_class.hpp>
 #include <weft/runtime/system_memory.hpp>
 
 namespace weft {
@@ -32,46 +34,9 @@ struct pool_options {
   std::size_t max_cached_bytes = std::size_t{2} << 30;
 };
 
-namespace detail {
-
-inline constexpr std::size_t block_alignment = cache_line;
-inline constexpr std::size_t largest_block = std::size_t{1} << 48;
-
-/// Block sizes are whole cache lines, eight sizes to each doubling: at most an eighth is wasted.
-struct size_class {
-  std::size_t index;
-  std::size_t bytes;
-
-  static constexpr size_class of(std::size_t request) {
-    const std::size_t last_line = request == 0 ? 0 : (request - 1) / block_alignment;
-    const auto shift = static_cast<std::size_t>(60 - std::countl_zero(last_line | 8U));
-    const std::size_t step = last_line >> shift;
-    return {8 * shift + step, ((step + 1) << shift) * block_alignment};
-  }
-};
-
-/// For sections of a few instructions, where a mutex would double the cost.
-class spin_lock {
- public:
-  void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) wait();
-  }
-  void unlock() { held_.store(false, std::memory_order_release); }
-
- private:
-  WEFT_COLD void wait() const {
-    for (int tries = 0; held_.load(std::memory_order_relaxed); ++tries) {
-      if (tries > 200) std::this_thread::yield();
-    }
-  }
-
-  std::atomic<bool> held_{false};
-};
-
-}  // namespace detail
-
 /// Hands out blocks, and keeps those that come back for the next request of about that size.
-/// It is thread-safe even if its upstream is not, and must outlive its blocks.
+/// Sizes that do not come back are given up once it holds a little more than its peak of live
+/// memory. It is thread-safe even if its upstream is not, and must outlive its blocks.
 class buffer_pool {
  public:
   /// A block that returns itself to its pool.
@@ -145,26 +110,21 @@ class buffer_pool {
   }
 
   pool_stats stats() const {
-    const std::lock_guard lock(lock_);
+    const std::lock_guard lock(locks_.inner);
     return stats_;
   }
 
-  /// Returns cached blocks upstream until at most `keep_bytes` are left.
+  /// Returns cached blocks upstream until at most `keep_bytes` are left. With 0, the pool also
+  /// forgets its peak and the sizes that came back.
   WEFT_COLD void trim(std::size_t keep_bytes = 0) noexcept {
-    for (;;) {
-      std::unique_lock lock(lock_);
-      if (stats_.bytes_cached <= keep_bytes) return;
-      shelf& from = stalest_shelf();
-      const std::size_t bytes = from.bytes;
-      std::byte* block = pop(from);
-      lock.unlock();
-      release_upstream(block, bytes);
-    }
+    evict(keep_bytes);
+    const std::lock_guard lock(locks_.inner);
+    if (keep_bytes == 0) budget_ = {};
   }
 
   void set_max_cached_bytes(std::size_t bytes) {
     max_cached_bytes_ = bytes;
-    trim(bytes);
+    evict(bytes);
   }
 
   std::size_t max_cached_bytes() const { return max_cached_bytes_; }
@@ -197,15 +157,27 @@ class buffer_pool {
     return *stalest;
   }
 
+  WEFT_COLD void evict(std::size_t keep_bytes) noexcept {
+    for (;;) {
+      std::unique_lock lock(locks_.inner);
+      if (stats_.bytes_cached <= keep_bytes) return;
+      shelf& from = stalest_shelf();
+      const std::size_t bytes = from.bytes;
+      std::byte* block = pop(from);
+      lock.unlock();
+      release_upstream(block, bytes);
+    }
+  }
+
   std::byte* take(std::size_t bytes) {
     const auto size = detail::size_class::of(bytes);
     std::byte* block = nullptr;
-    lock_.lock();
+    locks_.inner.lock();
     if (shelves_[size.index].top != nullptr) {
       block = pop(shelves_[size.index]);
       stats_.bytes_in_use += size.bytes;
     }
-    lock_.unlock();
+    locks_.inner.unlock();
     if (block == nullptr) block = take_from_upstream(size.bytes);
     detail::set_poisoned(block, size.bytes, true);
     detail::set_poisoned(block, bytes, false);
@@ -229,7 +201,7 @@ class buffer_pool {
     detail::set_poisoned(block, size.bytes, false);
     detail::set_poisoned(block, size.bytes - link_bytes, true);
     const std::size_t cap = max_cached_bytes_.load(std::memory_order_relaxed);
-    lock_.lock();
+    locks_.inner.lock();
     stats_.bytes_in_use -= size.bytes;
     if (size.bytes <= cap) {
       shelf& onto = shelves_[size.index];
@@ -238,14 +210,19 @@ class buffer_pool {
       stats_.bytes_cached += size.bytes;
     }
     const bool over_cap = stats_.bytes_cached > cap;
-    lock_.unlock();
+    locks_.inner.unlock();
     if (size.bytes > cap) release_upstream(block, size.bytes);
-    if (over_cap) trim(cap);
+    if (over_cap) evict(cap);
   }
 
   WEFT_COLD std::byte* take_from_upstream(std::size_t bytes) {
+    locks_.inner.lock();
+    const std::size_t keep_bytes =
+        budget_.note_miss(detail::size_class::of(bytes), stats_.bytes_in_use, max_cached_bytes_);
+    locks_.inner.unlock();
+    evict(keep_bytes);
     const auto ask = [&] {
-      const std::lock_guard lock(upstream_mutex_);
+      const std::lock_guard lock(locks_.outer);
       return static_cast<std::byte*>(upstream_->allocate(bytes, detail::block_alignment));
     };
     std::byte* block = nullptr;
@@ -254,11 +231,11 @@ class buffer_pool {
       block = ask();
     } catch (const std::bad_alloc&) {
       if (stats().bytes_cached == 0) throw;
-      trim();
+      evict(0);
     }
 #endif
     if (block == nullptr) block = ask();
-    const std::lock_guard lock(lock_);
+    const std::lock_guard lock(locks_.inner);
     stats_.bytes_in_use += bytes;
     ++stats_.upstream_allocations;
     return block;
@@ -266,17 +243,21 @@ class buffer_pool {
 
   WEFT_COLD void release_upstream(std::byte* block, std::size_t bytes) {
     detail::set_poisoned(block, bytes, false);
-    const std::lock_guard lock(upstream_mutex_);
+    locks_.inner.lock();
+    budget_.note_release(detail::size_class::of(bytes));
+    locks_.inner.unlock();
+    const std::lock_guard lock(locks_.outer);
     upstream_->deallocate(block, bytes, detail::block_alignment);
   }
 
   std::pmr::memory_resource* upstream_;
-  std::mutex upstream_mutex_;
   std::atomic<std::size_t> max_cached_bytes_;
-  mutable detail::spin_lock lock_;  // guards the members below
+  /// `outer` guards the calls of `upstream_`, and `inner` the members below.
+  mutable detail::fork_safe_locks locks_;
   pool_stats stats_;
   std::uint64_t clock_ = 0;
-  shelf shelves_[detail::size_class::of(detail::largest_block).index + 1];
+  shelf shelves_[detail::size_classes];
+  detail::pool_budget budget_;
 };
 
 }  // namespace weft

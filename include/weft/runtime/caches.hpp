@@ -6,6 +6,7 @@
 
 #include <weft/base/config.hpp>
 #include <weft/base/index.hpp>
+#include <weft/runtime/locks.hpp>
 
 #if defined(__APPLE__)
 #include <sys/sysctl.h>
@@ -88,9 +89,8 @@ inline cache_sizes query_caches() { return {}; }
 
 #endif
 
-inline const cache_sizes& caches() {
-  static const cache_sizes sizes = made_plausible(query_caches());
-  return sizes;
-}
+inline cache_sizes find_caches() { return made_plausible(query_caches()); }
+
+inline const cache_sizes& caches() { return made_once<find_caches>(); }
 
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <new>
+#include <utility>
 
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
@@ -11,6 +12,7 @@
 #include <weft/base/config.hpp>
 #include <weft/base/function_ref.hpp>
 #include <weft/base/index.hpp>
+#include <weft/runtime/locks.hpp>
 #include <weft/runtime/partition.hpp>
 
 namespace weft::detail {
@@ -29,8 +31,20 @@ class parallel_region {
     }
   }
 
-  /// Runs every task on the calling thread's arena, and rethrows the first exception.
-  void run() { group_.run_and_wait(worker{this, workers_ - 1}); }
+  /// Runs every task on `arena`, or on the calling thread's if that is null, and rethrows the first
+  /// exception. While the caller waits, it runs no work but this region's: other work might use its
+  /// `thread_local` variables, or need a lock that it holds.
+  void run(tbb::task_arena* arena) {
+    const awaiting scope(this);
+    bool has_run = false;
+    const auto run_isolated = [&] {
+      if (!admits_this_thread()) return;
+      has_run = true;
+      tbb::this_task_arena::isolate([&] { group_.run_and_wait(worker{this, workers_ - 1}); });
+    };
+    if (arena == nullptr) return run_isolated();
+    while (!has_run) arena->execute(run_isolated);
+  }
 
  private:
   struct alignas(cache_line) share {
@@ -45,6 +59,22 @@ class parallel_region {
     share value;
   };
 
+  /// Names the region that this thread is waiting for.
+  struct awaiting {
+    static inline constinit thread_local const parallel_region* region = nullptr;
+    const parallel_region* outer;
+
+    explicit awaiting(const parallel_region* inner) : outer(std::exchange(region, inner)) {}
+    ~awaiting() { region = outer; }
+  };
+
+  /// `execute` hands its function to the threads of a full arena, and may then wait among them in a
+  /// way that cannot be isolated. Such a caller turns down the work of other regions, which loses
+  /// nothing: any worker drains all the shares, and `run` tries again.
+  bool admits_this_thread() const {
+    return awaiting::region == nullptr || awaiting::region == this;
+  }
+
   struct worker {
     parallel_region* region;
     int recruits;
@@ -53,6 +83,7 @@ class parallel_region {
   };
 
   WEFT_NOINLINE void work(int recruits) {
+    if (!admits_this_thread()) return;
     // Each recruit starts half of the rest, so all have started after log(workers) steps.
     for (; recruits > 0; recruits /= 2) group_.run(worker{this, (recruits - 1) / 2});
     const int slot = take_slot();
@@ -92,14 +123,12 @@ class parallel_region {
 /// Runs `tasks` tasks on up to `workers` threads of `arena`; null is the calling thread's.
 WEFT_NOINLINE inline void fork_join(tbb::task_arena* arena, int workers, index_t tasks,
                                     task_body body) {
+  if (forking.has_lost_workers) return body(0, tasks, 0);
+  if (!forking.has_used_workers) forking.has_used_workers = true;
   // Made out here, because inside `execute` the floating-point settings are the arena's.
   parallel_region region(static_cast<int>(lesser(lesser(workers, max_workers), tasks)), tasks,
                          body);
-  if (arena == nullptr) {
-    region.run();
-  } else {
-    arena->execute([&region] { region.run(); });
-  }
+  region.run(arena);
 }
 
 }  // namespace weft::detail

@@ -5,7 +5,7 @@
 #include <memory_resource>
 
 #include <weft/runtime/buffer_pool.hpp>
-#include <weft/runtime/system_memory.hpp>
+#include <weft/runtime/locks.hpp>
 
 namespace weft {
 
@@ -18,7 +18,8 @@ class memory_pool final : public std::pmr::memory_resource {
 
   pool_stats stats() const { return buffers_.stats(); }
 
-  /// Returns cached blocks upstream until at most `keep_bytes` are left.
+  /// Returns cached blocks upstream until at most `keep_bytes` are left. With 0, the pool also
+  /// forgets its peak and the sizes that came back.
   void trim(std::size_t keep_bytes = 0) noexcept { buffers_.trim(keep_bytes); }
 
   void set_max_cached_bytes(std::size_t bytes) { buffers_.set_max_cached_bytes(bytes); }
@@ -44,6 +45,8 @@ class memory_pool final : public std::pmr::memory_resource {
 
 /// Serves tensors and scratch unless a call names another resource. It is never destroyed, so
 /// tensors work in static destructors.
-inline memory_pool& default_memory_pool() { return detail::immortal<memory_pool>(); }
+inline memory_pool& default_memory_pool() {
+  return detail::made_once<detail::make_default<memory_pool>>();
+}
 
 }  // namespace weft

@@ -58,14 +58,15 @@ class system_resource final : public std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 
-/// The one `T` of the process. It is never destroyed, so static destructors may use it.
-template <class T>
-T& immortal() {
-  alignas(T) static std::byte storage[sizeof(T)];
-  static T* const object = new (storage) T();
-  return *object;
-}
+/// Ready before any code runs, and never destroyed, so static objects may use it.
+union lasting_system_resource {
+  constexpr lasting_system_resource() : resource() {}
+  ~lasting_system_resource() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  system_resource resource;
+};
 
-inline std::pmr::memory_resource* system_memory() { return &immortal<system_resource>(); }
+inline constinit lasting_system_resource the_system_resource;
+
+inline std::pmr::memory_resource* system_memory() { return &the_system_resource.resource; }
 
 }  // namespace weft::detail

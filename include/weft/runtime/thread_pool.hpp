@@ -13,7 +13,9 @@
 #include <weft/base/config.hpp>
 #include <weft/base/errors.hpp>
 #include <weft/base/index.hpp>
+#include <weft/runtime/cpu_quota.hpp>
 #include <weft/runtime/fork_join.hpp>
+#include <weft/runtime/locks.hpp>
 #include <weft/runtime/partition.hpp>
 
 namespace weft {
@@ -30,6 +32,7 @@ struct thread_settings {
   std::atomic<int> default_threads{unread};
   std::atomic<tbb::task_arena*> oversubscribed{nullptr};  // set if the default exceeds the cores
   // The rest is guarded by `threading_mutex()`.
+  index_t quota = unread;  // in CPUs
   tbb::global_control* parallelism = nullptr;
   int allowed_threads = 0;
   tbb::global_control* stack_size = nullptr;
@@ -38,17 +41,15 @@ struct thread_settings {
 
 inline constinit thread_settings threading;
 
-/// Apart from the settings, because MinGW's mutex cannot be initialised at compile time.
-inline std::mutex& threading_mutex() {
-  static std::mutex& mutex = *new std::mutex;
-  return mutex;
-}
+/// Also held around oneTBB's own set-up, whose locks a child would otherwise inherit.
+inline std::mutex& threading_mutex() { return made_once<make_default<fork_safe_locks>>().outer; }
 
 inline int hardware_threads() { return tbb::info::default_concurrency(); }
 
 /// oneTBB starts no more threads than there are cores unless it is told to. The lowest of all live
 /// limits holds, so weft keeps a single one and only ever raises it.
 WEFT_COLD inline void allow_threads(int threads) {
+  if (forking.has_lost_workers) return;
   const std::lock_guard lock(threading_mutex());
   if (threads <= hardware_threads() || threads <= threading.allowed_threads) return;
   const tbb::global_control* previous = threading.parallelism;
@@ -78,6 +79,7 @@ WEFT_COLD inline int parse_thread_count(const char* text) {
 }
 
 WEFT_COLD inline void set_default_threads(int threads) {
+  if (forking.has_lost_workers) return;
   allow_threads(threads);
   const std::lock_guard lock(threading_mutex());
   tbb::task_arena*& arena = threading.arenas[threads];
@@ -86,11 +88,27 @@ WEFT_COLD inline void set_default_threads(int threads) {
   threading.default_threads = threads;
 }
 
+/// The threads that the caller's arena and oneTBB's limit allow. With `heeds_quota`, the CPU quota
+/// replaces the number of cores wherever that is their default. oneTBB does so itself from 2022.3,
+/// though only for the process's own control group.
+inline index_t available_threads(bool heeds_quota) {
+  const std::lock_guard lock(threading_mutex());
+  if (threading.quota == thread_settings::unread) threading.quota = cpu_quota();
+  const auto within_quota = [&](index_t threads) {
+    const bool is_over = heeds_quota && threads > threading.quota;
+    return is_over && threads == hardware_threads() ? threading.quota : threads;
+  };
+  const auto allowed = static_cast<index_t>(
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+  return lesser(within_quota(tbb::this_task_arena::max_concurrency()), within_quota(allowed));
+}
+
 inline tbb::task_arena* arena_of(thread_pool* pool);
 
 }  // namespace detail
 
-/// Sets how many threads an evaluation may use when it is given no pool; 0 lifts the limit. Work
+/// Sets how many threads an evaluation may use when it is given no pool; 0 means the cores, or
+/// the CPU quota if that is lower. Work
 /// stays on the caller's oneTBB arena, unless `threads` is more than the machine has cores.
 inline void set_num_threads(index_t threads) {
   detail::check_thread_count("set_num_threads", threads);
@@ -100,14 +118,13 @@ inline void set_num_threads(index_t threads) {
 /// How many threads an evaluation on this thread may use when it is given no pool.
 WEFT_NOINLINE inline int num_threads() {
   using detail::threading;
+  if (detail::forking.has_lost_workers) return 1;
   if (threading.default_threads == detail::thread_settings::unread) {
     detail::set_default_threads(detail::parse_thread_count(std::getenv("WEFT_NUM_THREADS")));
   }
   const int chosen = threading.default_threads;
   if (chosen == 1 || (chosen > 1 && threading.oversubscribed != nullptr)) return chosen;
-  const auto allowed = static_cast<index_t>(
-      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
-  const index_t available = detail::lesser(tbb::this_task_arena::max_concurrency(), allowed);
+  const index_t available = detail::available_threads(chosen == detail::thread_settings::automatic);
   return static_cast<int>(detail::clamped(available, 1, chosen > 0 ? chosen : detail::max_workers));
 }
 
@@ -118,6 +135,7 @@ inline void set_stack_size(index_t bytes) {
     detail::fail<std::invalid_argument>(
         "set_stack_size", {"a thread needs at least ", least, " bytes of stack, not ", bytes});
   }
+  if (detail::forking.has_lost_workers) return;
   const std::lock_guard lock(detail::threading_mutex());
   const tbb::global_control* previous = detail::threading.stack_size;
   detail::threading.stack_size = new tbb::global_control(tbb::global_control::thread_stack_size,
@@ -136,7 +154,13 @@ class thread_pool {
   explicit thread_pool(thread_pool_options options = {})
       : threads_(count_for(options)), arena_(threads_) {
     detail::allow_threads(threads_);
-    arena_.initialize();
+    const std::lock_guard lock(detail::threading_mutex());
+    if (!detail::forking.has_lost_workers) arena_.initialize();
+  }
+
+  ~thread_pool() {
+    const std::lock_guard lock(detail::threading_mutex());
+    if (!detail::forking.has_lost_workers) arena_.~task_arena();
   }
 
   thread_pool(const thread_pool&) = delete;
@@ -173,7 +197,9 @@ class thread_pool {
   }
 
   int threads_;
-  tbb::task_arena arena_;
+  union {  // so that a child can leave it undestroyed
+    tbb::task_arena arena_;
+  };
 };
 
 /// Where the work of `pool` runs; null stands for the calling thread's arena.

@@ -1,6 +1,7 @@
 // Which instruction sets this CPU runs, whatever the compiler's flags were.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <stdexcept>
@@ -94,8 +95,14 @@ WEFT_COLD inline isa_level cpu_isa() {
 /// The level that dispatched kernels use: the CPU's, capped by WEFT_MAX_ISA. It is never below the
 /// build's, because narrower kernels are not compiled.
 inline isa_level dispatch_isa() {
-  static const isa_level allowed = capped(cpu_isa(), std::getenv("WEFT_MAX_ISA"));
-  return allowed < build_isa ? build_isa : allowed;
+  // Threads may race to the same answer. A static's guard could be left held by a `fork`.
+  static constinit std::atomic<int> known{-1};
+  int level = known.load(std::memory_order_relaxed);
+  if (level < 0) [[unlikely]] {
+    const isa_level allowed = capped(cpu_isa(), std::getenv("WEFT_MAX_ISA"));
+    known = level = static_cast<int>(allowed < build_isa ? build_isa : allowed);
+  }
+  return static_cast<isa_level>(level);
 }
 
 }  // namespace WEFT_ISA

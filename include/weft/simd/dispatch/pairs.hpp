@@ -10,6 +10,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 
@@ -134,8 +135,10 @@ struct vnni_target : avx512_target {
 
   static bool is_chosen(isa_level at) {
     constexpr std::uint32_t vnni_bit = 1U << 11;
-    static const bool is_present = cpu_isa() == level && (read_cpuid(7).ecx & vnni_bit) != 0;
-    return at == level && is_present;
+    static constinit std::atomic<int> is_present{-1};  // no guard, as in `dispatch_isa`
+    if (is_present < 0)
+      is_present = cpu_isa() == level && (read_cpuid(7).ecx & vnni_bit) != 0 ? 1 : 0;
+    return at == level && is_present == 1;
   }
 };
 
