@@ -342,6 +342,16 @@ class conformance {
       equals(1e-5, attention(q.held, k.held, v.held, bias.held > bar, {.scale = 0.5}),
              attended(q.known, k.known, v.known, where(bias.known > bar, 0, -inf), false, 0.5));
     }
+
+    // The first query sees only the first key, by each way of hiding the second.
+    const auto twice = given({1, 1}, 1, 1, 2, 1);
+    const auto bad_keys = given({1, nan}, 1, 1, 2, 1);
+    const auto bad_values = given({3, 4, nan, inf}, 1, 1, 2, 2);
+    const auto hides = given({0, -inf, 0, 0}, 2, 2);
+    equals(0, attention(twice.held, twice.held, bad_values.held, hides.held > -0.5),
+           {{1, 1, 2, 2}, {3, 4, nan, inf}});
+    equals(0, attention(twice.held, bad_keys.held, bad_values.held, hides.held),
+           {{1, 1, 2, 2}, {3, 4, nan, nan}});
   }
 
   array resnet_block() {

@@ -61,6 +61,25 @@ inline void check_large_products(const gpu::device& device) {
   expect(was_foretold == (device.stats().library_products > before), launches);
 }
 
+/// As long as lavapipe's loops allow. One running sum would be wrong in the fourth digit.
+inline void check_long_sums(const gpu::device& device) {
+  const auto tenths = [&](auto... sizes) { return device.upload(full<float>(0.1F, sizes...)); };
+  const auto is_near = [](const auto& formula, double expected) {
+    const double last = as_array(to_host(formula)).values.back();
+    return std::abs(last / expected - 1) < 1e-5;
+  };
+  constexpr double tenth = 0.1F;
+  expect(is_near(matmul(tenths(5, 40000), tenths(40000, 5)), 40000 * tenth * tenth));
+  expect(is_near(matmul(tenths(1, 200000), tenths(200000, 32)), 200000 * tenth * tenth));
+  const auto keys = tenths(1, 1, 30000, 1);
+  expect(is_near(attention(tenths(1, 1, 1, 1), keys, keys), tenth));
+  // The large ends leave the whole sum to its carried error.
+  auto line = full<float>(0.1F, 40002);
+  line(0) = 0x1p25F;
+  line(40001) = -0x1p25F;
+  expect(is_near(cumsum<0>(device.upload(line)), 40000 * tenth));
+}
+
 /// Of the device's first kernels, so that none is cached.
 inline void check_embedded(const gpu::device& device, gpu::embedded_kernels kernels) {
   device.use(kernels);
@@ -106,6 +125,7 @@ inline void check_vulkan(bool is_least) {
   run_suite(device);
   if (is_least) return;
   check_large_products(device);
+  check_long_sums(device);
   // More groups than one axis of a launch holds.
   const auto many = to_host(device.zeros<std::uint8_t>(17'000'001));
   expect(std::count(many.begin(), many.end(), 0) == many.size());
@@ -132,6 +152,7 @@ inline void check_cuda() {
   check_embedded(device, cuda_kernels());
   run_suite(device);
   check_large_products(device);
+  check_long_sums(device);
 }
 
 }  // namespace weft::gpu_test

@@ -62,6 +62,51 @@ TEST_CASE("attention: a row that is masked out gives zeros, and NaN stays in its
   }
 }
 
+TEST_CASE("attention: a hidden key or value changes nothing, whatever it holds") {
+  dice roll;
+  for (int turn = 0; turn < 60; ++turn) {
+    const index_t queries = roll.one_of({1, 2, 5, 17, 70});
+    const index_t keys = roll.one_of({3, 70, 300});
+    const index_t dim = roll.one_of({1, 20, 64});
+    const index_t bad_key = roll.between(0, keys - 1);
+    const float bad = roll.one_of({not_a_number, inf, -inf});
+    const bool causal = turn % 3 == 0;
+    const auto q = sample(1, shape<4>{1, 2, queries, 8}, layout::dense);
+    const auto k = sample(2, shape<4>{1, 1, keys, 8}, roll.any_layout());
+    const auto v = sample(3, shape<4>{1, 1, keys, dim}, roll.any_layout());
+    const auto bias = sample(4, shape<3>{1, queries, keys}, layout::dense);
+    for (index_t i = 0; i < queries; ++i) {
+      for (index_t j = 0; j < keys; ++j) {
+        const bool sees = causal ? j <= i + keys - queries : roll.coin();
+        bias(0, i, j) = sees ? 0 : -inf;
+      }
+    }
+    CAPTURE(turn, queries, keys, dim, bad_key, bad);
+    const auto attend = [&] {
+      if (causal) return eval(attention(q, k, v, {.causal = true}));
+      return turn % 3 == 1 ? eval(attention(q, k, v, bias)) : eval(attention(q, k, v, bias > -0.5));
+    };
+    const auto sees = [&](index_t i) { return bias(0, i, bad_key) == 0; };
+    auto expected = attend();
+    REQUIRE(same(expected,
+                 attended(values_of(q), values_of(k), values_of(v), values_of(bias), false,
+                          1 / std::sqrt(8.0)),
+                 2e-5));
+
+    v(0, 0, bad_key, dim / 2) = bad;
+    for (index_t i = 0; i < 2 * queries; ++i) {
+      if (sees(i / 2)) expected(0, i % 2, i / 2, dim / 2) = bad;
+    }
+    REQUIRE(same(attend(), values_of(expected)));
+
+    k(0, 0, bad_key, 3) = not_a_number;
+    for (index_t i = 0; i < 2 * queries * dim; ++i) {
+      if (sees(i / dim / 2)) expected(0, i / dim % 2, i / dim / 2, i % dim) = not_a_number;
+    }
+    REQUIRE(same(attend(), values_of(expected)));
+  }
+}
+
 TEST_CASE("attention: huge scores do not overflow") {
   for (const index_t queries : {1, 40}) {
     const auto keys = counting(1, 1, 300, 1);

@@ -91,6 +91,10 @@ TEMPLATE_TEST_CASE("loads and stores touch only their elements", "[simd]", bool,
     bool right = std::memcmp(src, dst, static_cast<std::size_t>(count) * sizeof(E)) == 0;
     for (int i = 0; i < lanes; ++i)
       right = right && simd::lane(v, i) == (i < count ? static_cast<T>(src[i]) : T{0});
+    for (int i = 0; i < lanes && count > 0; ++i) {
+      right = right && simd::lane(simd::load_padded<lanes>(src, count), i) ==
+                           static_cast<T>(src[i < count ? i : 0]);
+    }
     if (!right) FAIL("count " << count);
   }
   const E* const src = in.last<E>(lanes);

@@ -71,8 +71,8 @@ using inputs_for = inputs<Program::windows, Program::constants>;
 /// Which way a tile function reduces its tile, if it does.
 enum class folding { none, along_rows, down_columns };
 
-/// `N` lanes from a row and column. If `Partial`, only the first `count` are real, and nothing
-/// after them is touched.
+/// `N` lanes from a row and column. If `Partial`, only the first `count` are real, nothing
+/// after them is touched, and the other lanes repeat the first.
 template <int N, bool Partial, folding Way = folding::none>
 struct spot {
   index_t row;
@@ -89,7 +89,7 @@ struct spot {
   template <class T>
   WEFT_INLINE simd::vec<lane_t<T>, N> load(const T* p) const {
     if constexpr (Partial) {
-      return simd::load_partial<N>(p, count);
+      return simd::load_padded<N>(p, count);
     } else {
       return simd::load<N>(p);
     }
@@ -205,6 +205,7 @@ WEFT_INLINE auto apply_node(const scalar_function_op<F, T...>& op, int count, co
   [&](const auto&... operands) {
     for (int i = 0; i < count; ++i) results[i] = op.function(operands.elements[i]...);
   }(unpacked<compute_t<T>, lanes>(values)...);
+  for (int i = count; i < lanes; ++i) results[i] = results[0];
   return detail::load_value<lanes>(static_cast<const Result*>(results.begin()));
 }
 

@@ -51,6 +51,8 @@ struct window_axis {
                          : (count - 1) * stride + span();
   }
 
+  constexpr index_t most_taps() const { return is_adaptive() ? reach(1) : kernel; }
+
   struct range {
     index_t first;
     index_t last;

@@ -5,6 +5,7 @@
 
 #include <weft/base/element.hpp>
 #include <weft/simd/half.hpp>
+#include <weft/simd/lanes.hpp>
 #include <weft/simd/types.hpp>
 
 namespace weft::detail::native {
@@ -162,6 +163,20 @@ WEFT_INLINE native::vec_for<E, N> load(const E* p) {
 template <int N = 0, class E>
 WEFT_INLINE native::vec_for<E, N> load_partial(const E* p, int count) {
   return native::transfer<native::vec_for<E, N>>::load(p, count);
+}
+
+/// The first `count` elements, at least one, and then copies of the first. The spare lanes so
+/// repeat the work of a real one, and raise no floating-point flag of their own.
+template <int N = 0, class E>
+WEFT_INLINE native::vec_for<E, N> load_padded(const E* p, int count) {
+  using V = native::vec_for<E, N>;
+  const V real = simd::load_partial<N>(p, count);
+  const auto keeps = V::mask_type::first(count);
+  if constexpr (detail::half_element<E>) {
+    return V::select(keeps, real, V(simd::lane(real, 0)));
+  } else {
+    return V::select(keeps, real, V(static_cast<detail::lane_t<E>>(*p)));
+  }
 }
 
 /// Integers keep their low bits, `bool` tests against zero, and 16-bit floats round to nearest.

@@ -4,11 +4,13 @@
 #include <cstddef>
 #include <cstring>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include <weft/base/config.hpp>
 #include <weft/base/errors.hpp>
 #include <weft/base/index.hpp>
+#include <weft/cpu/long_sums.hpp>
 #include <weft/cpu/product/kernel_table.hpp>
 #include <weft/cpu/product/packed_weights.hpp>
 #include <weft/cpu/product/problem.hpp>
@@ -131,7 +133,8 @@ class product_job {
   }
 
   /// Scratch is a shared part (all of B packed, or the sums of each split of K) and then a part for
-  /// each slot: packed B, packed A, sums, and transposed sums. All sizes count elements of `T`.
+  /// each slot: packed B, packed A, sums, transposed sums, and banked totals. All sizes count
+  /// elements of `T`.
   void lay_out_scratch() {
     const auto lines = [](index_t count) { return round_up(count, cache_line / size_of<T>); };
     const auto tiles = [this](index_t cols) {
@@ -149,7 +152,12 @@ class product_job {
     }
     transposed_at_ = slot_size_;
     if (transposed_) slot_size_ += lines(plan_.splits > 1 ? m_ * n_ : m_ * plan_.block_cols);
+    totals_at_ = slot_size_;
+    if (banks())
+      slot_size_ += lines(plan_.block_rows * plan_.block_cols * size_of<double> / size_of<T>);
   }
+
+  bool banks() const { return std::is_floating_point_v<T> && plan_.is_long(); }
 
   bool has_one_pass() const { return problem_.k <= plan_.block_depth; }
   index_t packed_a_stride() const { return gemm::padded_stride(plan_.block_depth, size_of<T>); }
@@ -315,12 +323,26 @@ class product_job {
         if (call.depth > 0) bind_a(call, t, a_.at(a_offset, row, p));
         bind_sums(call, t, row);
         multiply(kernels, call);
+        if (banks()) [[unlikely]]
+          bank(call, t, row, p - first, p + call.depth == last);
         if (delivers && p + call.depth == last) {
           deliver({t.batch, row, t.col, call.rows, t.cols, call.c, call.c_stride}, t);
         }
       }
       p += call.depth;
     } while (p < last);
+  }
+
+  /// Follows `call`, which started at `depth` within the task.
+  void bank(const gemm::kernel_call<T>& call, const task& t, index_t row, index_t depth,
+            bool is_last) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      const index_t passes = depth / plan_.block_depth + 1;
+      if (passes % most_additions != 0 && !is_last) return;
+      auto* totals = reinterpret_cast<double*>(scratch_of(t) + totals_at_) + (row - t.row) * t.cols;
+      bank_sums<T>({call.c, call.rows, t.cols, call.c_stride}, totals, passes <= most_additions,
+                   is_last);
+    }
   }
 
   WEFT_NOINLINE void add_splits(T* shared) const {
@@ -364,7 +386,7 @@ class product_job {
   bool transposed_ = false;
   gemm::schedule plan_;
   index_t shared_size_ = 0, slot_size_ = 0;
-  index_t packed_a_at_ = 0, sums_at_ = 0, transposed_at_ = 0;
+  index_t packed_a_at_ = 0, sums_at_ = 0, transposed_at_ = 0, totals_at_ = 0;
 };
 
 }  // namespace WEFT_ISA

@@ -9,6 +9,7 @@
 
 #include <weft/base/config.hpp>
 #include <weft/base/index.hpp>
+#include <weft/cpu/long_sums.hpp>
 #include <weft/cpu/product/kernel_table.hpp>
 #include <weft/cpu/product/packed_weights.hpp>
 #include <weft/runtime/caches.hpp>
@@ -108,6 +109,9 @@ struct schedule {
     return s.batches * splits * row_blocks * col_blocks;
   }
 
+  /// Whether a task adds to its sums so often that it must bank them.
+  bool is_long() const { return split_depth > most_additions * block_depth; }
+
   /// How many bytes ahead a kernel prefetches in a B that it reads in place.
   index_t lookahead(const operand_layout& b) const {
     const index_t bytes = b.kernels->stored_bytes;
@@ -200,8 +204,9 @@ struct schedule {
     col_blocks = ceil_div(s.n, block_cols);
     if (route != path::blocked) return;
 
-    if (!sums_in_place && splits == 1 && s.k > block_depth) {
-      block_rows = even_part(s.m, cache.l2 / (block_cols * sum_bytes), tile_rows);
+    if (is_long() || (!sums_in_place && splits == 1 && s.k > block_depth)) {
+      const index_t kept_bytes = sum_bytes + (is_long() ? size_of<double> : 0);
+      block_rows = even_part(s.m, cache.l2 / (block_cols * kept_bytes), tile_rows);
       row_blocks = ceil_div(s.m, block_rows);
     }
     if (!packs_a) {

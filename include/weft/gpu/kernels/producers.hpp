@@ -86,8 +86,8 @@ inline void run_attention(context& ctx, int s, int root, const place& to) {
     const int scores = b.shared(type, width);
     const int weights = b.shared(type, width);
     const value largest = b.variable(nothing);
-    const value total = b.variable(b.whole(0, type));
-    const value sum = b.variable(b.whole(0, type));
+    running_sum total(b, type);
+    running_sum sum(b, type);
 
     b.loop(b.whole(0), seen, width, [&](value first) {
       const value count = at_most(seen - first, width);
@@ -101,7 +101,8 @@ inline void run_attention(context& ctx, int s, int root, const place& to) {
       if (in.count() > 3) {
         const value mask = in[3].read({{at[0], at[1], at[2], key}});
         score = mask.type() == dtype::boolean ? select(mask, score, nothing)
-                                              : score + convert(type, mask);
+                                              : select(~equal(convert(type, mask), nothing),
+                                                       score + convert(type, mask), nothing);
       }
       b.store_shared(scores, b.thread(), score);
       b.barrier();
@@ -111,20 +112,28 @@ inline void run_attention(context& ctx, int s, int root, const place& to) {
       const value now = b.get(largest);
       const value shift = select(~equal(now, nothing), now, 0);
       const value rescale = splice(exp, {before - shift});
-      b.store_shared(weights, b.thread(), splice(exp, {score - shift}));
+      // A weight of -1 marks a hidden key, whose value may be NaN.
+      b.store_shared(weights, b.thread(),
+                     select(~equal(score, nothing), splice(exp, {score - shift}), -1));
       b.barrier();
-      b.set(total, b.get(total) * rescale);
-      b.set(sum, b.get(sum) * rescale);
+      const value new_total = b.variable(b.whole(0, type));
+      const value new_sum = b.variable(b.whole(0, type));
       b.loop(b.whole(0), count, 1, [&](value k) {
         const value weight = b.load_shared(weights, k);
         const value v = in[2].read({{at[0], head, first + k, at_most(at[3], columns - 1)}});
-        b.set(total, b.get(total) + weight);
-        b.set(sum, multiply_add(weight, convert(type, v), b.get(sum)));
+        const value is_hidden = weight < 0;
+        b.set(new_total, select(is_hidden, b.get(new_total), b.get(new_total) + weight));
+        b.set(new_sum, select(is_hidden, b.get(new_sum),
+                              multiply_add(weight, convert(type, v), b.get(new_sum))));
       });
+      total.scale(rescale);
+      total.add(b.get(new_total));
+      sum.scale(rescale);
+      sum.add(b.get(new_sum));
     });
-    const value divisor = b.get(total);
+    const value divisor = total.total();
     b.when(at[3] < columns,
-           [&] { finish(at, select(~equal(divisor, 0), b.get(sum) / divisor, 0)); });
+           [&] { finish(at, select(~equal(divisor, 0), sum.total() / divisor, 0)); });
   });
 }
 

@@ -1,7 +1,10 @@
 // Matrix products and convolutions, which feed one tiled kernel.
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <optional>
+#include <vector>
 
 #include <weft/gpu/kernels/stages.hpp>
 #include <weft/gpu/kernels/team.hpp>
@@ -12,12 +15,14 @@ namespace weft::detail::accel {
 /// through shared memory in slabs of 16 along the depth.
 class tiled_product {
  public:
-  /// The flags tell which operands have their neighbouring elements along the depth.
+  /// The flags tell which operands have their neighbouring elements along the depth, and whether
+  /// the kernel must suit any size.
   tiled_product(call& c, index_t batches, index_t m, index_t n, index_t k, bool a_is_deep,
-                bool b_is_deep)
+                bool b_is_deep, bool is_generic)
       : call_(c),
         groups_(c.check(batches * ceil_div(m, tile) * ceil_div(n, tile))),
         depth_(k),
+        is_long_(c.choose(!is_generic && k > longest_plain)),
         m_(c.argument(m)),
         n_(c.argument(n)),
         k_(c.argument(k)),
@@ -42,6 +47,9 @@ class tiled_product {
           const int cols = b.shared(type, slab * pitch);
           list<value, 16> sums;
           for (value& sum : sums) sum = b.variable(b.whole(0, type));
+          std::vector<running_sum> totals;
+          if (is_long_)
+            std::generate_n(std::back_inserter(totals), 16, [&] { return running_sum(b, type); });
 
           b.loop(b.whole(0), k_(b), slab, [&](value k0) {
             const auto fill = [&](int array, value first, value size, value is_deep, auto read) {
@@ -62,7 +70,11 @@ class tiled_product {
                 accumulate(sums, rows, first + y, cols, first + x, k);
             });
             b.barrier();
+            if (is_long_) b.when(equal(k0 & (banked_depth - 1), 0), [&] { bank(sums, totals); });
           });
+          if (is_long_) bank(sums, totals);
+          for (std::size_t i = 0; i < totals.size(); ++i)
+            b.set(sums[static_cast<int>(i)], totals[i].total());
 
           // A loop, so that the epilogue is written once.
           b.loop(b.whole(0), b.whole(16), 1, [&](value e) {
@@ -80,6 +92,18 @@ class tiled_product {
   /// Odd, so that a column of a slab lies in different banks.
   static constexpr int pitch = tile + 1;
   static constexpr int unroll = 2;
+  /// A deeper product spends registers on totals, to which it moves its sums now and then.
+  static constexpr index_t longest_plain = 16384;
+  static constexpr int banked_depth = 256;
+
+  static void bank(const list<value, 16>& sums, std::vector<running_sum>& totals) {
+    builder& b = *sums[0].owner;
+    for (int i = 0; i < 16; ++i) {
+      const value sum = b.get(sums[i]);
+      totals[static_cast<std::size_t>(i)].add(sum);
+      b.set(sums[i], b.whole(0, sum.type()));
+    }
+  }
 
   static void accumulate(const list<value, 16>& sums, int rows, value y, int cols, value x, int k) {
     builder& b = *x.owner;
@@ -97,6 +121,7 @@ class tiled_product {
   call& call_;
   index_t groups_;
   index_t depth_;
+  bool is_long_;
   number m_, n_, k_, a_is_deep_, b_is_deep_;
 };
 
@@ -130,7 +155,7 @@ inline void run_matmul(context& ctx, int s, int root, const place& to) {
       return with(result.locate(batch, all_axes(rows)), row, col);
     };
     return tiled_product(c, shape.count(all_axes(rows)), shape[rows], shape[cols], depth,
-                         left.strides[cols] == 1, right.strides[rows] == 1)
+                         left.strides[cols] == 1, right.strides[rows] == 1, ctx.is_generic)
         .run(
             type, [&](value batch, value row, value k) { return a.read(at(batch, row, k)); },
             [&](value batch, value col, value k) { return b.read(at(batch, k, col)); },
@@ -141,18 +166,21 @@ inline void run_matmul(context& ctx, int s, int root, const place& to) {
   const number length = c.argument(depth);
   const bool across = (shape[rows] <= few_rows ? right.strides[rows] : left.strides[cols]) != 1;
   team threads = team::suited_to(c, shape.count(), depth, across, false);
+  const bool is_long = c.choose(threads.trips(depth) > 1024);
   c.run(256, threads.groups(shape.count()), threads.trips(depth), [&](builder& k) {
     k.name("product");
     const coordinates at = result.locate(at_most(threads.row(k), result.count(k) - 1));
     const value sum = k.variable(k.whole(0, type));
+    running_sum long_sum(k, type);
     k.loop(threads.lane(k), length(k), threads.size, [&](value i) {
       const value x = convert(type, a.read(with(at, at[rows], i)));
       const value y = convert(type, b.read(with(at, i, at[cols])));
-      k.set(sum, multiply_add(x, y, k.get(sum)));
+      is_long ? long_sum.add(x * y) : k.set(sum, multiply_add(x, y, k.get(sum)));
     });
-    const partial total = threads.merge({k.get(sum), {}}, [](partial x, partial y) {
-      return partial{x.best + y.best, {}};
-    });
+    const partial total =
+        threads.merge({is_long ? long_sum.total() : k.get(sum), {}}, [](partial x, partial y) {
+          return partial{x.best + y.best, {}};
+        });
     k.when((threads.row(k) < result.count(k)) & equal(threads.lane(k), 0),
            [&] { finish(at, total.best); });
   });
@@ -225,7 +253,7 @@ inline void run_conv2d(context& ctx, int s, int root, const place& to) {
     return batch % groups(*row.owner) * outputs(*row.owner) + row;
   };
   tiled_product(c, shape[0] * group_count, shape[1] / group_count, shape[2] * shape[3],
-                filter_shape.count(taps), true, false)
+                filter_shape.count(taps), true, false, ctx.is_generic)
       .run(
           type,
           [&](value batch, value row, value k) {

@@ -94,16 +94,22 @@ class running_sum {
 
   void add(value x) {
     const value before = b_.get(sum_);
-    b_.set(sum_, before + x);
-    if (is_real(x.type())) b_.set(error_, b_.get(error_) + sum_error(before, x, before + x));
+    const value sum = before + x;
+    if (!is_real(x.type())) return b_.set(sum_, sum);
+    // The error goes back into the sum as soon as it counts, or it would be a long sum itself.
+    const value lost = b_.get(error_) + sum_error(before, x, sum);
+    const value error = select(is_finite(lost), lost, 0);
+    const value mended = sum + error;
+    b_.set(sum_, mended);
+    b_.set(error_, error - (mended - sum));
   }
 
-  value total() const {
-    const value sum = b_.get(sum_);
-    if (!is_real(sum.type())) return sum;
-    const value error = b_.get(error_);
-    return select(is_finite(error), sum + error, sum);
+  void scale(value factor) {
+    b_.set(sum_, b_.get(sum_) * factor);
+    b_.set(error_, b_.get(error_) * factor);
   }
+
+  value total() const { return b_.get(sum_); }
 
  private:
   builder& b_;

@@ -2,6 +2,7 @@
 // type, for all the heads that share them.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include <weft/cpu/product/schedule.hpp>
@@ -23,13 +24,16 @@ class few_query_attention final : public producer {
         // Waiting for the keys takes several times as long as multiplying them.
         workers_(static_cast<int>(lesser(workers_for(p_.pool, 3 * p_.cycles()), tasks()))) {
     const index_t rows = heads_ * p_.queries;
-    const bool copies = !p_.k.has_direct_rows() || !p_.v.has_direct_rows();
+    const bool copies = p_.hides_keys() || !p_.k.has_direct_rows() || !p_.v.has_direct_rows();
     queries_at_ = slot_.reserve<T>(rows * p_.k.dim);
     scores_at_ = slot_.reserve<T>(rows * most_keys);
     sums_at_ = slot_.reserve<T>(rows * sums_stride());
     statistics_at_ = slot_.reserve<T>(2 * rows);
     copy_at_ = slot_.reserve<T>(copies ? most_keys * greater(p_.k.dim, p_.v.dim) : 0);
     mask_at_ = slot_.reserve<std::byte>(p_.mask_bytes(p_.queries * most_keys));
+    plain_scores_at_ = slot_.reserve<T>(p_.hides_keys() ? rows * most_keys : 0);
+    banked_at_ =
+        slot_.reserve<double>(p_.keys > most_additions * most_keys ? rows * (p_.v.dim + 1) : 0);
   }
 
   axis_groups groups() const override { return {axis_bit(1) | axis_bit(2), axis_bit(3)}; }
@@ -71,49 +75,84 @@ class few_query_attention final : public producer {
   index_t sums_stride() const { return round_up(p_.v.dim, softmax::lanes); }
 
   void run_task(const task& t, int slot) const {
-    T* const sums = t.part(sums_at_);
-    T* const largest = t.part(statistics_at_);
-    T* const totals = largest + t.rows;
+    T* const queries = t.part(queries_at_);
     for (index_t row = 0; row < t.rows; row += p_.queries) {
       p_.q.read(p_.query_offset(t.batch, t.head + row / p_.queries, 0), p_.q.stride(2),
-                p_.q.stride(3), t.part(queries_at_) + row * p_.k.dim, p_.k.dim, p_.queries,
-                p_.k.dim);
+                p_.q.stride(3), queries + row * p_.k.dim, p_.k.dim, p_.queries, p_.k.dim);
     }
-    scale_vectors(t.part(queries_at_), t.rows * p_.k.dim, p_.scale);
-    fill_elements<T>(sums, t.rows * sums_stride(), 0);
-    fill_elements(largest, t.rows, softmax::hidden);
-    fill_elements<T>(totals, t.rows, 0);
+    pad(queries, t.rows * p_.k.dim, 0);
+    scale_vectors(queries, t.rows * p_.k.dim, p_.scale);
 
-    for (index_t key = 0; key < p_.keys; key += most_keys) {
-      const index_t count = lesser(most_keys, p_.keys - key);
-      find_scores(t, key, count);
-      for (index_t row = 0; row < t.rows; ++row) {
-        T* const scores = t.part(scores_at_) + row * most_keys;
-        if (p_.mask != nullptr && row % p_.queries == 0) {
-          p_.mask_scores(scores, most_keys, p_.queries, count, false,
-                         {{t.batch, t.head + row / p_.queries, 0, key}}, t.scratch + mask_at_);
-        }
-        const index_t seen = clamped(p_.visible(row % p_.queries) - key, 0, count);
-        fill_elements(scores + seen, count - seen, softmax::hidden);
-        scale_vectors(sums + row * sums_stride(), p_.v.dim,
-                      softmax::absorb_row(scores, count, largest[row], totals[row]));
-      }
-      add_values(t, key, count);
-    }
-
+    T* const sums = t.part(sums_at_);
+    sum_values(t, false);
+    if (p_.hides_keys() && !are_finite(sums, t.rows * sums_stride())) sum_values(t, true);
+    const T* const totals = t.part(statistics_at_) + t.rows;
     for (index_t i = 0; i < t.rows * sums_stride(); i += softmax::lanes) {
       simd::store(sums + i, softmax::finish(simd::load(sums + i), totals[i / sums_stride()]));
     }
     p_.epilogue({t.batch, t.head * p_.queries, 0, t.rows, p_.v.dim, sums, sums_stride()}, slot);
   }
 
+  /// Fills up the last vector of `count` elements.
+  static void pad(T* values, index_t count, T with) {
+    for (; count % softmax::lanes != 0; ++count) values[count] = with;
+  }
+
+  /// hidden_values.hpp explains `is_careful`.
+  void sum_values(const task& t, bool is_careful) const {
+    T* const sums = t.part(sums_at_);
+    T* const largest = t.part(statistics_at_);
+    T* const totals = largest + t.rows;
+    fill_elements<T>(sums, t.rows * sums_stride(), 0);
+    fill_elements(largest, t.rows, softmax::hidden);
+    fill_elements<T>(totals, t.rows, 0);
+    auto* const banked = part_of<double>(t.scratch, banked_at_);
+    long_sums<T> all_totals({totals, 1, t.rows, 0}, banked);
+    long_sums<T> all_sums({sums, t.rows, p_.v.dim, sums_stride()}, banked + t.rows);
+
+    for (index_t key = 0; key < p_.keys; key += most_keys) {
+      const index_t count = lesser(most_keys, p_.keys - key);
+      all_totals.before_adding();
+      all_sums.before_adding();
+      find_scores(t, key, count);
+      hide_scores(t, key, count);
+      for (index_t row = 0; row < t.rows; ++row) {
+        T* const scores = t.part(scores_at_) + row * most_keys;
+        if (is_careful) std::copy_n(scores, count, t.part(plain_scores_at_) + row * most_keys);
+        const T factor = softmax::absorb_row(scores, count, largest[row], totals[row]);
+        scale_vectors(sums + row * sums_stride(), p_.v.dim, factor);
+        if (!all_sums.has_banked()) continue;
+        all_totals.scale(0, row, factor);
+        for (index_t d = 0; d < p_.v.dim; ++d) all_sums.scale(row, d, factor);
+      }
+      add_values(t, key, count, is_careful);
+    }
+    all_totals.finish();
+    all_sums.finish();
+  }
+
+  void hide_scores(const task& t, index_t key, index_t count) const {
+    for (index_t row = 0; row < t.rows; row += p_.queries) {
+      T* const scores = t.part(scores_at_) + row * most_keys;
+      for (index_t i = 0; i < p_.queries; ++i) pad(scores + i * most_keys, count, softmax::hidden);
+      if (p_.mask != nullptr) {
+        p_.mask_scores(scores, most_keys, p_.queries, count, false,
+                       {{t.batch, t.head + row / p_.queries, 0, key}}, t.scratch + mask_at_);
+      }
+      for (index_t i = 0; i < p_.queries; ++i) {
+        const index_t seen = clamped(p_.visible(i) - key, 0, count);
+        fill_elements(scores + i * most_keys + seen, count - seen, softmax::hidden);
+      }
+    }
+  }
+
   /// Points `call` at some keys or values, and returns the kernels that can read them.
   const gemm::kernel_table<T>& bind(gemm::kernel_call<T>& call,
                                     const typename attention_problem<T>::cache& x, const task& t,
-                                    index_t key, index_t count) const {
-    const gemm::kernel_table<T>& kernels = x.has_direct_rows() ? *x.kernels : *p_.kernels;
-    const key_block block = x.block(t.batch, t.head / p_.group, key, count,
-                                    x.has_direct_rows() ? nullptr : t.part(copy_at_));
+                                    index_t key, index_t count, bool in_place) const {
+    const gemm::kernel_table<T>& kernels = in_place ? *x.kernels : *p_.kernels;
+    const key_block block =
+        x.block(t.batch, t.head / p_.group, key, count, in_place ? nullptr : t.part(copy_at_));
     call.rows = t.rows;
     call.a_depth_stride = 1;
     call.b = block.data;
@@ -124,7 +163,7 @@ class few_query_attention final : public producer {
 
   void find_scores(const task& t, index_t key, index_t count) const {
     gemm::kernel_call<T> call{};
-    const gemm::kernel_table<T>& kernels = bind(call, p_.k, t, key, count);
+    const gemm::kernel_table<T>& kernels = bind(call, p_.k, t, key, count, p_.k.has_direct_rows());
     call.cols = count;
     call.depth = call.a_row_stride = p_.k.dim;
     call.a = t.part(queries_at_);
@@ -134,9 +173,14 @@ class few_query_attention final : public producer {
     (t.rows == 1 ? kernels.dot_one_row : kernels.dot_rows)(call);
   }
 
-  void add_values(const task& t, index_t key, index_t count) const {
+  void add_values(const task& t, index_t key, index_t count, bool is_careful) const {
     gemm::kernel_call<T> call{};
-    const gemm::kernel_table<T>& kernels = bind(call, p_.v, t, key, count);
+    const gemm::kernel_table<T>& kernels =
+        bind(call, p_.v, t, key, count, p_.v.has_direct_rows() && !is_careful);
+    if (is_careful) {
+      add_non_finite<T>(t.part(copy_at_), count, p_.v.dim, t.rows, t.part(plain_scores_at_),
+                        {t.part(scores_at_), most_keys, 1}, {t.part(sums_at_), sums_stride(), 1});
+    }
     call.cols = p_.v.dim;
     call.depth = count;
     call.a = t.part(scores_at_);
@@ -158,7 +202,7 @@ class few_query_attention final : public producer {
   int workers_;
   scratch_layout slot_;
   index_t queries_at_ = 0, scores_at_ = 0, sums_at_ = 0, statistics_at_ = 0;
-  index_t copy_at_ = 0, mask_at_ = 0;
+  index_t copy_at_ = 0, mask_at_ = 0, plain_scores_at_ = 0, banked_at_ = 0;
 };
 
 }  // namespace WEFT_ISA

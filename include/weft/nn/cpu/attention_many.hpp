@@ -4,6 +4,7 @@
 //   scores^T = k q^T        result^T += v^T weights^T
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include <weft/cpu/product/schedule.hpp>
@@ -21,10 +22,13 @@ class many_query_attention final : public producer {
         workers_(static_cast<int>(lesser(workers_for(p_.pool, p_.cycles()), tasks()))) {
     queries_at_ = slot_.reserve<T>(p_.k.dim * width);
     scores_at_ = slot_.reserve<T>(most_keys * width);
-    sums_at_ = slot_.reserve<T>(p_.v.dim * width);
-    statistics_at_ = slot_.reserve<T>(2 * width);
+    sums_at_ = slot_.reserve<T>(sum_rows() * width);
+    largest_at_ = slot_.reserve<T>(width);
     copy_at_ = slot_.reserve<T>(greater(most_keys, width) * greater(p_.k.dim, p_.v.dim));
     mask_at_ = slot_.reserve<std::byte>(p_.mask_bytes(most_keys * width));
+    plain_scores_at_ = slot_.reserve<T>(p_.hides_keys() ? most_keys * width : 0);
+    banked_at_ =
+        slot_.reserve<double>(p_.keys > most_additions * most_keys ? sum_rows() * width : 0);
   }
 
   axis_groups groups() const override { return {axis_bit(2), axis_bit(3)}; }
@@ -64,34 +68,48 @@ class many_query_attention final : public producer {
 
   index_t tasks() const { return p_.batches * p_.heads * blocks_; }
 
+  /// The sums have a row for each column of the values, and then one for the weights' totals.
+  index_t sum_rows() const { return p_.v.dim + 1; }
+  T* totals_of(const task& t) const { return t.part(sums_at_) + p_.v.dim * width; }
+
   void run_task(const task& t, int slot) const {
     // Vectors cover whole cache lines, of which the kernels may fill only a part.
     if (t.queries < width) {
-      fill_elements<T>(t.part(queries_at_), (statistics_at_ - queries_at_) / size_of<T>, 0);
+      fill_elements<T>(t.part(queries_at_), (largest_at_ - queries_at_) / size_of<T>, 0);
     }
     p_.q.read(p_.query_offset(t.batch, t.head, t.query), p_.q.stride(3), p_.q.stride(2),
               t.part(queries_at_), width, p_.k.dim, t.queries);
     scale_vectors(t.part(queries_at_), p_.k.dim * width, p_.scale);
-    fill_elements(t.part(statistics_at_), width, softmax::hidden);
-    fill_elements<T>(t.part(statistics_at_) + width, width, 0);
-
-    const index_t keys = p_.visible(t.query + t.queries - 1);
-    const index_t step = gemm::even_part(keys, most_keys, gemm::tile_rows);
-    if (keys == 0) fill_elements<T>(t.part(sums_at_), p_.v.dim * width, 0);
-    for (index_t key = 0; key < keys; key += step) {
-      const index_t count = lesser(step, keys - key);
-      find_scores(t, key, count);
-      hide_scores(t, key, count);
-      weigh_scores(t, key, count);
-      add_values(t, key, count);
-    }
+    sum_values(t, false);
+    if (p_.hides_keys() && !are_finite(t.part(sums_at_), p_.v.dim * width)) sum_values(t, true);
     hand_over(t, slot);
   }
 
+  /// hidden_values.hpp explains `is_careful`.
+  void sum_values(const task& t, bool is_careful) const {
+    const index_t keys = p_.visible(t.query + t.queries - 1);
+    const index_t step = gemm::even_part(keys, most_keys, gemm::tile_rows);
+    fill_elements(t.part(largest_at_), width, softmax::hidden);
+    fill_elements<T>(totals_of(t), width, 0);
+    if (keys == 0 || is_careful) fill_elements<T>(t.part(sums_at_), p_.v.dim * width, 0);
+    long_sums<T> all({t.part(sums_at_), sum_rows(), width, width},
+                     part_of<double>(t.scratch, banked_at_));
+    for (index_t key = 0; key < keys; key += step) {
+      const index_t count = lesser(step, keys - key);
+      all.before_adding();
+      find_scores(t, key, count);
+      hide_scores(t, key, count);
+      if (is_careful) std::copy_n(t.part(scores_at_), count * width, t.part(plain_scores_at_));
+      weigh_scores(t, key, count, all);
+      add_values(t, key, count, is_careful);
+    }
+    all.finish();
+  }
+
   key_block block_of(const typename attention_problem<T>::cache& x, const task& t, index_t key,
-                     index_t count) const {
+                     index_t count, bool copies = false) const {
     return x.block(t.batch, t.head / p_.group, key, count,
-                   x.reader.is_native() ? nullptr : t.part(copy_at_));
+                   x.reader.is_native() && !copies ? nullptr : t.part(copy_at_));
   }
 
   void multiply(const task& t, index_t rows, index_t depth, const key_block& a, const T* b, T* c,
@@ -119,30 +137,36 @@ class many_query_attention final : public producer {
     }
   }
 
-  void weigh_scores(const task& t, index_t key, index_t count) const {
+  void weigh_scores(const task& t, index_t key, index_t count, long_sums<T>& all) const {
     for (index_t col = 0; col < t.queries; col += lanes) {
-      T* const largest = t.part(statistics_at_) + col;
-      const simd::vec<T> factor =
-          softmax::absorb_columns(t.part(scores_at_) + col, width, count, largest, largest + width);
+      const simd::vec<T> factor = softmax::absorb_columns(
+          t.part(scores_at_) + col, width, count, t.part(largest_at_) + col, totals_of(t) + col);
       if (key == 0 || simd::all(factor == T{1})) continue;
       T* const sums = t.part(sums_at_) + col;
       for (index_t d = 0; d < p_.v.dim; ++d) {
         simd::store(sums + d * width, simd::load(sums + d * width) * factor);
       }
+      for (int i = 0; i < lanes && all.has_banked(); ++i) {
+        for (index_t d = 0; d < sum_rows(); ++d) all.scale(d, col + i, simd::lane(factor, i));
+      }
     }
   }
 
-  void add_values(const task& t, index_t key, index_t count) const {
-    const key_block values = block_of(p_.v, t, key, count);
+  void add_values(const task& t, index_t key, index_t count, bool is_careful) const {
+    const key_block values = block_of(p_.v, t, key, count, is_careful);
+    if (is_careful) {
+      add_non_finite<T>(t.part(copy_at_), count, p_.v.dim, t.queries, t.part(plain_scores_at_),
+                        {t.part(scores_at_), 1, width}, {t.part(sums_at_), 1, width});
+    }
     multiply(t, p_.v.dim, count, {values.data, values.across, values.down}, t.part(scores_at_),
-             t.part(sums_at_), key > 0);
+             t.part(sums_at_), key > 0 || is_careful);
   }
 
   void hand_over(const task& t, int slot) const {
     T* const sums = t.part(sums_at_);
     const index_t dim = p_.v.dim;
     for (index_t col = 0; col < t.queries; col += lanes) {
-      const simd::vec<T> total = simd::load(t.part(statistics_at_) + width + col);
+      const simd::vec<T> total = simd::load(totals_of(t) + col);
       for (index_t d = 0; d < dim; ++d) {
         simd::store(sums + d * width + col,
                     softmax::finish(simd::load(sums + d * width + col), total));
@@ -157,10 +181,10 @@ class many_query_attention final : public producer {
   index_t blocks_;
   int workers_;
   scratch_layout slot_;
-  index_t queries_at_ = 0, scores_at_ = 0, sums_at_ = 0, statistics_at_ = 0;
+  index_t queries_at_ = 0, scores_at_ = 0, sums_at_ = 0, largest_at_ = 0;
   /// Holds keys or values that need converting, and at last the result.
   index_t copy_at_ = 0;
-  index_t mask_at_ = 0;
+  index_t mask_at_ = 0, plain_scores_at_ = 0, banked_at_ = 0;
 };
 
 }  // namespace WEFT_ISA

@@ -1,7 +1,9 @@
 // What both attention kernels know of one evaluation.
 #pragma once
 
+#include <weft/cpu/long_sums.hpp>
 #include <weft/cpu/producer.hpp>
+#include <weft/nn/cpu/hidden_values.hpp>
 #include <weft/nn/cpu/online_softmax.hpp>
 #include <weft/nn/cpu/reader.hpp>
 
@@ -55,6 +57,8 @@ struct attention_problem {
   index_t visible(index_t query) const {
     return is_causal ? greater(query + keys - queries + 1, 0) : keys;
   }
+
+  bool hides_keys() const { return mask != nullptr || visible(0) < keys; }
 
   index_t query_offset(index_t batch, index_t head, index_t query) const {
     return batch * q.stride(0) + head * q.stride(1) + query * q.stride(2);

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include <weft/cpu/long_sums.hpp>
 #include <weft/cpu/producer.hpp>
 #include <weft/cpu/product/schedule.hpp>
 #include <weft/nn/cpu/filters.hpp>
@@ -45,6 +46,7 @@ class convolution final : public producer {
     offsets_at_ = slot_.reserve<index_t>(pixels);
     sums_at_ = slot_.reserve<T>(pixels * panel);
     gathered_at_ = slot_.reserve<T>(gathered_rows * gathered_stride);
+    totals_at_ = slot_.reserve<double>(most_calls() > most_additions ? pixels * panel : 0);
   }
 
   axis_groups groups() const override { return {axis_bit(2) | axis_bit(3), axis_bit(1)}; }
@@ -87,6 +89,7 @@ class convolution final : public producer {
     const T* input;  ///< the band, from the group's first channel
     const std::byte* weights;
     T* sums;
+    double* totals;
     index_t count;
   };
 
@@ -98,6 +101,11 @@ class convolution final : public producer {
   };
 
   index_t panels() const { return ceil_div(outputs_, panel); }
+
+  /// A bound on the calls that add to one sum: each takes a run, or a large part of a long one.
+  index_t most_calls() const {
+    return at_.y.kernel * at_.x.kernel * ceil_div(group_channels_, most_depth / 2);
+  }
 
   /// A shallow product waits on its sums, which should then stay in level 1.
   index_t most_pixels() const {
@@ -129,7 +137,8 @@ class convolution final : public producer {
         const index_t group = col / group_outputs_;
         const columns part{input.data + group * group_channels_,
                            weights + packed_offset(0, col, depth_) * kernels_->stored_bytes,
-                           sums + col - first, lesser((group + 1) * group_outputs_, last) - col};
+                           sums + col - first, part_of<double>(scratch, totals_at_),
+                           lesser((group + 1) * group_outputs_, last) - col};
         if (depth_ == 0) {
           clear(part, 0, p.pixels());
         } else if (runs.length < short_run && runs.length < depth_) {
@@ -174,6 +183,7 @@ class convolution final : public producer {
   void multiply_band(const columns& part, const filter_runs& runs, const index_t* offsets,
                      const patch& p) const {
     const index_t step = gemm::even_part(runs.length, most_depth, 16);
+    long_sums<T> all({part.sums, p.pixels(), part.count, panel}, part.totals);
     for (index_t ky = 0; ky < at_.y.kernel; ++ky) {
       // Lines for which these taps lie in the padding would only add zeros.
       const window_axis::range lines =
@@ -190,10 +200,12 @@ class convolution final : public producer {
               call_for(part, row, rows, run * runs.length + done, lesser(step, runs.length - done));
           call.a = part.input + runs.offset(run) + done;
           call.a_offsets = offsets + row;
+          all.before_adding();
           gemm::multiply_tiles(*kernels_, call);
         }
       }
     }
+    all.finish();
   }
 
   /// For few input channels: joins the short runs of a few pixels into rows first.
@@ -203,6 +215,7 @@ class convolution final : public producer {
     const index_t at_once = most_depth / runs.length;
     for (index_t row = 0; row < pixels; row += gathered_rows) {
       const index_t rows = lesser(gathered_rows, pixels - row);
+      long_sums<T> all({part.sums + row * panel, rows, part.count, panel}, part.totals);
       for (index_t first = 0; first < total; first += at_once) {
         const index_t count = lesser(at_once, total - first);
         for (index_t run = 0; run < count; ++run) {
@@ -214,8 +227,10 @@ class convolution final : public producer {
         call.a = buffer;
         call.a_row_stride = gathered_stride;
         call.b_lookahead = call.sweep_step = 0;
+        all.before_adding();
         gemm::multiply_tiles(*kernels_, call);
       }
+      all.finish();
     }
   }
 
@@ -240,7 +255,7 @@ class convolution final : public producer {
   int workers_ = 1;
   index_t tasks_ = 0;
   scratch_layout slot_;
-  index_t band_at_ = 0, offsets_at_ = 0, sums_at_ = 0, gathered_at_ = 0;
+  index_t band_at_ = 0, offsets_at_ = 0, sums_at_ = 0, gathered_at_ = 0, totals_at_ = 0;
 };
 
 }  // namespace WEFT_ISA

@@ -32,7 +32,8 @@ struct online_softmax {
       if constexpr (std::is_same_v<Mask, bool>) {
         simd::store(scores + i, simd::select(given == T{0}, vec(hidden), score));
       } else {
-        simd::store(scores + i, score + given);
+        // Minus infinity hides a key whatever its score, as `false` does.
+        simd::store(scores + i, simd::select(given == hidden, vec(T{0}), score) + given);
       }
     }
   }
@@ -59,9 +60,8 @@ struct online_softmax {
     return factor;
   }
 
-  /// The same for the `keys` scores in one query's row.
+  /// The same for the `keys` scores in one query's row, which `hidden` pads to whole vectors.
   WEFT_FLATTEN static T absorb_row(T* scores, index_t keys, T& largest, T& total) {
-    for (index_t key = keys; key % lanes != 0; ++key) scores[key] = hidden;
     vec tops(largest);
     for (index_t key = 0; key < keys; key += lanes) {
       tops = simd::maximum(simd::load(scores + key), tops);
@@ -78,7 +78,8 @@ struct online_softmax {
 
   /// A query that sees no key gives zeros.
   WEFT_INLINE static vec finish(const vec& sum, const vec& total) {
-    return simd::select(total == T{0}, vec(T{0}), sum / total);
+    const auto sees = total != T{0};
+    return simd::zero_unless(sees, sum / simd::select(sees, total, T{1}));
   }
 
  private:

@@ -23,8 +23,9 @@ WEFT_INLINE float round_activations(const float* from, std::int16_t* to) {
   constexpr float most = 32767;
   const group_values x = simd::load<quantized_group>(from);
   const float largest = largest_magnitude(x);
-  // In this order nothing overflows. A group of zeros gives NaN, which converts to 0.
-  simd::store(to, simd::convert<std::int32_t>(simd::round(x / largest * most)));
+  // In this order nothing overflows.
+  simd::store(to,
+              simd::convert<std::int32_t>(simd::round(x / (largest == 0 ? 1 : largest) * most)));
   return largest / most;
 }
 
@@ -35,7 +36,7 @@ WEFT_INLINE bf16 round_weights(const float* from, std::int8_t* to) {
   const float exact = largest_magnitude(x) / most;
   bf16 scale = exact;
   if (scale < exact) ++scale.bits;
-  const group_values steps = simd::round(x / static_cast<float>(scale));
+  const group_values steps = simd::round(x / (scale.bits == 0 ? 1 : static_cast<float>(scale)));
   simd::store(to, simd::convert<std::int32_t>(simd::at_most(simd::at_least(steps, -most), most)));
   return scale;
 }
@@ -44,7 +45,8 @@ WEFT_INLINE bf16 round_weights(const float* from, std::int8_t* to) {
 /// in integers, and then scaled and added.
 struct quantized_call {
   index_t groups;
-  /// Each row has `groups` groups of activations, and as many scales.
+  /// From one row of activations to the next, in groups. Each group has a scale.
+  index_t row_groups;
   const std::int16_t* activations;
   const float* scales;
   const quantized_block* weights;
@@ -102,7 +104,7 @@ struct quantized_kernel {
                                    index_t col, index_t ahead, index_t ahead_step) {
     using pairs = dispatch::pair_lanes<Target>;
     constexpr index_t width = Target::template lanes<float>::width;
-    const index_t row_stride = call.groups * quantized_group;
+    const index_t row_stride = call.row_groups * quantized_group;
 
     typename pairs::vec totals[Streams][Rows][Vectors];
     WEFT_UNROLL
@@ -157,7 +159,7 @@ struct quantized_kernel {
         dispatch::pair_lanes<Target>::to_float(total, totals[r][v]);
         floats::zero(scaled);
         floats::multiply_add(scaled, total, weight_scales);
-        floats::splat(row_scale, call.scales + r * call.groups + group);
+        floats::splat(row_scale, call.scales + r * call.row_groups + group);
         floats::load(sum, at);
         floats::multiply_add(sum, scaled, row_scale);
         floats::store(at, sum);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include <weft/cpu/long_sums.hpp>
 #include <weft/cpu/producer.hpp>
 #include <weft/cpu/product/schedule.hpp>
 #include <weft/nn/cpu/quantized_kernel.hpp>
@@ -59,6 +60,7 @@ class quantized_product final : public producer {
     activations_at_ = slot_.reserve<std::int16_t>(block_rows_ * groups_ * quantized_group);
     scales_at_ = slot_.reserve<float>(block_rows_ * groups_);
     sums_at_ = slot_.reserve<float>(block_rows_ * block_cols_);
+    totals_at_ = slot_.reserve<double>(groups_ > most_additions ? block_rows_ * panel : 0);
   }
 
   axis_groups groups() const override {
@@ -121,10 +123,21 @@ class quantized_product final : public producer {
     const index_t cols = lesser(block_cols_, outputs_ - col);
     float* const sums = part_of<float>(scratch, sums_at_);
     for (index_t done = 0; done < cols; done += panel) {
-      multiply({groups_, part_of<std::int16_t>(scratch, activations_at_),
-                part_of<float>(scratch, scales_at_), blocks + (col + done) / panel * groups_,
-                sums + done, block_cols_, 0, 0},
-               rows);
+      index_t group = 0;
+      do {
+        const index_t some = lesser(groups_ - group, most_additions);
+        multiply({some, groups_,
+                  part_of<std::int16_t>(scratch, activations_at_) + group * quantized_group,
+                  part_of<float>(scratch, scales_at_) + group,
+                  blocks + (col + done) / panel * groups_ + group, sums + done, block_cols_, 0, 0},
+                 rows);
+        if (some < groups_) {
+          bank_sums<float>({sums + done, rows, panel, block_cols_},
+                           part_of<double>(scratch, totals_at_), group == 0,
+                           group + some == groups_);
+        }
+        group += some;
+      } while (group < groups_);
     }
     epilogue_({0, row, col, rows, cols, sums, block_cols_}, slot);
   }
@@ -133,7 +146,7 @@ class quantized_product final : public producer {
   /// panel.
   void multiply(quantized_call call, index_t rows) const {
     const index_t passes = ceil_div(rows, gemm::tile_rows);
-    call.ahead = dispatch::address_of(call.weights) + (passes == 1 ? 2 : groups_) * block_bytes;
+    call.ahead = dispatch::address_of(call.weights) + (passes == 1 ? 2 : call.groups) * block_bytes;
     call.ahead_step = ceil_div(block_bytes, passes);
     while (rows > 0) {
       const index_t some = rows == 1 ? 1 : rows == 8 ? 4 : lesser(rows / 2 * 2, gemm::tile_rows);
@@ -142,7 +155,7 @@ class quantized_product final : public producer {
       call.activations += some * groups_ * quantized_group;
       call.scales += some * groups_;
       call.sums += some * call.sums_stride;
-      call.ahead += groups_ * call.ahead_step;
+      call.ahead += call.groups * call.ahead_step;
     }
   }
 
@@ -155,7 +168,7 @@ class quantized_product final : public producer {
   index_t block_rows_ = 0, block_cols_ = 0;
   int workers_ = 1;
   scratch_layout slot_;
-  index_t held_at_ = 0, activations_at_ = 0, scales_at_ = 0, sums_at_ = 0;
+  index_t held_at_ = 0, activations_at_ = 0, scales_at_ = 0, sums_at_ = 0, totals_at_ = 0;
 };
 
 }  // namespace WEFT_ISA

@@ -49,8 +49,10 @@ class stencil final : public producer {
     workers_ = static_cast<int>(
         lesser(workers_for(pool_, static_cast<double>(count_of(s.shape, 4)) * cycles), tasks_));
     band_at_ = slot_.reserve<T>(grid_.band_size());
-    results_at_ =
-        slot_.reserve<T>(is_planar_ ? grid_.lines() * grid_.width() : pixels_at_once() * block_);
+    const index_t results = is_planar_ ? grid_.lines() * grid_.width() : pixels_at_once() * block_;
+    results_at_ = slot_.reserve<T>(results);
+    const bool is_large = at.y.most_taps() * at.x.most_taps() > most_plain_taps;
+    totals_at_ = slot_.reserve<double>(is_large ? results : 0);
   }
 
   axis_groups groups() const override {
@@ -118,6 +120,7 @@ class stencil final : public producer {
     call.tap_down = input.tap_down();
     call.tap_across = input.tap_across();
     call.out = part_of<T>(scratch, results_at_);
+    call.totals = part_of<double>(scratch, totals_at_);
     if (weights != nullptr) {
       call.filter_width = at_.x.kernel;
       call.filter_size = at_.y.kernel * at_.x.kernel;
@@ -213,7 +216,7 @@ class stencil final : public producer {
   int workers_ = 1;
   index_t tasks_ = 0;
   scratch_layout slot_;
-  index_t band_at_ = 0, results_at_ = 0;
+  index_t band_at_ = 0, results_at_ = 0, totals_at_ = 0;
 };
 
 }  // namespace WEFT_ISA

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/base/index.hpp>
+#include <weft/cpu/long_sums.hpp>
 #include <weft/cpu/product/packed_weights.hpp>
 #include <weft/simd/simd.hpp>
 
@@ -27,7 +28,12 @@ struct stencil_call {
   const void* weights;
   /// The taps in a whole line of the weights, and in all their lines.
   index_t filter_width, filter_size;
+  /// Room for `rows * cols` totals, if a sum has more than `most_plain_taps`.
+  double* totals;
 };
+
+/// A window of up to this many taps is always summed in one piece.
+inline constexpr index_t most_plain_taps = 128;
 
 template <class T>
 struct largest_rule {
@@ -35,6 +41,7 @@ struct largest_rule {
   static constexpr T identity = -std::numeric_limits<T>::infinity();
   static constexpr bool has_weights = false;
   static constexpr bool has_one_filter = true;
+  static constexpr bool is_sum = false;
   static constexpr bool sums_lines_apart = false;
 
   WEFT_INLINE static auto combine(simd::vec<T> so_far, simd::vec<T> x, simd::vec<T> /*weight*/) {
@@ -48,6 +55,7 @@ struct total_rule {
   static constexpr T identity = 0;
   static constexpr bool has_weights = false;
   static constexpr bool has_one_filter = true;
+  static constexpr bool is_sum = true;
   /// A window may be a whole image, which one running sum would add up poorly.
   static constexpr bool sums_lines_apart = true;
 
@@ -63,6 +71,7 @@ struct filter_rule {
   static constexpr T identity = 0;
   static constexpr bool has_weights = true;
   static constexpr bool has_one_filter = OneFilter;
+  static constexpr bool is_sum = true;
   static constexpr bool sums_lines_apart = false;
 
   WEFT_INLINE static auto combine(simd::vec<T> so_far, simd::vec<T> x, simd::vec<T> weights) {
@@ -73,7 +82,43 @@ struct filter_rule {
 template <class T, class Rule>
 class stencil_kernel {
  public:
-  WEFT_NOINLINE WEFT_FLATTEN static void run(const stencil_call<T>& given) {
+  static void run(const stencil_call<T>& call) {
+    if constexpr (Rule::is_sum) {
+      if (call.taps_down * call.taps_across > most_plain_taps) return run_in_pieces(call);
+    }
+    run_piece(call);
+  }
+
+ private:
+  using vec = simd::vec<T>;
+  using weight = typename Rule::weight;
+  static constexpr int lanes = simd::width<T>;
+
+  /// Cuts a large window up, so that no running sum takes many taps.
+  WEFT_NOINLINE static void run_in_pieces(const stencil_call<T>& whole) {
+    const index_t across =
+        lesser(whole.taps_across, Rule::sums_lines_apart ? most_plain_taps : most_additions);
+    const index_t down = Rule::sums_lines_apart ? most_plain_taps : most_additions / across;
+    if (whole.taps_down <= down && whole.taps_across <= across) return run_piece(whole);
+    stencil_call<T> piece = whole;
+    for (index_t ty = 0; ty < whole.taps_down; ty += down) {
+      for (index_t tx = 0; tx < whole.taps_across; tx += across) {
+        piece.taps_down = lesser(down, whole.taps_down - ty);
+        piece.taps_across = lesser(across, whole.taps_across - tx);
+        piece.in = whole.in + ty * whole.tap_down + tx * whole.tap_across;
+        if constexpr (Rule::has_weights) {
+          piece.weights = static_cast<const weight*>(whole.weights) +
+                          (ty * whole.filter_width + tx) * packed_panel_cols;
+        }
+        run_piece(piece);
+        bank_sums<T>({whole.out, whole.rows, whole.cols, whole.out_stride}, whole.totals,
+                     ty == 0 && tx == 0,
+                     ty + down >= whole.taps_down && tx + across >= whole.taps_across);
+      }
+    }
+  }
+
+  WEFT_NOINLINE WEFT_FLATTEN static void run_piece(const stencil_call<T>& given) {
     const stencil_call<T> call = given;
     // A tile has enough results to hide the latency of each. Wide ones read memory in longer runs.
     constexpr int rows = Rule::sums_lines_apart ? 1 : 3;
@@ -83,11 +128,6 @@ class stencil_kernel {
     run_columns<rows + 3, 1, true>(call, wide, whole);
     run_columns<rows + 3, 1, false>(call, whole, call.cols);
   }
-
- private:
-  using vec = simd::vec<T>;
-  using weight = typename Rule::weight;
-  static constexpr int lanes = simd::width<T>;
 
   /// The last rows move up until they fill a tile.
   template <int Rows, int Vectors, bool Whole>

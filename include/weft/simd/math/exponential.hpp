@@ -12,27 +12,28 @@ WEFT_INLINE V without_ln2(const V& x, const V& n) {
   return fnma(n, fitted_for<V>::ln2[1], fnma(n, fitted_for<V>::ln2[0], x));
 }
 
-/// `fraction * 2^n` for an unclamped argument `x`. The result is normal while `|x| < normal`, and
-/// zero or infinite beyond `limit`, where `fraction` and `n` may be anything.
-template <class V, class T>
-WEFT_INLINE V scale_unclamped(const V& fraction, const exponent<V>& e, const V& x, T normal,
-                              T limit) {
-  V result = fraction * e.power();
-  if (maybe_any(abs(x) > normal)) {
-    result = select(x < -limit, V(0), select(x > limit, V(format<T>::infinity), e.scale(fraction)));
-  }
-  return result;
-}
+/// The argument of an exponential, whose result is normal while `|x| < normal`, and zero or
+/// infinite beyond `limit`. With an instruction that scales, clamping is cheaper than looking for
+/// rare lanes.
+template <class V>
+struct bounded_argument {
+  V x;
+  bool is_clamped;
 
-/// With an instruction that scales, clamping first is cheaper than looking for rare lanes later.
-template <class V, class T>
-WEFT_INLINE V clamp_if_scaling(const V& x, T limit) {
-  if constexpr (V::has_scale) {
-    return at_most(at_least(x, -limit), limit);
-  } else {
-    return x;
+  template <class T>
+  WEFT_INLINE bounded_argument(const V& given, T normal, T limit)
+      : x(given), is_clamped(V::has_scale || maybe_any(abs(given) > normal)) {
+    if (is_clamped) [[unlikely]]
+      x = at_most(at_least(x, -limit), limit);
   }
-}
+
+  /// `fraction * 2^n`.
+  WEFT_INLINE V scale(const V& fraction, const exponent<V>& e) const {
+    if (is_clamped) [[unlikely]]
+      return e.scale(fraction);
+    return fraction * e.power();
+  }
+};
 
 /// `exp(x.high + x.low)`, to well under an ULP before its one rounding.
 template <class V>
@@ -58,29 +59,18 @@ inline namespace WEFT_ISA {
 template <reals V>
 WEFT_INLINE V exp(const V& x) {
   using F = math::format_of<V>;
-  constexpr auto limit = F::either(105, 746);
-  const V bounded = math::clamp_if_scaling(x, limit);
-  const auto e = math::exponent<V>::nearest(bounded, F::log2e);
-  const V fraction = math::polynomial(math::without_ln2(bounded, e.n), math::fitted_for<V>::exp);
-  if constexpr (V::has_scale) {
-    return e.scale(fraction);
-  } else {
-    return math::scale_unclamped(fraction, e, x, F::either(87, 708), limit);
-  }
+  const math::bounded_argument<V> bounded(x, F::either(87, 708), F::either(105, 746));
+  const auto e = math::exponent<V>::nearest(bounded.x, F::log2e);
+  return bounded.scale(
+      math::polynomial(math::without_ln2(bounded.x, e.n), math::fitted_for<V>::exp), e);
 }
 
 template <reals V>
 WEFT_INLINE V exp2(const V& x) {
   using F = math::format_of<V>;
-  constexpr auto limit = F::either(152, 1077);
-  const V bounded = math::clamp_if_scaling(x, limit);
-  const auto e = math::exponent<V>::nearest(bounded);
-  const V fraction = math::polynomial(bounded - e.n, math::fitted_for<V>::exp2);
-  if constexpr (V::has_scale) {
-    return e.scale(fraction);
-  } else {
-    return math::scale_unclamped(fraction, e, x, F::either(125, 1021), limit);
-  }
+  const math::bounded_argument<V> bounded(x, F::either(125, 1021), F::either(152, 1077));
+  const auto e = math::exponent<V>::nearest(bounded.x);
+  return bounded.scale(math::polynomial(bounded.x - e.n, math::fitted_for<V>::exp2), e);
 }
 
 template <reals V>

@@ -146,7 +146,9 @@ WEFT_INLINE V tan(const V& x) {
   const auto [quadrant, r] = math::reduce(x);
   const V z = r * r;
   const V t = simd::fma(r * z, math::polynomial(z, math::fitted_for<V>::tan), r);
-  return flip_sign(simd::select((quadrant & 1) == 0, t, -1 / t), x);
+  const auto even = (quadrant & 1) == 0;
+  // Lanes that need no quotient must not divide by zero.
+  return flip_sign(simd::select(even, t, -1 / simd::select(even, V(1), t)), x);
 }
 
 template <reals V>
@@ -156,7 +158,8 @@ WEFT_INLINE V atan2(const V& y, like<V> x) {
   const V rise = simd::abs(y);
   const V run = simd::abs(x);
   const auto steep = rise > run;
-  const V quotient = simd::select(steep, run, rise) / simd::select(steep, rise, run);
+  const V quotient = simd::select(steep, run, rise) /
+                     simd::select(steep, rise, simd::select(rise == run, V(1), run));
   // Two zeros lie along the axis, and two infinities along the diagonal.
   const V r = simd::select(rise == run, simd::select(rise == 0, rise, 1), quotient);
   const V z = r * r;
