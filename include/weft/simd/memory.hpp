@@ -86,8 +86,38 @@ WEFT_INLINE reg<lane_t<E>> load_some(const E* p, int first, int count) {
   }
 }
 
+/// As `load_some`, with `fill` in place of the zeros.
+template <class E>
+WEFT_INLINE reg<lane_t<E>> load_filled(const E* p, int first, int count, lane_t<E> fill) {
+  using T = lane_t<E>;
+#if defined(WEFT_ISA_AVX512)
+  if constexpr (sizeof(E) >= 4) {
+    return as<T>(load_masked_over(as<u32>(reg<T>(fill)), p + first, count - first));
+  } else {
+    return native::blend(first_lanes<T>(count - first), load_some(p, first, count), reg<T>(fill));
+  }
+#else
+  if (count - first >= lanes_of<T>) return load_register(p + first);
+  if constexpr (sizeof(E) >= 4 && !has_masked_memory<E>) {
+    // Lane by lane, since a load from a staged copy would wait for its stores.
+    const auto at = [&](int i) { return first + i < count ? static_cast<T>(p[first + i]) : fill; };
+    if constexpr (lanes_of<T> == 2) {
+      return reg<T>{at(0), fill};
+    } else {
+      return reg<T>{at(0), at(1), at(2), fill};
+    }
+  } else {
+    const reg<T> rest = native::zero_unless<T>(~first_lanes<T>(count - first), reg<T>(fill));
+    return as<T>(as<bits_t<T>>(load_some(p, first, count)) | as<bits_t<T>>(rest));
+  }
+#endif
+}
+
 template <class E>
 WEFT_INLINE void store_some(E* p, int first, int count, reg<lane_t<E>> a) {
+#if !defined(WEFT_ISA_AVX512)
+  if (count - first >= staged<E>::lanes) return store_register(p + first, a);
+#endif
   if constexpr (has_masked_memory<E> && sizeof(E) >= 4) {
     native::store_masked(p + first, &a, count - first);
   } else {
@@ -116,6 +146,10 @@ struct transfer<simd::vec<T, N, std::integer_sequence<int, I...>>> {
   template <class E>
   WEFT_INLINE static V load(const E* p, int count) {
     return V{{}, load_some(p, I * lanes_of<T>, count)...};
+  }
+  template <class E>
+  WEFT_INLINE static V load(const E* p, int count, T fill) {
+    return V{{}, load_filled(p, I * lanes_of<T>, count, fill)...};
   }
   template <class E>
   WEFT_INLINE static void store(E* p, const V& v) {
@@ -170,12 +204,12 @@ WEFT_INLINE native::vec_for<E, N> load_partial(const E* p, int count) {
 template <int N = 0, class E>
 WEFT_INLINE native::vec_for<E, N> load_padded(const E* p, int count) {
   using V = native::vec_for<E, N>;
-  const V real = simd::load_partial<N>(p, count);
-  const auto keeps = V::mask_type::first(count);
   if constexpr (detail::half_element<E>) {
-    return V::select(keeps, real, V(simd::lane(real, 0)));
+    // Widening one more element would cost more than copying a lane.
+    const V real = simd::load_partial<N>(p, count);
+    return V::select(V::mask_type::first(count), real, V(simd::lane(real, 0)));
   } else {
-    return V::select(keeps, real, V(static_cast<detail::lane_t<E>>(*p)));
+    return native::transfer<V>::load(p, count, static_cast<detail::lane_t<E>>(*p));
   }
 }
 

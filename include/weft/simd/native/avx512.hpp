@@ -244,6 +244,15 @@ WEFT_INLINE auto load_masked(const E* p, int count) {
   if constexpr (sizeof(E) == 8) return _mm512_maskz_loadu_epi64(first_lanes<u64>(count), p);
 }
 
+/// Keeps the other lanes of `rest`.
+template <class E>
+WEFT_INLINE reg<u32> load_masked_over(reg<u32> rest, const E* p, int count) {
+  if constexpr (sizeof(E) == 4)
+    return _mm512_mask_loadu_epi32(rest.data, first_lanes<u32>(count), p);
+  if constexpr (sizeof(E) == 8)
+    return _mm512_mask_loadu_epi64(rest.data, first_lanes<u64>(count), p);
+}
+
 template <class E>
 WEFT_INLINE void store_masked(E* p, const void* elements, int count) {
   if constexpr (sizeof(E) == 1) {
