@@ -146,9 +146,9 @@ WEFT_INLINE V tan(const V& x) {
   const auto [quadrant, r] = math::reduce(x);
   const V z = r * r;
   const V t = simd::fma(r * z, math::polynomial(z, math::fitted_for<V>::tan), r);
-  const auto even = (quadrant & 1) == 0;
-  // Lanes that need no quotient must not divide by zero.
-  return flip_sign(simd::select(even, t, -1 / simd::select(even, V(1), t)), x);
+  // 2 in the lanes that need no quotient, so that none divides by zero. Clang would undo a `select`.
+  const V away = V::from_bits((~quadrant & 1) << (8 * static_cast<int>(sizeof(typename V::value_type)) - 2));
+  return flip_sign(simd::select((quadrant & 1) == 0, t, -1 / (t + away)), x);
 }
 
 template <reals V>
