@@ -1,4 +1,6 @@
 // Joining, picking and scattering.
+#include <random>
+
 #include "support/testing.hpp"
 
 using namespace weft;
@@ -63,4 +65,39 @@ TEST_CASE("index_add: rounds only the sum") {
   auto halves = full<f16>(-60000, 1);
   index_add<0>(halves, zeros<int>(1), full<float>(70000, 1));
   CHECK(same(halves, {1}, {10000}));
+}
+
+TEST_CASE("index_add: a repeated index is summed in a wide type, and rounded once") {
+  auto row = zeros<bf16>(1, 3);
+  index_add<0>(row, zeros<int>(1000), ones<bf16>(1000, 3));
+  CHECK(same(row, {1, 3}, {1000, 1000, 1000}));
+
+  // Runs of neighbours, few and many repeats, and an axis far longer than the list.
+  std::mt19937 random(1);
+  for (const index_t extent : {1, 2, 7, 64, 65, 100000}) {
+    for (const index_t count : {0, 1, 2, 5, 300}) {
+      auto at = empty<int>(count);
+      auto source = empty<float>(2, count);
+      auto dest = full<f16>(2048, 2, extent);
+      std::vector<float> sums(static_cast<std::size_t>(2 * extent), 2048);
+      for (index_t i = 0, index = 0; i < count; ++i) {
+        index =
+            (random() % 3 == 0 ? static_cast<index_t>(random() % 40) * 2048 : index + 1) % extent;
+        at(i) = static_cast<int>(random() % 2 == 0 ? index : index - extent);
+        for (const index_t r : {0, 1}) {
+          source(r, i) = static_cast<float>(random() % 64) / 16;
+          sums[static_cast<std::size_t>(r * extent + index)] += source(r, i);
+        }
+      }
+      index_add<1>(dest, at, source);
+      CAPTURE(extent, count);
+      CHECK(std::equal(sums.begin(), sums.end(), dest.data(), [](float sum, f16 found) {
+        return static_cast<float>(f16(sum)) == static_cast<float>(found);
+      }));
+    }
+  }
+
+  auto single = full<float>(0x1p24, 1);
+  index_add<0>(single, zeros<int>(2), full<double>(0.75, 2));
+  CHECK(same(single, {1}, {0x1p24 + 2}));
 }

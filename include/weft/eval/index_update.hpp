@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 
 #include <weft/eval/compound.hpp>
+#include <weft/eval/repeats.hpp>
 #include <weft/expr/axes.hpp>
 #include <weft/expr/slice.hpp>
 
@@ -28,17 +30,49 @@ constexpr bool check_index_update() {
   return has_axis && is_list;
 }
 
-/// The type in which `dest += source` takes the source, so that it is not rounded before it is
-/// added.
+/// The type in which `index_add` takes the source and keeps its sums, on the CPU and on devices. A
+/// sum starts from the destination's value, goes in the order of the indices, and is rounded once.
 template <class Dest, class Source>
 using addend_t =
     std::conditional_t<floating_element<element_t<Dest>>,
                        compute_t<result_t<ops::add, element_t<Dest>, marker_t<Source>>>,
                        element_t<Dest>>;
 
+/// Calls `write(first, count)` for each run of places, in which all but the first `follows(i)`.
+template <class Follows, class Write>
+void for_each_run(index_t length, Follows follows, Write write) {
+  for (index_t first = 0, last = 1; first < length; first = last++) {
+    while (last < length && follows(last)) ++last;
+    write(first, last - first);
+  }
+}
+
+/// Adds `values`, which are wider than `dest`. Only an index that repeats gets a slice for its sum.
+template <int Axis, class Dest, class Target, class Values>
+void add_repeated(std::string_view operation, Dest& dest, Target target, Values& values,
+                  const repeats& found) {
+  auto shape = dest.shape();
+  shape[Axis] = found.count();
+  Values sums({operation}, shape);
+  for_each_run(
+      values.extent(Axis),
+      [&](index_t i) { return target(i) == target(i - 1) + 1 && found.follows(i); },
+      [&](index_t first, index_t count) {
+        const auto to = slices_at<Axis>(dest, target(first), count);
+        const auto from = slices_at<Axis>(values, first, count);
+        const auto sum = slices_at<Axis>(sums, found.number_of(first), count);
+        switch (found.part_of(first)) {
+          case repeats::only: return eval_into(to, to + from);
+          case repeats::first: return eval_into(sum, to + from);
+          case repeats::middle: return eval_into(sum, sum + from);
+          case repeats::last: return eval_into(to, sum + from);
+        }
+      });
+}
+
 /// Calls `write(part of dest, part of source)` for each run of indices. The indices and the source
 /// are evaluated, the latter as `Value`, and checked first, so they may overlap `dest`, and an
-/// error leaves it alone.
+/// error leaves it alone. A `Value` that is wider than `dest` is for adding.
 template <int Given, class Value, class Dest, class Indices, class Source, class Write>
 void update_slices(std::string_view operation, Dest& dest, const Indices& indices,
                    const Source& source, Write write) {
@@ -50,14 +84,19 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
   shape[axis] = targets.size();
   tensor<Value, Dest::rank> values({operation}, shape);
   evaluator<this_isa>::assign(operation, values, source, {});
+  if (dest.size() == 0) return;
   const auto target = [&](index_t i) {
     return checked_index(operation, to_index(targets(i)), axis, dest.extent(axis));
   };
-  for (index_t first = 0, last = 1; first < targets.size() && dest.size() > 0; first = last++) {
-    while (last < targets.size() && target(last) == target(last - 1) + 1) ++last;
-    write(slices_at<axis>(dest, target(first), last - first),
-          slices_at<axis>(values, first, last - first));
+  if constexpr (!std::is_same_v<Value, element_t<Dest>>) {
+    const repeats found(operation, targets.size(), dest.extent(axis), target);
+    if (found.count() > 0) return add_repeated<axis>(operation, dest, target, values, found);
   }
+  for_each_run(
+      targets.size(), [&](index_t i) { return target(i) == target(i - 1) + 1; },
+      [&](index_t first, index_t count) {
+        write(slices_at<axis>(dest, target(first), count), slices_at<axis>(values, first, count));
+      });
 }
 
 }  // namespace WEFT_ISA
@@ -76,7 +115,7 @@ void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
   }
 }
 
-/// As `index_copy`, but adds. An index that repeats adds each time.
+/// As `index_copy`, but adds. An index that repeats adds each time, and its sum is rounded once.
 template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
 void index_add(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {

@@ -81,19 +81,48 @@ inline void run_check(context& ctx, call& c, const access& indices, const extent
   ctx.checks.add(check);
 }
 
+/// Index `k`, counted from the front of an axis of this size.
+inline value target_at(const access& indices, value k, value size) {
+  const value index = convert(dtype::i32, indices.read({{k}}));
+  return select(index < 0, index + size, index);
+}
+
+/// For each index, where in the list it first occurs.
+inline place first_occurrences(const context& ctx, const place& indices, index_t extent) {
+  place firsts = ctx.fresh(dtype::i32, indices.shape);
+  call c(ctx.device, ctx.operation, "find_repeats");
+  const number size = c.argument(extent);
+  const access targets = c.bind(indices);
+  const access out = c.bind(firsts, true);
+  c.run_each(indices.shape[0], indices.shape[0] + 1, [&](builder& b, value k) {
+    const value wanted = target_at(targets, k, size(b));
+    const value first = b.variable(k);
+    b.loop(b.whole(0), k, 1, [&](value j) {
+      const value is_same = equal(target_at(targets, j, size(b)), wanted);
+      b.set(first, at_most(b.get(first), select(is_same, j, k)));
+    });
+    out.write({{k}}, b.get(first));
+  });
+  return firsts;
+}
+
 /// `index_copy` and `index_add`. One thread goes through all the indices in order, for one element
-/// of a slice, so repeated indices give the same result as on the CPU.
+/// of a slice, so repeated indices give the same result as on the CPU. Values that are wider than
+/// `to` keep each unrounded sum in the place of its first term.
 inline void run_scatter(context& ctx, const place& to, int axis, const place& indices,
                         const place& values, bool adds) {
   call checker(ctx.device, ctx.operation, "check_indices");
   run_check(ctx, checker, checker.bind(indices), indices.shape, ctx.operation,
             {role::take, axis, true}, to.shape[axis]);
+  const bool keeps_sums = values.type != to.type;
+  const place firsts = keeps_sums ? first_occurrences(ctx, indices, to.shape[axis]) : place{};
   call c(ctx.device, ctx.operation, adds ? "index_add" : "index_copy");
   const axis_set others = ~axis_bit(c.choose(axis));
   const space shape = c.arguments(values.shape);
   const number size = c.argument(to.shape[axis]);
   const access targets = c.bind(indices);
-  const access source = c.bind(values);
+  const access source = c.bind(values, c.choose(keeps_sums));
+  const access first_of = keeps_sums ? c.bind(firsts) : access{};
   const sink out = ctx.bind_sink(c, to);
   c.run_each(to.shape.count(others), values.shape[axis] + 1, [&](builder& b, value i) {
     coordinates at = shape.locate(i, others);
@@ -101,10 +130,18 @@ inline void run_scatter(context& ctx, const place& to, int axis, const place& in
       b.loop(b.whole(0), shape.sizes[axis](b), 1, [&](value k) {
         at[axis] = k;
         const value x = source.read(at);
-        const value index = convert(dtype::i32, targets.read({{k}}));
-        at[axis] = select(index < 0, index + size(b), index);
-        const dtype lanes = lane_type(to.type);
-        out.to.write(at, adds ? convert(lanes, out.to.read(at)) + convert(lanes, x) : x);
+        coordinates of_sum = at;
+        at[axis] = target_at(targets, k, size(b));
+        if (!adds) return out.to.write(at, x);
+        const dtype lanes = lane_type(values.type);
+        value before = convert(lanes, out.to.read(at));
+        if (keeps_sums) {
+          of_sum[axis] = first_of.read({{k}});
+          before = select(equal(of_sum[axis], k), before, source.read(of_sum));
+        }
+        const value sum = before + convert(lanes, x);
+        if (keeps_sums) source.write(of_sum, sum);
+        out.to.write(at, sum);
       });
     });
   });

@@ -163,9 +163,11 @@ inline void execute(std::string_view operation, const formula& f, const place& d
   device->submit();
 }
 
-/// The indices and the values are evaluated first, so they may overlap `dest`.
+/// The indices and the values are evaluated first, so they may overlap `dest`. If it `adds`,
+/// the values and their sums have the type `addend`.
 inline void update_by_index(std::string_view operation, const place& dest, int axis,
-                            const formula& indices, const formula& values, bool adds) {
+                            const formula& indices, const formula& values, bool adds,
+                            dtype addend) {
   const std::shared_ptr<backend> device = device_of(operation, indices, dest.buffer);
   device_of(operation, values, dest.buffer);
   if (dest.buffer == nullptr) fail<device_error>(operation, {"the destination is on no device"});
@@ -179,7 +181,7 @@ inline void update_by_index(std::string_view operation, const place& dest, int a
   shape.sizes[axis] = targets.shape[0];
   const extents given = second.shape_at(values.steps->nodes.size - 1);
   check_broadcasts_to(operation, given.sizes.begin(), given.rank, shape.sizes.begin(), shape.rank);
-  const place slices = second.fresh(dest.type, shape);
+  const place slices = second.fresh(adds ? addend : dest.type, shape);
   first.run(targets);
   second.checks = first.checks;
   second.run(slices);

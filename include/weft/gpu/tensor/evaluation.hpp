@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <weft/eval/index_update.hpp>
 #include <weft/gpu/tensor/device_tensor.hpp>
 
 namespace weft {
@@ -75,7 +76,8 @@ struct detail::device_evaluator {
       const auto& tree = detail::to_node(held);
       accel::update_by_index(operation, accel::place_of(dest), resolve_axis(Axis, rank_of<Dest>),
                              accel::traced_for<Indices>(indices),
-                             accel::traced_for<decltype(tree)>(tree), adds);
+                             accel::traced_for<decltype(tree)>(tree), adds,
+                             dtype_of<addend_t<Dest, Source>>);
     }
   }
 };
