@@ -59,6 +59,7 @@ foreach(mode cpu codegen vulkan vulkan-least cuda random-vulkan random-vulkan-le
 endforeach()
 add_gpu_test(cuda-stand-in $<TARGET_FILE:gpu_stand_in_driver>)
 add_gpu_test(random-cuda-stand-in $<TARGET_FILE:gpu_stand_in_driver>)
+add_gpu_test(inexact-division $<TARGET_FILE:gpu_stand_in_driver>)
 add_gpu_test(spirv-val ${WEFT_SPIRV_VAL})
 add_gpu_test(ptxas ${WEFT_PTXAS})
 add_gpu_test(metal-shim ${WEFT_CLANG})

@@ -176,6 +176,7 @@ class conformance {
       #formula, formula, a.known, b.known, [](double x, double y) { return exact; }, __VA_ARGS__)
     BINARY(pow(a.held, b.held), std::pow(x, y), 0);
     BINARY(atan2(a.held, b.held), std::atan2(x, y), 0);
+    BINARY(a.held / b.held, x / y, 0);
     BINARY(-(a.held - b.held), -(x - y), 0);
     BINARY(maximum(a.held, b.held), x != x || x > y ? x : y, 1e-50);
     BINARY(a.held <= b.held, x <= y ? 1.0 : 0.0, 0);
@@ -204,8 +205,12 @@ class conformance {
     equals(0, cast<std::int64_t>(whole.held) * 3'000'000'000 / 1'000'000'000 > 20,
            {{6}, {1, 0, 1, 0, 0, 0}});
     // From Python's `%`, which is exact.
-    equals(0, remainder(given({7.5, -7.5, 1e20, 3}, 4).held, given({2, 2, -0.3, inf}, 4).held),
-           {{4}, {1.5, 0.5, -0.25071877241134644, 3}});
+    const auto dividends = given({7.5, -7.5, 1e20, 3, 41, 0x3p126, 0x1p25 * 41}, 7);
+    const auto divisors = given({2, 2, -0.3, inf, 41, 0x1p127, 41}, 7);
+    equals(0, remainder(dividends.held, divisors.held),
+           {{7}, {1.5, 0.5, -0.25071877241134644, 3, 0, 0x1p126, 0}});
+    equals(0, floor_divide(dividends.held, abs(divisors.held)),
+           {{7}, {3, -4, 1e20F / 0.3F, 0, 1, 1, 0x1p25}});
     equals(0, whole.held > given<std::uint64_t>({3}, 1).held, {{6}, {1, 0, 1, 0, 1, 0}});
     equals(0, pow(by.held, 3), {{6}, {8, 8, -8, -8, 0, -1}});
     if (!place_.has_double) return;
@@ -313,6 +318,30 @@ class conformance {
     equals(0, table.held, {{3, 2}, {7, 8, 1, 1, 9, 10}});
     index_add(table.held, ids.held, table.held);
     equals(0, table.held, {{3, 2}, {8, 9, 1, 1, 25, 28}});
+    sums_by_index();
+  }
+
+  /// `index_add` rounds neither the source nor a sum that is still growing.
+  void sums_by_index() {
+    auto rows = given<weft::bf16>({0, 0, 8, 16, 1, 2}, 3, 2);
+    reference::numbers ids(1003, -3);
+    ids[0] = ids[500] = 0;
+    ids[1] = 1;
+    ids[2] = ids[1002] = 2;
+    index_add(rows.held, given<int>(ids, 1003).held, given<weft::bf16>({1, 2}, 1, 2).held);
+    equals(0, rows.held, {{3, 2}, {1000, 2000, 9, 18, 3, 6}});
+
+    auto halves = given<weft::f16>({2048, 2048, 1}, 3);
+    const auto at = given<int>({0, 1, 1}, 3);
+    index_add(halves.held, at.held, given({1.0004, 0.75, 0.75}, 3).held);
+    equals(0, halves.held, {{3}, {2050, 2050, 1}});
+    if (!place_.has_double) return;
+    halves = given<weft::f16>({2048, 2048, 1}, 3);
+    index_add(halves.held, at.held, given<double>({3 - 0x1p-30, 1, 0x1p-30}, 3).held);
+    equals(0, halves.held, {{3}, {2050, 2050, 1}});
+    auto singles = given({0, 0x1p24, 1}, 3);
+    index_add(singles.held, at.held, given<double>({3.75, 0.75, 0.75}, 3).held);
+    equals(0, singles.held, {{3}, {3.75, 0x1p24 + 2, 1}});
   }
 
   void networks() {

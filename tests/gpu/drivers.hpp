@@ -108,9 +108,20 @@ inline void check_stand_in(const std::string& driver) {
   const auto held = device.empty<float>(12 << 20);
   expect_error<device_error>("stand-in 0 is out of memory", [&] { device.empty<float>(10 << 20); });
   expect_error<device_error>("lacks a feature: compute capability 8, not 7", [&] { open(1); });
-  expect_error<device_error>("there is no device 3", [&] { open(3); });
+  expect_error<device_error>("there is no device 4", [&] { open(4); });
   expect_error<device_error>("the device is lost: CUDA_ERROR_LAUNCH_FAILED",
                              [&] { to_host(open(2).zeros<float>(3)); });
+}
+
+/// The suite on a device that divides as a Vulkan driver may, and gets the code that one would.
+inline void check_inexact_division(const std::string& driver) {
+  const auto as_vulkan = [](gpu::target& on) {
+    on.divides_by_any_size = gpu::target::vulkan().divides_by_any_size;
+  };
+  const gpu::cuda_device device({3, as_vulkan, driver, {}});
+  const auto x = device.upload(tensor<float, 1>{41});
+  expect((x / x).item() < 1, "41 * (1 / 41) is below 1");
+  conformance<on_device>({device, true}).operations();
 }
 
 #if __has_include(<vulkan/vulkan_core.h>)

@@ -16,6 +16,7 @@ int main(int count, char** arguments) {
   if (mode == "vulkan" || mode == "vulkan-least") check_vulkan(mode != "vulkan");
   if (mode == "cuda") check_cuda();
   if (mode == "cuda-stand-in") check_stand_in(tool);
+  if (mode == "inexact-division") check_inexact_division(tool);
   if (mode == "random-vulkan") check_random_cases(open_vulkan(false));
   if (mode == "random-vulkan-least") check_random_cases(open_vulkan(true));
   if (mode == "random-cuda") check_random_cases(open_cuda());

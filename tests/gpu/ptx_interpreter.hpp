@@ -16,6 +16,9 @@
 
 namespace ptx {
 
+/// Makes `x / y` into `x * (1 / y)`, as a Vulkan driver may.
+inline bool divides_by_reciprocal = false;
+
 using word = std::uint64_t;
 /// Whether some bytes of global memory exist.
 using bounds = std::function<bool(word address, word bytes)>;
@@ -212,13 +215,19 @@ class program {
            (std::signbit(x) ? 0x8000 : 0);
   }
 
+  /// Rounded, and flushed if it is subnormal.
+  static double reciprocal(double x, type t) {
+    if (t.bits == 64) return std::abs(x) > 0x1p1022 ? std::copysign(0.0, x) : 1 / x;
+    return std::abs(x) > 0x1p126 ? std::copysign(0.0, x) : static_cast<float>(1 / x);
+  }
+
   static word on_reals(const step& s, double a, double b, double c) {
     const bool is_nan = s.passes_nan && (std::isnan(a) || std::isnan(b));
     switch (s.what) {
       case kind::add: return rounded(a + b, s.to);
       case kind::sub: return rounded(a - b, s.to);
       case kind::mul: return rounded(a * b, s.to);
-      case kind::div: return rounded(a / b, s.to);
+      case kind::div: return rounded(divides_by_reciprocal ? a * reciprocal(b, s.to) : a / b, s.to);
       case kind::neg: return rounded(-a, s.to);
       case kind::sqrt: return rounded(std::sqrt(a), s.to);
       case kind::abs: return rounded(std::abs(a), s.to);

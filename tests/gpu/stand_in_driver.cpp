@@ -1,6 +1,6 @@
 // Stands in for the CUDA driver and cuBLAS, on the PTX interpreter. Device 0 has 64 MiB, device 1
-// is too old, and device 2 is lost at its first launch. Where the toolkit's header is installed,
-// the compiler checks the driver's functions against it.
+// is too old, device 2 is lost at its first launch, and device 3 divides by reciprocals. Where
+// the toolkit's header is installed, the compiler checks the driver's functions against it.
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -42,7 +42,7 @@ namespace {
 std::mutex mutex;
 std::map<ptx::word, ptx::word> allocations;
 ptx::word allocated = 0;
-CUctx_st contexts[3] = {{}, {}, {true}};
+CUctx_st contexts[4] = {{}, {}, {true}, {}};
 thread_local std::vector<CUcontext> current;
 
 bool exists(ptx::word address, ptx::word bytes) {
@@ -89,7 +89,7 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
   return answer(name,
                 error == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : "another error");
 }
-CUresult cuDeviceGetCount(int* count) { return answer(count, 3); }
+CUresult cuDeviceGetCount(int* count) { return answer(count, 4); }
 CUresult cuDeviceGet(CUdevice* device, int index) { return answer(device, index); }
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
   std::snprintf(name, static_cast<std::size_t>(size), "stand-in %d", device);
@@ -163,6 +163,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y,
   }
   return in_context([&] {
     current.back()->is_lost = current.back()->is_doomed;
+    ptx::divides_by_reciprocal = current.back() == &contexts[3];
     function->code.run(groups, parameters, exists);
   });
 }

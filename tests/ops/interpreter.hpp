@@ -44,10 +44,17 @@ word with_type(dtype type, F f) {
   }
 }
 
+/// Stands in for the division of floating lanes. What it gives is rounded to their type.
+using division = double (*)(double a, double b, dtype type);
+
 /// A step whose operands are of type `T`.
 template <class T>
-word compute(const instruction& step, T a, T b, T c) {
+word compute(const instruction& step, T a, T b, T c, division divide) {
   using W = samples::wrapping_t<T>;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (step.what == primitive::divide && divide != nullptr)
+      return pack(static_cast<T>(divide(a, b, step.type)));
+  }
   switch (step.what) {
     case primitive::add: return pack(static_cast<W>(a) + static_cast<W>(b));
     case primitive::subtract: return pack(static_cast<W>(a) - static_cast<W>(b));
@@ -83,8 +90,8 @@ word compute(const instruction& step, T a, T b, T c) {
 }
 
 /// The value of instruction `result`.
-inline word run(const std::vector<instruction>& steps, int result,
-                const std::vector<word>& inputs) {
+inline word run(const std::vector<instruction>& steps, int result, const std::vector<word>& inputs,
+                division divide = nullptr) {
   std::vector<word> values;
   const auto value = [&](int id) { return id < 0 ? 0 : values.at(static_cast<std::size_t>(id)); };
   const auto execute = [&](const instruction& step) {
@@ -102,7 +109,7 @@ inline word run(const std::vector<instruction>& steps, int result,
       case primitive::select: return a != 0 ? b : c;
       default:
         return with_type(steps[static_cast<std::size_t>(step.operands[0])].type, [&]<class T>(T) {
-          return compute(step, unpack<T>(a), unpack<T>(b), unpack<T>(c));
+          return compute(step, unpack<T>(a), unpack<T>(b), unpack<T>(c), divide);
         });
     }
   };

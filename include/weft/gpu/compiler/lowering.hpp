@@ -84,6 +84,20 @@ inline value exact_fma(value a, value b, value c) {
   return select(is_finite(rest) & ~equal(rest, 0), sum + rest, sum);
 }
 
+/// A driver that multiplies by a reciprocal needs that to be a normal number. Scaling both operands
+/// by a power of two makes it one.
+inline value real_quotient(value x, value y) {
+  builder& b = *x.owner;
+  if (b.target().divides_by_any_size) return x / y;
+  const bool is_single = x.type() == dtype::f32;
+  const auto power = [&](int n) { return b.real(std::ldexp(1.0, n), x.type()); };
+  const int limit = is_single ? 126 : 1022;
+  const value size = unary(op::abs, y);
+  const value scale =
+      select(power(limit) < size, power(-2), select(size < power(-limit), power(53), 1));
+  return (x * scale) / (y * scale);
+}
+
 /// Rounds towards zero, and gives 0 for a divisor of 0.
 inline value integer_quotient(value a, value b) {
   const value by_zero = equal(b, 0);
@@ -129,7 +143,8 @@ inline value lower(builder& b, const instruction& step, value x, value y, value 
     case primitive::add: return x + y;
     case primitive::subtract: return x - y;
     case primitive::multiply: return x * y;
-    case primitive::divide: return is_real(step.type) ? x / y : integer_quotient(x, y);
+    case primitive::divide:
+      return is_real(step.type) ? real_quotient(x, y) : integer_quotient(x, y);
     case primitive::negate: return -x;
     case primitive::fma: return exact_fma(x, y, z);
     case primitive::sqrt: return unary(op::sqrt, x);
@@ -228,6 +243,17 @@ inline value load_element(int buffer, dtype type, value index) {
   }
   const value lanes = bits_as(dtype::i32, raw);
   return is_signed_integer(type) ? lanes << (32 - bits) >> (32 - bits) : lanes;
+}
+
+/// A `double` as the `float` with an odd last bit, if it is not one exactly. Rounding that again,
+/// to 16 bits, gives what rounding once would.
+inline value rounded_to_odd(value x) {
+  const value nearest = convert(dtype::f32, x);
+  const value size = unary(op::abs, x);
+  const value kept = convert(dtype::f64, unary(op::abs, nearest));
+  const value bits = bits_as(dtype::u32, nearest);
+  return bits_as(dtype::f32,
+                 select(size < kept, (bits - 1) | 1, select(kept < size, bits | 1, bits)));
 }
 
 inline void store_element(int buffer, dtype type, value index, value x) {

@@ -31,6 +31,8 @@ struct target {
   index_t max_buffer_bytes = index_t{1} << 34;
   /// How often one thread may repeat loops, where the driver cuts them short.
   index_t max_loop_trips = index_t{1} << 62;
+  /// Whether `/` holds for the largest and the smallest divisors. If not, they are scaled first.
+  bool divides_by_any_size = false;
 
   static constexpr target vulkan() { return {}; }
 
@@ -42,7 +44,8 @@ struct target {
             .subgroup_size = 32,
             .max_buffers = 128,
             .max_argument_words = 760,
-            .max_shared_bytes = 49152};
+            .max_shared_bytes = 49152,
+            .divides_by_any_size = true};
   }
 
   /// Apple's own GPUs.

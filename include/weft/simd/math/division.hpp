@@ -1,10 +1,17 @@
 // floor_divide and remainder, as in Python: the remainder has the sign of the divisor.
 #pragma once
 
-#include <weft/simd/math/common.hpp>
+#include <weft/simd/math/inexact_division.hpp>
+#include <weft/simd/types.hpp>
 
 namespace weft::detail::math {
 inline namespace WEFT_ISA {
+
+/// A CPU rounds every quotient correctly. A trace may run on a GPU that does not.
+template <class V>
+inline constexpr bool divides_exactly = false;
+template <class T, int N>
+inline constexpr bool divides_exactly<simd::vec<T, N>> = true;
 
 /// The exact remainder of two sizes, by long division in digits of nearly a whole significand.
 template <class V>
@@ -43,12 +50,24 @@ struct division {
 
 template <class V>
 WEFT_INLINE division<V> divide_reals(const V& a, const V& b) {
-  const V truncated = simd::flip_sign(exact_remainder(abs(a), abs(b)), a);
+  V truncated;
+  V towards_zero;
+  V plain;  // Has the sign of `a / b`, and its value where `b` is 0.
+  if constexpr (divides_exactly<V>) {
+    truncated = simd::flip_sign(exact_remainder(abs(a), abs(b)), a);
+    towards_zero = (a - truncated) / b;
+    plain = a / b;
+  } else {
+    truncated = simd::flip_sign(refined_remainder(abs(a), abs(b)), a);
+    const V multiple = a - truncated;
+    const V size = select(abs(multiple) > 0, refined_quotient(abs(multiple), abs(b)), multiple);
+    towards_zero = simd::flip_sign(simd::flip_sign(size, a), b);
+    plain = simd::flip_sign(select(b == 0, a * format_of<V>::infinity, a), b);
+  }
   const auto adjust = (truncated != 0) & ((truncated < 0) ^ (b < 0));
-  const V near_whole = (a - truncated) / b - select(adjust, V(1), 0);
+  const V near_whole = towards_zero - select(adjust, V(1), 0);
   const V below = simd::floor(near_whole);
   const V whole = select(near_whole - below > format_of<V>::either(0.5, 0.5), below + 1, below);
-  const V plain = a / b;
   return {select(b == 0, plain, simd::copysign(whole, plain)),
           simd::copysign(select(adjust, truncated + b, truncated), b)};
 }
