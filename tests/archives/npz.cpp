@@ -71,6 +71,32 @@ TEST_CASE("npz: tensors, views and expressions come back, stored or deflated") {
   CHECK(at.entries() == 1);
 }
 
+TEST_CASE("npz: a member of a type that weft lacks can be asked about, and harms no other") {
+  const scratch at("x.npz");
+  // As in the files of SciPy's sparse matrices, whose "format" is text of rank 0.
+  const std::string text = "{'descr': '<U3', 'fortran_order': False, 'shape': ()}\n";
+  const std::string letters = little_endian('c', 4) + little_endian('s', 4) + little_endian('r', 4);
+  const float number = 5;
+  std::vector<detail::zip_content> members;
+  members.emplace_back("format.npy", "\x93NUMPY\1" + little_endian(text.size() << 8, 3) + text, 12,
+                       [&] {
+                         return detail::dense_elements{letters.data(), {}};
+                       });
+  members.emplace_back("data.npy", detail::write_npy_header(detail::dtype::f32, nullptr, 0), 4,
+                       [&] {
+                         return detail::dense_elements{&number, {}};
+                       });
+  detail::save_zip({"test", at.file}, members, true);
+
+  const npz_file file(at.file);
+  CHECK(file.names() == names{"format", "data"});
+  CHECK((!file.holds<float>("format") && !file.holds<double>("format")));
+  CHECK(file.shape("format").empty());
+  CHECK(file.element_type("format") == "text");
+  mentions(REFUSAL(file.get<double, 0>("format")), {"x.npz", "'format'", "it holds text,"});
+  CHECK(file.get<float, 0>("data").item() == 5);
+}
+
 TEST_CASE("npz: threads share a file") {
   const scratch at("x.npz");
   save_npz(at.file, {{"w", arange<float>(50'000)}}, {.compressed = true});

@@ -114,7 +114,9 @@ TEST_CASE("safetensors: empty metadata, unknown fields and types that weft lacks
   const safetensors_file file(at.file);
   CHECK(file.get<float, 0>("n").item() == -1);
   CHECK(file.element_type("small") == "F8_E4M3");
+  CHECK((file.shape("small") == sizes{1} && !file.holds<double>("small")));
   mentions(REFUSAL(file.get<float, 1>("small")), {"x.safetensors", "'small'", "F8_E4M3"});
+  mentions(REFUSAL(file.view<double, 1>("small")), {"'small'", "it holds 8-bit floats"});
 }
 
 TEST_CASE("safetensors: a view, and a formula of it, outlive the file object") {

@@ -77,6 +77,30 @@ TEST_CASE("npy: a missing, cut or damaged file is an io_error") {
   CHECK_THAT(error(), ContainsSubstring("git lfs pull"));
 }
 
+TEST_CASE("npy: a type that weft lacks has a shape, and is refused in words") {
+  const files::scratch at("x.npy");
+  const std::pair<std::string, std::string> types[] = {
+      {"'<f16'", "long double"},
+      {"'<U3'", "text"},
+      {"'|S3'", "text, as bytes"},
+      {"'>c32'", "complex numbers"},
+      {"'|O'", "Python objects"},
+      {"'<M8[ns]'", "dates"},
+      {"'<m8[D]'", "time spans"},
+      {"'|V2'", "raw bytes"},
+      {R"([('a]\'"', '<i2', (2,)), ("b'", [('c', '|u1')])])", "records"},
+      {"'<i3'", "unknown elements '<i3'"}};
+  for (const auto& type : types) {
+    at.write(npy_with("{'descr': " + type.first + ", 'fortran_order': False, 'shape': (2,)}"));
+    CHECK(npy_shape(at.file) == reference::integers{2});
+    const std::string wanted = "x.npy': it holds " + type.second + ", for which weft has no type";
+    CHECK_THAT(IO_ERROR(load_npy<double, 1>(at.file)), EndsWith(wanted));
+    CHECK_THAT(IO_ERROR(load_npy<float, 2>(at.file)), EndsWith(wanted));
+  }
+  at.write(npy_with("{'descr': [('a', [('b', '<i2')]), 'fortran_order': False, 'shape': (2,)}"));
+  CHECK_THAT(IO_ERROR(npy_shape(at.file)), EndsWith("expected ']'"));
+}
+
 TEST_CASE("npy: a change to any byte of the header loads, or is an io_error") {
   const files::scratch at("x.npy");
   const std::string whole = npy_with(good_header);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <weft/io/file.hpp>
+#include <weft/io/foreign_types.hpp>
 #include <weft/io/guess_format.hpp>
 #include <weft/io/stored_array.hpp>
 
@@ -78,15 +79,20 @@ class npy_dictionary {
 
   std::string_view quoted() {
     const char quote = accept("'") ? '\'' : accept("\"") ? '"' : '\0';
-    const std::size_t end = rest_.find(quote);
-    if (quote == '\0' || end == std::string_view::npos) damaged("a string");
+    std::size_t end = 0;
+    while (end < rest_.size() && rest_[end] != quote) end += rest_[end] == '\\' ? 2U : 1U;
+    if (quote == '\0' || end >= rest_.size()) damaged("a string");
     const std::string_view text = rest_.substr(0, end);
     rest_.remove_prefix(end + 1);
     return text;
   }
 
   void parse_type(stored_array& header) {
-    if (comes("[")) name_.refuse({"it holds records with named fields, not numbers"});
+    header.foreign.clear();
+    if (comes("[")) {
+      header.foreign = "records";
+      return skip_fields();
+    }
     std::string_view code = quoted();
     const std::string_view given = code;
     header.is_big_endian = code.starts_with(">");
@@ -95,11 +101,22 @@ class npy_dictionary {
       header.type = static_cast<dtype>(i);
       if (code == npy_code(header.type) || (code == "?" && header.type == dtype::boolean)) return;
     }
-    name_.refuse({"it holds ",
-                  code.starts_with("O")   ? "pickled Python objects"
-                  : code.starts_with("c") ? "complex numbers"
-                                          : "elements",
-                  " of type ", excerpt(given), ", which weft does not have"});
+    header.foreign = words_for_npy_type(code);
+    if (header.foreign == unknown_elements) append(header.foreign, {" ", excerpt(given)});
+  }
+
+  /// The list of a record's fields, which may be records too.
+  void skip_fields() {
+    index_t depth = 0;
+    do {
+      if (comes("'") || comes("\"")) {
+        quoted();
+        continue;
+      }
+      if (rest_.empty()) damaged("']'");
+      depth += rest_[0] == '[' ? 1 : rest_[0] == ']' ? -1 : 0;
+      rest_.remove_prefix(1);
+    } while (depth > 0);
   }
 
   std::vector<index_t> parse_shape() {
@@ -124,7 +141,8 @@ class npy_dictionary {
   std::string_view rest_;
 };
 
-/// Leaves `in` at the first element, and makes sure that all the elements are there.
+/// Leaves `in` at the first element, and makes sure that all the elements are there, if weft can
+/// read them.
 template <class Input>
 stored_array read_npy_header(Input& in) {
   const std::string head = read_text(in, lesser(in.left(), 8));
@@ -143,7 +161,7 @@ stored_array read_npy_header(Input& in) {
   const std::string text = read_text(in, length);
   stored_array header = npy_dictionary(in.name, text).parse();
   const index_t bytes = header.checked_bytes(in.name);
-  if (bytes > in.left()) {
+  if (header.has_weft_type() && bytes > in.left()) {
     in.name.refuse({"it is cut off: ", header.describe(), " needs ", bytes, " bytes, and ",
                     in.left(), " are there"});
   }

@@ -51,15 +51,16 @@ class npz_file {
   bool contains(std::string_view name) const { return members_.contains(name); }
   std::vector<index_t> shape(std::string_view name) const { return header_of(name).shape; }
 
-  /// Such as "float", "f16" or "int64".
+  /// Such as "float", "f16" or "int64". For a type that weft lacks, words such as "text".
   std::string element_type(std::string_view name) const {
-    return std::string(detail::name_of(header_of(name).type));
+    const detail::stored_array array = header_of(name);
+    return array.has_weft_type() ? std::string(detail::name_of(array.type)) : array.foreign;
   }
 
   /// Whether the elements are stored as `T`.
   template <element T>
   bool holds(std::string_view name) const {
-    return header_of(name).type == detail::dtype_of<T>;
+    return header_of(name).holds(detail::dtype_of<T>);
   }
 
   /// A copy, converted as `load_npy` converts. A wrong checksum is an `io_error`.

@@ -51,13 +51,14 @@ class safetensors_file {
   /// Such as "float", "bf16" or "int64". For a type that weft lacks, the file's word: "F8_E4M3".
   std::string element_type(std::string_view name) const {
     const detail::safetensors_entry& stored = find(name).stored;
-    return stored.has_weft_type() ? std::string(detail::name_of(stored.array.type)) : stored.code;
+    return stored.array.has_weft_type() ? std::string(detail::name_of(stored.array.type))
+                                        : stored.code;
   }
 
   /// Whether the elements are stored as `T`, as `view` requires.
   template <element T>
   bool holds(std::string_view name) const {
-    return find(name).stored.code == detail::safetensors_code(detail::dtype_of<T>);
+    return find(name).stored.array.holds(detail::dtype_of<T>);
   }
 
   /// Of a sharded model: the index's and the shards' together.
@@ -66,7 +67,7 @@ class safetensors_file {
   /// A copy, converted as `load_npy` converts. It leaves none of the file's pages resident.
   template <element T, std::size_t Rank>
   tensor<T, Rank> get(std::string_view name) const {
-    const entry& found = find_readable(name);
+    const entry& found = find(name);
     detail::mapped_input in(found.name, *found.bytes);
     return detail::read_array<T, Rank>(in, found.stored.array);
   }
@@ -75,7 +76,7 @@ class safetensors_file {
   /// Their pages stop being resident when the last view of them goes. Misaligned ones are copied.
   template <element T, std::size_t Rank>
   tensor_view<const T, Rank> view(std::string_view name) const {
-    const entry& found = find_readable(name);
+    const entry& found = find(name);
     const detail::stored_array& array = found.stored.array;
     const detail::shape_t<Rank> sizes = array.checked_shape<Rank>(found.name);
     if (array.type != detail::dtype_of<T>) {
@@ -145,15 +146,6 @@ class safetensors_file {
     const auto found = entries_.find(name);
     if (found == entries_.end()) detail::refuse_missing(file_, name, names());
     return found->second;
-  }
-
-  const entry& find_readable(std::string_view name) const {
-    const entry& found = find(name);
-    if (!found.stored.has_weft_type()) {
-      found.name.refuse({"it holds elements of type ", detail::excerpt(found.stored.code),
-                         ", which weft does not have"});
-    }
-    return found;
   }
 
   detail::file_name file_;

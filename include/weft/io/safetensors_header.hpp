@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/io/foreign_types.hpp>
 #include <weft/io/guess_format.hpp>
 #include <weft/io/json.hpp>
 #include <weft/io/stored_array.hpp>
@@ -28,11 +29,19 @@ constexpr std::string_view safetensors_code(dtype type) {
 
 struct safetensors_entry {
   std::string code;
-  stored_array array;            ///< Its type means nothing unless `has_weft_type`.
+  stored_array array;
   std::vector<index_t> offsets;  ///< The start and the end, counted from the header's end.
   bool has_shape = false;
 
-  bool has_weft_type() const { return code == safetensors_code(array.type); }
+  void set_type(std::string_view given) {
+    code = given;
+    array.foreign.clear();
+    for (int i = 0; i <= static_cast<int>(dtype::f64); ++i) {
+      array.type = static_cast<dtype>(i);
+      if (code == safetensors_code(array.type)) return;
+    }
+    array.foreign = join({words_for_safetensors_type(code), " ", excerpt(code)});
+  }
 };
 
 struct safetensors_header {
@@ -70,9 +79,7 @@ class safetensors_header_builder {
   static bool add_field(safetensors_entry& entry, const json_path& path, const json_item& item) {
     if (path.size() == 1) return item.kind == json_kind::object;
     if (path[1] == "dtype") {
-      entry.code = item.text;
-      for (int i = 0; i <= static_cast<int>(dtype::f64) && !entry.has_weft_type(); ++i)
-        entry.array.type = static_cast<dtype>(i);
+      entry.set_type(item.text);
       return item.kind == json_kind::string;
     }
     const bool is_shape = path[1] == "shape";
@@ -99,7 +106,7 @@ inline void check_entry(const file_name& name, const safetensors_entry& entry, i
                  last, " of the data, and ", data_bytes, " are there"});
   }
   const index_t bytes = entry.array.checked_bytes(name);
-  if (entry.has_weft_type() && bytes != last - first) {
+  if (entry.array.has_weft_type() && bytes != last - first) {
     name.refuse(
         {entry.array.describe(), " needs ", bytes, " bytes, and its offsets span ", last - first});
   }

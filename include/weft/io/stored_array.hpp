@@ -22,7 +22,11 @@ struct stored_array {
   bool is_big_endian = false;
   bool is_column_major = false;
   std::vector<index_t> shape;
+  /// What the elements are, in words, if weft has no such type. `type` then means nothing.
+  std::string foreign{};
 
+  bool has_weft_type() const { return foreign.empty(); }
+  bool holds(dtype wanted) const { return has_weft_type() && type == wanted; }
   int rank() const { return static_cast<int>(shape.size()); }
   std::string describe() const { return join({name_of(type), " ", {shape.data(), rank()}}); }
 
@@ -31,8 +35,10 @@ struct stored_array {
     return count_of(shape.data(), rank()) * bytes_of(type);
   }
 
+  /// Of the tensor that these elements are to become.
   template <std::size_t Rank>
   shape_t<Rank> checked_shape(const file_name& name) const {
+    if (!has_weft_type()) name.refuse({"it holds ", foreign, ", for which weft has no type"});
     if (shape.size() != Rank) {
       name.refuse({"it holds ", describe(), ", which does not have rank ", Rank});
     }
