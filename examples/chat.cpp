@@ -1,6 +1,7 @@
 // Answers a question with SmolLM2, always taking the likeliest token.
 //
 //   ./run example chat "What is the capital of France?" [--bits 8]
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <iostream>
@@ -21,7 +22,9 @@ double seconds_now() {
 template <class Weights>
 void answer(const std::filesystem::path& folder, const std::string& question, int most_tokens) {
   const tokenizer words(folder / "tokenizer.json");
-  const std::int32_t end = words.id_of("<|im_end|>");
+  models::check_chat_template(folder);
+  std::vector<std::int32_t> ends = models::closing_tokens(folder);
+  ends.push_back(words.id_of("<|im_end|>"));
   const std::vector<std::int32_t> prompt = words.encode(
       "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n<|im_start|>user\n" + question +
       "<|im_end|>\n<|im_start|>assistant\n");
@@ -31,7 +34,7 @@ void answer(const std::filesystem::path& folder, const std::string& question, in
   std::int32_t token = model.predict(view(prompt));
   const double prompted = seconds_now();
   int count = 0;
-  for (; count < most_tokens && token != end; ++count) {
+  for (; count < most_tokens && std::count(ends.begin(), ends.end(), token) == 0; ++count) {
     std::cout << words.decode(token) << std::flush;
     token = model.predict(view(&token, 1));
   }

@@ -1,7 +1,7 @@
 // Names what a picture shows, with ResNet-18.
 //
 //   ./run example classify photo.jpg
-#include <array>
+#include <algorithm>
 #include <cstdio>
 #include <iostream>
 #include <optional>
@@ -16,13 +16,9 @@ using namespace weft;
 namespace {
 
 /// The picture as the model was shown pictures in training: `[1, 3, side, side]`.
-tensor<float, 4> prepared(const std::string& path, const config_file& config) {
-  const auto side = config.get<int>("pretrained_cfg/input_size/1");
-  const auto enlarged = static_cast<int>(side / config.get<double>("pretrained_cfg/crop_pct"));
-  const auto centre = config.get<std::array<float, 3>>("pretrained_cfg/mean");
-  const auto spread = config.get<std::array<float, 3>>("pretrained_cfg/std");
-  const auto pixels = resize_and_crop(read_image(path), enlarged, side);
-  return unsqueeze<0>(permute<2, 0, 1>((pixels / 255.0 - view(centre)) / view(spread)));
+tensor<float, 4> prepared(const std::string& path, const models::picture_settings& as) {
+  const auto pixels = resize_and_crop(read_image(path), as.enlarged, as.side);
+  return unsqueeze<0>(permute<2, 0, 1>((pixels / 255.0 - view(as.centre)) / view(as.spread)));
 }
 
 }  // namespace
@@ -39,14 +35,14 @@ int main(int argc, char** argv) try {
 
   const config_file config(std::filesystem::path(folder) / "config.json");
   const config_file names = labels.empty() ? config : config_file(labels);
-  const auto input = prepared(picture, config);
-  const auto [chances, classes] =
-      top_k<0>(softmax(slice(models::resnet(folder).logits(input), 0)), 5);
+  const auto input = prepared(picture, models::picture_settings(config));
+  const auto logits = slice(models::resnet(folder).logits(input), 0);
+  const auto [chances, classes] = top_k<0>(softmax(logits), std::min<index_t>(5, logits.size()));
   for (index_t i = 0; i < classes.size(); ++i) {
     const std::string number = std::to_string(classes(i));
-    const std::string key = "id2label/" + number;
+    const auto own_name = config.get("label_names/" + number, "class " + number);
     std::printf("%5.1f%%  %s\n", 100 * chances(i),
-                (names.has(key) ? names.get<std::string>(key) : "class " + number).c_str());
+                names.get("id2label/" + number, own_name).c_str());
   }
 } catch (const std::exception& error) {
   std::cerr << "classify: " << error.what() << '\n';

@@ -17,10 +17,9 @@ using sentence = std::vector<std::int32_t>;
 namespace {
 
 constexpr index_t batch_size = 16;
-/// The model was trained on no more. A longer line keeps its beginning, and the closing token.
-constexpr index_t most_tokens = 256;
 
-sentence encoded(const tokenizer& words, const std::string& text) {
+/// A text that is longer than the model reads keeps its beginning, and the closing token.
+sentence encoded(const tokenizer& words, const std::string& text, index_t most_tokens) {
   sentence tokens = words.encode(text);
   if (std::ssize(tokens) > most_tokens)
     tokens.erase(tokens.begin() + most_tokens - 1, tokens.end() - 1);
@@ -37,7 +36,7 @@ tensor<std::int32_t, 2> padded(const std::vector<sentence>& all_lines,
   return tokens;
 }
 
-/// The cosine of the angle between each line and the query.
+/// The product of each line's vector with the query's: for most models, the cosine of their angle.
 tensor<float, 1> similarities(const models::bert& model, const std::vector<sentence>& lines,
                               const sentence& query) {
   const auto wanted = slice(model.embed(unsqueeze<0>(view(query))), 0);
@@ -72,11 +71,18 @@ int main(int argc, char** argv) try {
   const std::vector<text_line> lines = read_lines(file);
   if (lines.empty()) throw std::runtime_error("'" + file + "' has no text");
   const tokenizer words(std::filesystem::path(folder) / "tokenizer.json");
+  const models::bert model(folder);
+  if (!exists(std::filesystem::path(folder) / "modules.json"))
+    std::cerr
+        << "search: there is no modules.json, so the model is taken to be like all-MiniLM-L6-v2\n";
+  const models::sentence_settings& as = model.sentences();
   std::vector<sentence> sentences;
   sentences.reserve(lines.size());
-  for (const text_line& line : lines) sentences.push_back(encoded(words, line.text));
+  for (const text_line& line : lines)
+    sentences.push_back(encoded(words, as.document_prompt + line.text, as.most_tokens));
 
-  const auto scores = similarities(models::bert(folder), sentences, encoded(words, query));
+  const auto scores =
+      similarities(model, sentences, encoded(words, as.query_prompt + query, as.most_tokens));
   const auto [best, where] = top_k<0>(scores, std::min(count, scores.size()));
   for (index_t i = 0; i < best.size(); ++i) {
     const text_line& line = lines.at(static_cast<std::size_t>(where(i)));

@@ -1,4 +1,4 @@
-// The BERT encoder (Devlin et al., 2018), with the mean pooling of Sentence-BERT.
+// The BERT encoder (Devlin et al., 2018), with the pooling of Sentence-BERT.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,8 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/weft.hpp>
 
-#include "../support/config.hpp"
+#include "pooling.hpp"
+#include "settings/bert.hpp"
 
 namespace models {
 
@@ -37,28 +38,23 @@ class bert {
   /// Fills a row of tokens after its text has ended.
   static constexpr std::int32_t padding = -1;
 
-  explicit bert(const std::filesystem::path& folder) {
-    const config_file config(folder / "config.json");
-    config.require<std::string>("model_type", "bert");
-    config.require<std::string>("hidden_act", "gelu");
-    config.require<std::string>("position_embedding_type", "absolute");
-    heads_ = config.get<index_t>("num_attention_heads");
-    const double eps = config.get<double>("layer_norm_eps");
-
-    const safetensors_file file(folder / "model.safetensors");
+  explicit bert(const std::filesystem::path& folder) : sentences_(folder) {
+    const bert_settings settings(folder);
+    heads_ = settings.heads;
+    const safetensors_file file = settings.open_weights(folder);
     const auto dense_at = [&](const std::string& name) {
       return dense{pack(file.view<float, 2>(name + ".weight")), file.get<float, 1>(name + ".bias")};
     };
     const auto norm_at = [&](const std::string& name) {
       return norm{file.get<float, 1>(name + ".LayerNorm.weight"),
-                  file.get<float, 1>(name + ".LayerNorm.bias"), eps};
+                  file.get<float, 1>(name + ".LayerNorm.bias"), settings.eps};
     };
     words_ = file.get<float, 2>("embeddings.word_embeddings.weight");
     // Every token belongs to the first segment.
     positions_ = file.view<float, 2>("embeddings.position_embeddings.weight") +
                  slice(file.view<float, 2>("embeddings.token_type_embeddings.weight"), 0);
     embedding_norm_ = norm_at("embeddings");
-    for (int i = 0; i < config.get<int>("num_hidden_layers"); ++i) {
+    for (int i = 0; i < settings.layers; ++i) {
       const std::string at = "encoder.layer." + std::to_string(i) + ".";
       layers_.push_back({dense_at(at + "attention.self.query"), dense_at(at + "attention.self.key"),
                          dense_at(at + "attention.self.value"),
@@ -68,7 +64,9 @@ class bert {
     }
   }
 
-  /// A vector of length 1 for each row of `[batch, length]` tokens.
+  const sentence_settings& sentences() const { return sentences_; }
+
+  /// A vector for each row of `[batch, length]` tokens.
   tensor<float, 2> embed(const tensor<std::int32_t, 2>& tokens) const {
     const tensor<bool, 2> is_text = tokens != padding;
     states x = embedding(words_, where(is_text, tokens, 0)) +
@@ -80,8 +78,7 @@ class bert {
       x += l.contract(gelu(l.expand(x)));
       x = l.feed_forward_norm(x);
     }
-    const tensor<float, 2> totals = sum<1>(where(unsqueeze<2>(is_text), x, 0));
-    return totals * rsqrt(sum<1>(square(totals), keepdims));
+    return pooled(x, is_text, sentences_);
   }
 
  private:
@@ -99,6 +96,7 @@ class bert {
     return reshape(transpose<1, 2>(mixed), x.shape());
   }
 
+  sentence_settings sentences_;
   tensor<float, 2> words_, positions_;
   norm embedding_norm_;
   std::vector<layer> layers_;

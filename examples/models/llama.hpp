@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -11,7 +10,7 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/weft.hpp>
 
-#include "../support/config.hpp"
+#include "settings/llama.hpp"
 
 namespace models {
 
@@ -22,23 +21,8 @@ template <class Weights>
 class llama {
  public:
   /// The cache has room for `capacity` tokens.
-  llama(const std::filesystem::path& folder, index_t capacity) {
-    const config_file config(folder / "config.json");
-    config.require<std::string>("model_type", "llama");
-    config.require<std::string>("hidden_act", "silu");
-    config.require<std::string>("rope_parameters/rope_type", "default");
-    for (const char* bias : {"attention_bias", "mlp_bias"}) config.require(bias, false);
-    if (config.has("rope_scaling")) config.refuse("\"rope_scaling\" is not supported");
-    if (capacity > config.get<index_t>("max_position_embeddings")) {
-      config.refuse(std::to_string(capacity) + " tokens are more than \"max_position_embeddings\"");
-    }
-    heads_ = config.get<index_t>("num_attention_heads");
-    shared_heads_ = config.get<index_t>("num_key_value_heads");
-    eps_ = config.get<double>("rms_norm_eps");
-    rope_base_ =
-        config.get<double>(config.has("rope_theta") ? "rope_theta" : "rope_parameters/rope_theta");
-    load(safetensors_file(folder / "model.safetensors"), config.get<int>("num_hidden_layers"),
-         capacity);
+  llama(const std::filesystem::path& folder, index_t capacity) : settings_(folder, capacity) {
+    load(settings_.open_weights(folder), capacity);
   }
 
   /// The state of each of `tokens`, which follow those given so far: `[length, width]`.
@@ -46,12 +30,13 @@ class llama {
     const auto positions = arange<index_t>(length_, length_ + tokens.size());
     tensor<float, 2> x = embedding(table_, tokens);
     for (layer& l : layers_) {
-      x += linear(self_attention(l, rms_norm(x, l.attention_norm, eps_), positions), l.output);
-      const tensor<float, 2> h = rms_norm(x, l.feed_forward_norm, eps_);
+      x += linear(self_attention(l, rms_norm(x, l.attention_norm, settings_.eps), positions),
+                  l.output);
+      const tensor<float, 2> h = rms_norm(x, l.feed_forward_norm, settings_.eps);
       x += linear(silu(linear(h, l.gate)) * linear(h, l.up), l.down);
     }
     length_ += tokens.size();
-    return rms_norm(x, final_norm_, eps_);
+    return rms_norm(x, final_norm_, settings_.eps);
   }
 
   /// How strongly each token of the vocabulary is expected to follow each state in `x`.
@@ -82,14 +67,16 @@ class llama {
     const index_t dim = l.keys.extent(3);
     const auto projected = eval(linear(x, l.query_key_value));
     const auto heads = transpose<1, 2>(reshape(projected, 1, length, -1, dim));
-    const index_t turning = heads_ + shared_heads_;  // the queries and the keys
-    const auto turned = eval(rope(slice(heads, all, range(0, turning)), positions, {rope_base_}));
+    const index_t queries = settings_.heads;
+    const index_t turning = queries + settings_.shared_heads;  // the queries and the keys
+    const auto turned =
+        eval(rope(slice(heads, all, range(0, turning)), positions, {settings_.rope_base}));
 
-    index_copy<2>(l.keys, positions, slice(turned, all, range(heads_, none)));
+    index_copy<2>(l.keys, positions, slice(turned, all, range(queries, none)));
     index_copy<2>(l.values, positions, slice(heads, all, range(turning, none)));
     const range known(0, length_ + length);
     const auto mixed =
-        attention(slice(turned, all, range(0, heads_)), slice(l.keys, all, all, known),
+        attention(slice(turned, all, range(0, queries)), slice(l.keys, all, all, known),
                   slice(l.values, all, all, known), {.causal = true});
     return reshape(transpose<1, 2>(mixed), length, -1);
   }
@@ -102,7 +89,7 @@ class llama {
     }
   }
 
-  void load(const safetensors_file& file, int layers, index_t capacity) {
+  void load(const safetensors_file& file, index_t capacity) {
     const auto matrix = [&](const std::string& name) -> tensor_view<const bf16, 2> {
       if (file.holds<bf16>(name + ".weight")) return file.view<bf16, 2>(name + ".weight");
       return file.get<bf16, 2>(name + ".weight");
@@ -110,28 +97,25 @@ class llama {
     table_ = laid_out(matrix("model.embed_tokens"));
     head_ = file.contains("lm_head.weight") ? laid_out(matrix("lm_head")) : table_;
     final_norm_ = file.get<float, 1>("model.norm.weight");
-    for (int i = 0; i < layers; ++i) {
+    for (int i = 0; i < settings_.layers; ++i) {
       const std::string at = "model.layers." + std::to_string(i) + ".";
-      const auto queries = matrix(at + "self_attn.q_proj");
-      const index_t dim = queries.extent(0) / std::max<index_t>(heads_, 1);
       layers_.push_back(
           {file.get<float, 1>(at + "input_layernorm.weight"),
            file.get<float, 1>(at + "post_attention_layernorm.weight"),
-           laid_out(eval(concat<0>(queries, matrix(at + "self_attn.k_proj"),
+           laid_out(eval(concat<0>(matrix(at + "self_attn.q_proj"), matrix(at + "self_attn.k_proj"),
                                    matrix(at + "self_attn.v_proj")))),
            laid_out(matrix(at + "self_attn.o_proj")), laid_out(matrix(at + "mlp.gate_proj")),
            laid_out(matrix(at + "mlp.up_proj")), laid_out(matrix(at + "mlp.down_proj")),
-           empty<cached>(1, shared_heads_, capacity, dim),
-           empty<cached>(1, shared_heads_, capacity, dim)});
+           empty<cached>(1, settings_.shared_heads, capacity, settings_.head_width),
+           empty<cached>(1, settings_.shared_heads, capacity, settings_.head_width)});
     }
     default_memory_pool().trim();
   }
 
+  llama_settings settings_;
   Weights table_, head_;
   std::vector<layer> layers_;
   tensor<float, 1> final_norm_;
-  index_t heads_, shared_heads_;
-  double eps_, rope_base_;
   index_t length_ = 0;
 };
 

@@ -9,7 +9,7 @@
 #include <weft/io/safetensors.hpp>
 #include <weft/weft.hpp>
 
-#include "../support/config.hpp"
+#include "settings/resnet.hpp"
 
 namespace models {
 
@@ -33,17 +33,12 @@ struct convolution {
 class resnet {
  public:
   explicit resnet(const std::filesystem::path& folder) {
-    const config_file config(folder / "config.json");
-    const auto architecture = config.get<std::string>("architecture");
-    if (architecture != "resnet18" && architecture != "resnet34") {
-      config.refuse("it describes " + architecture + ", and not resnet18 or resnet34");
-    }
-    const safetensors_file file(folder / "model.safetensors");
+    const resnet_settings settings(folder);
+    const safetensors_file file = settings.open_weights(folder);
     stem_ = load(file, "conv1", "bn1", 2);
-    for (int stage = 1; stage <= 4; ++stage) {
-      for (int i = 0;; ++i) {
+    for (std::size_t stage = 1; stage <= 4; ++stage) {
+      for (int i = 0; i < settings.blocks[stage - 1]; ++i) {
         const std::string at = "layer" + std::to_string(stage) + "." + std::to_string(i) + ".";
-        if (i > 1 && !file.contains(at + "conv1.weight")) break;
         const bool halves = stage > 1 && i == 0;
         blocks_.push_back({load(file, at + "conv1", at + "bn1", halves ? 2 : 1),
                            load(file, at + "conv2", at + "bn2", 1), std::nullopt});

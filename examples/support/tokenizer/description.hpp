@@ -62,6 +62,7 @@ inline byte_pairs read_byte_pairs(const json& root, const vocabulary& tokens) {
   require_off(model, {"dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix",
                       "byte_fallback", "ignore_merges"});
   require_type(field(root, "normalizer"), "normalizer", "none");
+  if (!field(root, "decoder").is_null()) require_type(root.at("decoder"), "decoder", "ByteLevel");
 
   const json& splitter = field(root, "pre_tokenizer");
   const json steps =
@@ -116,6 +117,7 @@ inline void read_post_processor(const json& processor, description& into) {
   require_type(processor, "post_processor", "TemplateProcessing");
   int texts = 0;
   for (const json& step : processor.at("single")) {
+    for (const json& part : step) require_off(part, {"type_id"});
     if (step.contains("Sequence")) {
       ++texts;
       continue;
