@@ -21,3 +21,22 @@ function(weft_add_mpi_test name ranks target)
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 WEFT_NUM_THREADS=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS ${ranks} TIMEOUT 300)
 endfunction()
+
+# weft_add_syntax_test(NAME COMPILER ARGUMENT...) compiles a source and writes nothing. It can include
+# the components that were found, and has the macro USES_NAME for each. The compiler takes GCC's flags.
+function(weft_add_syntax_test name compiler)
+  set(folders $<TARGET_PROPERTY:weft::weft,INTERFACE_INCLUDE_DIRECTORIES>)
+  set(macros "")
+  foreach(component IN LISTS weft_components)
+    if(TARGET weft::${component})
+      list(APPEND folders $<TARGET_PROPERTY:weft::${component},INTERFACE_INCLUDE_DIRECTORIES>)
+      string(TOUPPER -DUSES_${component} macro)
+      list(APPEND macros ${macro})
+    endif()
+  endforeach()
+  # Dependencies are system headers. -isystem would break #include_next in the compiler's own.
+  set(folders "$<FILTER:${folders},EXCLUDE,^(/usr/include/?|${PROJECT_SOURCE_DIR}/include)?$>")
+  add_test(NAME ${name} COMMAND_EXPAND_LISTS COMMAND ${compiler} -std=c++20 -fsyntax-only
+    -I${PROJECT_SOURCE_DIR}/include "$<$<BOOL:${folders}>:-isystem$<JOIN:${folders},$<SEMICOLON>-isystem>>"
+    ${macros} ${ARGN})
+endfunction()

@@ -176,16 +176,16 @@ class cuda_backend final : public backend {
   void multiply(const library_product& p) override {
     using matrix = library_product::matrix;
     const current scope(*this);
-    const auto small = [](index_t n) { return static_cast<int>(n); };
+    const auto as_int = [](index_t n) { return static_cast<int>(n); };
     const auto flips = [](const matrix& x) { return x.col_stride == 1 ? 0 : 1; };
-    const auto pitch = [&](const matrix& x) { return small(greater(x.row_stride, x.col_stride)); };
+    const auto pitch = [&](const matrix& x) { return as_int(greater(x.row_stride, x.col_stride)); };
     const auto start = [](const matrix& x) { return x.buffer + 4 * static_cast<handle>(x.offset); };
     const float one = 1;
     const float zero = 0;
-    check_cublas(cublas_->multiply(cublas_handle_, flips(p.b), flips(p.a), small(p.n), small(p.m),
-                                   small(p.k), &one, start(p.b), pitch(p.b), p.b.batch_stride,
-                                   start(p.a), pitch(p.a), p.a.batch_stride, &zero, p.c, small(p.n),
-                                   p.m * p.n, small(p.batches)),
+    check_cublas(cublas_->multiply(cublas_handle_, flips(p.b), flips(p.a), as_int(p.n), as_int(p.m),
+                                   as_int(p.k), &one, start(p.b), pitch(p.b), p.b.batch_stride,
+                                   start(p.a), pitch(p.a), p.a.batch_stride, &zero, p.c,
+                                   as_int(p.n), p.m * p.n, as_int(p.batches)),
                  "multiply");
   }
 
