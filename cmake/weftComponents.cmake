@@ -68,7 +68,10 @@ function(weft_find_component name)
   if(name STREQUAL "mpi" AND (NOT TARGET ${target} OR DEFINED CACHE{MPI_CXX_COMPILER}))
     # FindMPI defines its target even if it fails, as it may have done for an earlier caller.
     find_package(MPI QUIET COMPONENTS CXX)
-    if(NOT MPI_CXX_FOUND)
+    if(MPI_FOUND AND NOT MPI_CXX_FOUND AND TARGET MPI::MPI_C)
+      # A package of MPI's own, such as Conan's, may have only the C interface. weft needs no more.
+      set(target MPI::MPI_C)
+    elseif(NOT MPI_FOUND)
       return()
     endif()
   elseif(found OR TARGET ${target} OR CMAKE_DISABLE_FIND_PACKAGE_${package})
