@@ -1,0 +1,3 @@
+#include <weft/gpu/codegen.hpp>
+
+void weft_kernels(const weft::gpu::device& dev) { eval(dev.empty<float>(64, 256) * 2); }
