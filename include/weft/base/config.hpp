@@ -1,11 +1,16 @@
 // Compiler attributes, and the name of the instruction set that this translation unit targets.
 #pragma once
 
+// GCC's attributes, vectors and `asm`. clang-cl has them too, though it does not define __GNUC__.
+#if defined(__GNUC__) || defined(__clang__)
+#define WEFT_GNU_EXTENSIONS 1
+#endif
+
 // Unoptimised builds inline nothing: forced inlining there only makes huge stack frames.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(WEFT_GNU_EXTENSIONS) && defined(__OPTIMIZE__)
 #define WEFT_INLINE [[gnu::always_inline]] inline
 #define WEFT_FLATTEN [[gnu::flatten]]
-#elif defined(_MSC_VER) && !defined(__clang__)
+#elif !defined(WEFT_GNU_EXTENSIONS)
 #define WEFT_INLINE __forceinline
 #define WEFT_FLATTEN
 #else
@@ -13,7 +18,7 @@
 #define WEFT_FLATTEN
 #endif
 
-#if defined(__GNUC__)
+#if defined(WEFT_GNU_EXTENSIONS)
 #define WEFT_NOINLINE [[gnu::noinline]]
 #define WEFT_COLD [[gnu::cold, gnu::noinline]]
 #else
@@ -51,7 +56,7 @@
 #if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define WEFT_ISA_AVX512 1
 #define WEFT_ISA avx512
-#elif defined(__AVX2__) && (defined(__FMA__) || defined(_MSC_VER))
+#elif defined(__AVX2__) && (defined(__FMA__) || !defined(WEFT_GNU_EXTENSIONS))
 #define WEFT_ISA_AVX2 1
 #define WEFT_ISA avx2
 #elif defined(__SSE2__) || defined(_M_X64)
