@@ -31,9 +31,9 @@ class config_file {
   /// A file that is missing has no settings.
   static config_file or_empty(const std::filesystem::path& path) {
     if (exists(path)) return config_file(path);
-    config_file none;
-    none.path_ = path.string();
-    return none;
+    config_file blank;
+    blank.path_ = path.string();
+    return blank;
   }
 
   /// A key may be a path, such as "pretrained_cfg/mean".

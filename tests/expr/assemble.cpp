@@ -71,6 +71,9 @@ TEST_CASE("index_add: a repeated index is summed in a wide type, and rounded onc
   auto row = zeros<bf16>(1, 3);
   index_add<0>(row, zeros<int>(1000), ones<bf16>(1000, 3));
   CHECK(same(row, {1, 3}, {1000, 1000, 1000}));
+  auto column = zeros<bf16>(3, 1);
+  index_add<0>(column, concat<0>(zeros<int>(1000), full<int>(2, 1)), ones<bf16>(1001, 1));
+  CHECK(same(column, {3, 1}, {1000, 0, 1}));
 
   // Runs of neighbours, few and many repeats, and an axis far longer than the list.
   std::mt19937 random(1);

@@ -27,7 +27,7 @@ double furthest_off(double a, double b, dtype type) {
 
 /// Edges, whole multiples and their neighbours, quotients past the last whole number, and any bits.
 template <class T>
-std::vector<std::pair<T, T>> operands() {
+std::vector<std::pair<T, T>> divisions() {
   using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
   using limits = std::numeric_limits<T>;
   std::vector<std::pair<T, T>> pairs;
@@ -72,7 +72,7 @@ TEMPLATE_TEST_CASE("floor_divide and remainder do not rely on a GPU's division",
   const auto traced = weft::detail::math::divide_floor(weft::detail::trace<T>::input(0),
                                                        weft::detail::trace<T>::input(1));
   for (const auto divide : {by_reciprocal, furthest_off<-1>, furthest_off<1>}) {
-    for (const std::pair<T, T>& given : operands<T>()) {
+    for (const std::pair<T, T>& given : divisions<T>()) {
       const T a = given.first;
       const T b = given.second;
       const auto run = [&](int id) {

@@ -61,11 +61,17 @@ void add_repeated(std::string_view operation, Dest& dest, Target target, Values&
         const auto to = slices_at<Axis>(dest, target(first), count);
         const auto from = slices_at<Axis>(values, first, count);
         const auto sum = slices_at<Axis>(sums, found.number_of(first), count);
+        const auto add = [&from]<class Out>(const Out& out, const auto& before) {
+          if (from.size() != 1) return eval_into(out, before + from);
+          // As in a histogram, where setting up an evaluation would take most of the time.
+          const auto start = static_cast<element_t<Values>>(*before.data());
+          *out.data() = static_cast<element_t<Out>>(start + *from.data());
+        };
         switch (found.part_of(first)) {
-          case repeats::only: return eval_into(to, to + from);
-          case repeats::first: return eval_into(sum, to + from);
-          case repeats::middle: return eval_into(sum, sum + from);
-          case repeats::last: return eval_into(to, sum + from);
+          case repeats::only: return add(to, to);
+          case repeats::first: return add(sum, to);
+          case repeats::middle: return add(sum, sum);
+          case repeats::last: return add(to, sum);
         }
       });
 }
@@ -85,8 +91,9 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
   tensor<Value, Dest::rank> values({operation}, shape);
   evaluator<this_isa>::assign(operation, values, source, {});
   if (dest.size() == 0) return;
-  const auto target = [&](index_t i) {
-    return checked_index(operation, to_index(targets(i)), axis, dest.extent(axis));
+  const auto target = [list = targets.data(), extent = dest.extent(axis)](index_t i) {
+    const index_t index = to_index(list[i]);
+    return index < 0 ? index + extent : index;
   };
   if constexpr (!std::is_same_v<Value, element_t<Dest>>) {
     const repeats found(operation, targets.size(), dest.extent(axis), target);

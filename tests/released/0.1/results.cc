@@ -12,6 +12,7 @@ int main(int count, char** arguments) {
   if (count != 3) return 2;
   const bool records = arguments[1] == std::string("record");
   const std::filesystem::path folder = arguments[2];
+  std::cout << std::unitbuf;
   int wrong = 0;
   const auto run = [&](const std::string& name, auto part) {
     results.clear();
