@@ -245,17 +245,6 @@ inline value load_element(int buffer, dtype type, value index) {
   return is_signed_integer(type) ? lanes << (32 - bits) >> (32 - bits) : lanes;
 }
 
-/// A `double` as the `float` with an odd last bit, if it is not one exactly. Rounding that again,
-/// to 16 bits, gives what rounding once would.
-inline value rounded_to_odd(value x) {
-  const value nearest = convert(dtype::f32, x);
-  const value size = unary(op::abs, x);
-  const value kept = convert(dtype::f64, unary(op::abs, nearest));
-  const value bits = bits_as(dtype::u32, nearest);
-  return bits_as(dtype::f32,
-                 select(size < kept, (bits - 1) | 1, select(kept < size, bits | 1, bits)));
-}
-
 inline void store_element(int buffer, dtype type, value index, value x) {
   builder& b = *index.owner;
   const int bits = 8 * bytes_of(type);
