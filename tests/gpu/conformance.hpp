@@ -331,6 +331,13 @@ class conformance {
     index_add(rows.held, given<int>(ids, 1003).held, given<weft::bf16>({1, 2}, 1, 2).held);
     equals(0, rows.held, {{3, 2}, {1000, 2000, 9, 18, 3, 6}});
 
+    // Each of these ones would be lost on its own.
+    auto counts = given({0x1p24, 5, 0x1p25, 7}, 2, 2);
+    ids.assign(2004, 1);
+    for (std::size_t i = 0; i < ids.size(); i += 3) ids[i] = -2;
+    index_add(counts.held, given<int>(ids, 2004).held, 1);
+    equals(0, counts.held, {{2, 2}, {0x1p24 + 668, 673, 0x1p25 + 1336, 1343}});
+
     auto halves = given<weft::f16>({2048, 2048, 1}, 3);
     const auto at = given<int>({0, 1, 1}, 3);
     index_add(halves.held, at.held, given({1.0004, 0.75, 0.75}, 3).held);

@@ -64,6 +64,18 @@ TEST_CASE("long sums: batches of products, whose depth is not split") {
   }
 }
 
+TEST_CASE("long sums: index_add, of single elements and of rows") {
+  constexpr index_t count = 100000;
+  const index_t width = GENERATE(1, 3);
+  auto ids = full<int>(2, count);
+  ids(7) = 0;
+  auto bins = ones<float>(3, width);
+  index_add(bins, ids, 0.1F);
+  CHECK(bins(0, width - 1) == 1 + 0.1F);
+  CHECK(bins(1, width - 1) == 1);
+  CHECK_THAT(bins(2, width - 1), WithinRel(1 + (count - 1) * double{0.1F}, 1e-7));
+}
+
 TEST_CASE("long sums: 8-bit weights") {
   constexpr index_t depth = 600003;
   const auto x = tenths(3, depth);

@@ -232,7 +232,7 @@ WEFT_FLATTEN void sample_rows(const tile& given) {
     }
     const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{0, 0, count});
     const T first = simd::lane(values, 0);
-    const T second = simd::lane(values, count - 1);
+    const T second = simd::lane(values, 1);  // A copy of the first, if there is no other.
     out[row] = std::abs(second) < std::abs(first) ? second : first;
   }
 }

@@ -4,13 +4,11 @@
 
 #include <weft/base/config.hpp>
 #include <weft/base/index.hpp>
+#include <weft/ops/folds.hpp>
 #include <weft/simd/vec.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
-
-/// How often a kernel may add to a sum in memory before it banks it.
-inline constexpr index_t most_additions = 1024;
 
 template <class T>
 struct sum_block {

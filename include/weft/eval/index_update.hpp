@@ -8,6 +8,7 @@
 #include <weft/eval/repeats.hpp>
 #include <weft/expr/axes.hpp>
 #include <weft/expr/slice.hpp>
+#include <weft/ops/folds.hpp>
 
 namespace weft {
 namespace detail {
@@ -32,6 +33,7 @@ constexpr bool check_index_update() {
 
 /// The type in which `index_add` takes the source and keeps its sums, on the CPU and on devices. A
 /// sum starts from the destination's value, goes in the order of the indices, and is rounded once.
+/// With more than `most_additions` indices, `float` sums are kept more exactly still.
 template <class Dest, class Source>
 using addend_t =
     std::conditional_t<floating_element<element_t<Dest>>,
@@ -47,13 +49,23 @@ void for_each_run(index_t length, Follows follows, Write write) {
   }
 }
 
-/// Adds `values`, which are wider than `dest`. Only an index that repeats gets a slice for its sum.
-template <int Axis, class Dest, class Target, class Values>
-void add_repeated(std::string_view operation, Dest& dest, Target target, Values& values,
-                  const repeats& found) {
+/// `out = before + term`, computed as `Sum`.
+template <class Sum, class Out, class Before, class Term>
+void add_slices(const Out& out, const Before& before, const Term& term) {
+  if (term.size() != 1) return eval_into(out, as_type<Sum>(before) + term);
+  // As in a histogram, where setting up an evaluation would take most of the time.
+  *out.data() = static_cast<element_t<Out>>(static_cast<Sum>(*before.data()) + *term.data());
+}
+
+/// Adds `values` by way of sums of type `Sum`, which is wider than `dest`. Only an index that
+/// repeats gets a slice for its sum. If none does, this does nothing and returns false.
+template <int Axis, class Sum, class Dest, class Target, class Values>
+bool add_repeated(std::string_view operation, Dest& dest, Target target, Values& values) {
+  const repeats found(operation, values.extent(Axis), dest.extent(Axis), target);
+  if (found.count() == 0) return false;
   auto shape = dest.shape();
   shape[Axis] = found.count();
-  Values sums({operation}, shape);
+  tensor<Sum, Dest::rank> sums({operation}, shape);
   for_each_run(
       values.extent(Axis),
       [&](index_t i) { return target(i) == target(i - 1) + 1 && found.follows(i); },
@@ -61,27 +73,22 @@ void add_repeated(std::string_view operation, Dest& dest, Target target, Values&
         const auto to = slices_at<Axis>(dest, target(first), count);
         const auto from = slices_at<Axis>(values, first, count);
         const auto sum = slices_at<Axis>(sums, found.number_of(first), count);
-        const auto add = [&from]<class Out>(const Out& out, const auto& before) {
-          if (from.size() != 1) return eval_into(out, before + from);
-          // As in a histogram, where setting up an evaluation would take most of the time.
-          const auto start = static_cast<element_t<Values>>(*before.data());
-          *out.data() = static_cast<element_t<Out>>(start + *from.data());
-        };
         switch (found.part_of(first)) {
-          case repeats::only: return add(to, to);
-          case repeats::first: return add(sum, to);
-          case repeats::middle: return add(sum, sum);
-          case repeats::last: return add(to, sum);
+          case repeats::only: return add_slices<element_t<Values>>(to, to, from);
+          case repeats::first: return add_slices<Sum>(sum, to, from);
+          case repeats::middle: return add_slices<Sum>(sum, sum, from);
+          case repeats::last: return add_slices<Sum>(to, sum, from);
         }
       });
+  return true;
 }
 
-/// Calls `write(part of dest, part of source)` for each run of indices. The indices and the source
-/// are evaluated, the latter as `Value`, and checked first, so they may overlap `dest`, and an
-/// error leaves it alone. A `Value` that is wider than `dest` is for adding.
-template <int Given, class Value, class Dest, class Indices, class Source, class Write>
+/// `index_add` if it `Adds`, and otherwise `index_copy`. The indices and the source are evaluated
+/// and checked first, so they may overlap `dest`, and an error leaves it alone.
+template <int Given, bool Adds, class Dest, class Indices, class Source>
 void update_slices(std::string_view operation, Dest& dest, const Indices& indices,
-                   const Source& source, Write write) {
+                   const Source& source) {
+  using Value = std::conditional_t<Adds, addend_t<Dest, Source>, element_t<Dest>>;
   constexpr int axis = resolve_axis(Given, rank_of<Dest>);
   const auto targets = eval(indices);
   for (const auto index : targets)
@@ -95,14 +102,23 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
     const index_t index = to_index(list[i]);
     return index < 0 ? index + extent : index;
   };
+  const bool is_long = std::is_same_v<Value, float> && targets.size() > most_additions;
+  if constexpr (Adds && std::is_same_v<Value, float>) {
+    if (is_long && add_repeated<axis, double>(operation, dest, target, values)) return;
+  }
   if constexpr (!std::is_same_v<Value, element_t<Dest>>) {
-    const repeats found(operation, targets.size(), dest.extent(axis), target);
-    if (found.count() > 0) return add_repeated<axis>(operation, dest, target, values, found);
+    if (!is_long && add_repeated<axis, Value>(operation, dest, target, values)) return;
   }
   for_each_run(
       targets.size(), [&](index_t i) { return target(i) == target(i - 1) + 1; },
       [&](index_t first, index_t count) {
-        write(slices_at<axis>(dest, target(first), count), slices_at<axis>(values, first, count));
+        const auto to = slices_at<axis>(dest, target(first), count);
+        const auto from = slices_at<axis>(values, first, count);
+        if constexpr (Adds) {
+          to += from;
+        } else {
+          eval_into(to, from);
+        }
       });
 }
 
@@ -116,9 +132,7 @@ inline namespace WEFT_ISA {
 template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
 void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {
-    detail::update_slices<Axis, detail::element_t<Dest>>(
-        "index_copy", dest, indices, source,
-        [](const auto& to, const auto& from) { eval_into(to, from); });
+    detail::update_slices<Axis, false>("index_copy", dest, indices, source);
   }
 }
 
@@ -126,8 +140,7 @@ void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
 template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
 void index_add(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {
-    detail::update_slices<Axis, detail::addend_t<Dest, Source>>(
-        "index_add", dest, indices, source, [](const auto& to, const auto& from) { to += from; });
+    detail::update_slices<Axis, true>("index_add", dest, indices, source);
   }
 }
 

@@ -9,6 +9,13 @@
 #include <weft/base/index.hpp>
 #include <weft/simd/primitives.hpp>
 
+namespace weft::detail {
+
+/// How often a kernel may add to a running sum in memory before it must keep it more exactly.
+inline constexpr index_t most_additions = 1024;
+
+}  // namespace weft::detail
+
 namespace weft::detail::folds {
 
 template <class T>

@@ -107,9 +107,9 @@ inline tbb::task_arena* arena_of(thread_pool* pool);
 
 }  // namespace detail
 
-/// Sets how many threads an evaluation may use when it is given no pool; 0 means the cores, or
-/// the CPU quota if that is lower. Work
-/// stays on the caller's oneTBB arena, unless `threads` is more than the machine has cores.
+/// Sets how many threads an evaluation may use when it is given no pool; 0 means the cores, or the
+/// CPU quota if that is lower. Work stays on the caller's oneTBB arena, unless `threads` is more
+/// than the machine has cores.
 inline void set_num_threads(index_t threads) {
   detail::check_thread_count("set_num_threads", threads);
   detail::set_default_threads(static_cast<int>(threads));

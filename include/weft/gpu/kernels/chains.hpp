@@ -2,6 +2,8 @@
 #pragma once
 
 #include <weft/gpu/kernels/stages.hpp>
+#include <weft/gpu/kernels/team.hpp>
+#include <weft/ops/folds.hpp>
 
 namespace weft::detail::accel {
 
@@ -87,34 +89,36 @@ inline value target_at(const access& indices, value k, value size) {
   return select(index < 0, index + size, index);
 }
 
-/// For each index, where in the list it first occurs.
+/// For each index below `extent` that the list holds, where it first occurs.
 inline place first_occurrences(const context& ctx, const place& indices, index_t extent) {
-  place firsts = ctx.fresh(dtype::i32, indices.shape);
+  place firsts = ctx.fresh(dtype::i32, {&extent, 1});
   call c(ctx.device, ctx.operation, "find_repeats");
   const number size = c.argument(extent);
+  const number length = c.argument(indices.shape[0]);
   const access targets = c.bind(indices);
   const access out = c.bind(firsts, true);
-  c.run_each(indices.shape[0], indices.shape[0] + 1, [&](builder& b, value k) {
-    const value wanted = target_at(targets, k, size(b));
-    const value first = b.variable(k);
-    b.loop(b.whole(0), k, 1, [&](value j) {
-      const value is_same = equal(target_at(targets, j, size(b)), wanted);
-      b.set(first, at_most(b.get(first), select(is_same, j, k)));
+  c.run_each(1, indices.shape[0] + 1, [&](builder& b, value /*thread*/) {
+    b.loop(b.whole(0), length(b), 1, [&](value done) {
+      const value k = length(b) - 1 - done;
+      const value target = target_at(targets, k, size(b));
+      b.when((target >= 0) & (target < size(b)), [&] { out.write({{target}}, k); });
     });
-    out.write({{k}}, b.get(first));
   });
   return firsts;
 }
 
 /// `index_copy` and `index_add`. One thread goes through all the indices in order, for one element
 /// of a slice, so repeated indices give the same result as on the CPU. Values that are wider than
-/// `to` keep each unrounded sum in the place of its first term.
+/// `to` keep each unrounded sum in the place of its first term. Long sums of `float` do so too, and
+/// also carry their rounding errors.
 inline void run_scatter(context& ctx, const place& to, int axis, const place& indices,
                         const place& values, bool adds) {
   call checker(ctx.device, ctx.operation, "check_indices");
   run_check(ctx, checker, checker.bind(indices), indices.shape, ctx.operation,
             {role::take, axis, true}, to.shape[axis]);
-  const bool keeps_sums = values.type != to.type;
+  const bool is_long = adds && values.type == dtype::f32 && values.shape[axis] > most_additions;
+  const bool keeps_sums = is_long || values.type != to.type;
+  const place errors = is_long ? ctx.fresh(values.type, values.shape) : place{};
   const place firsts = keeps_sums ? first_occurrences(ctx, indices, to.shape[axis]) : place{};
   call c(ctx.device, ctx.operation, adds ? "index_add" : "index_copy");
   const axis_set others = ~axis_bit(c.choose(axis));
@@ -123,6 +127,7 @@ inline void run_scatter(context& ctx, const place& to, int axis, const place& in
   const access targets = c.bind(indices);
   const access source = c.bind(values, c.choose(keeps_sums));
   const access first_of = keeps_sums ? c.bind(firsts) : access{};
+  const access error_of = c.choose(is_long) ? c.bind(errors, true) : access{};
   const sink out = ctx.bind_sink(c, to);
   c.run_each(to.shape.count(others), values.shape[axis] + 1, [&](builder& b, value i) {
     coordinates at = shape.locate(i, others);
@@ -134,13 +139,19 @@ inline void run_scatter(context& ctx, const place& to, int axis, const place& in
         at[axis] = target_at(targets, k, size(b));
         if (!adds) return out.to.write(at, x);
         const dtype lanes = lane_type(values.type);
-        value before = convert(lanes, out.to.read(at));
-        if (keeps_sums) {
-          of_sum[axis] = first_of.read({{k}});
-          before = select(equal(of_sum[axis], k), before, source.read(of_sum));
+        const value start = convert(lanes, out.to.read(at));
+        if (!keeps_sums) return out.to.write(at, start + convert(lanes, x));
+        of_sum[axis] = first_of.read({{at[axis]}});
+        const value is_first = equal(of_sum[axis], k);
+        const value before = select(is_first, start, source.read(of_sum));
+        value sum = before + x;
+        if (is_long) {
+          const value error = select(is_first, b.whole(0, lanes), error_of.read(of_sum));
+          const carried_sum next = carried_sum{before, error}.plus(x);
+          error_of.write(of_sum, next.error);
+          sum = next.sum;
         }
-        const value sum = before + convert(lanes, x);
-        if (keeps_sums) source.write(of_sum, sum);
+        source.write(of_sum, sum);
         out.to.write(at, sum);
       });
     });

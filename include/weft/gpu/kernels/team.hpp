@@ -85,6 +85,21 @@ struct team {
   }
 };
 
+/// A floating sum, and what rounding has left out of it.
+struct carried_sum {
+  value sum;
+  value error;
+
+  /// The error goes back into the sum as soon as it counts, or it would be a long sum itself.
+  carried_sum plus(value x) const {
+    const value rounded = sum + x;
+    const value lost = error + sum_error(sum, x, rounded);
+    const value owed = select(is_finite(lost), lost, 0);
+    const value mended = rounded + owed;
+    return {mended, owed - (mended - rounded)};
+  }
+};
+
 /// A sum along a loop. One of floats carries its rounding errors, so it is at least as accurate as
 /// a pairwise one.
 class running_sum {
@@ -93,15 +108,10 @@ class running_sum {
       : b_(b), sum_(b.variable(b.whole(0, type))), error_(b.variable(b.whole(0, type))) {}
 
   void add(value x) {
-    const value before = b_.get(sum_);
-    const value sum = before + x;
-    if (!is_real(x.type())) return b_.set(sum_, sum);
-    // The error goes back into the sum as soon as it counts, or it would be a long sum itself.
-    const value lost = b_.get(error_) + sum_error(before, x, sum);
-    const value error = select(is_finite(lost), lost, 0);
-    const value mended = sum + error;
-    b_.set(sum_, mended);
-    b_.set(error_, error - (mended - sum));
+    if (!is_real(x.type())) return b_.set(sum_, b_.get(sum_) + x);
+    const carried_sum next = carried_sum{b_.get(sum_), b_.get(error_)}.plus(x);
+    b_.set(sum_, next.sum);
+    b_.set(error_, next.error);
   }
 
   void scale(value factor) {

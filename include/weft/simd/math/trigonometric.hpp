@@ -146,8 +146,9 @@ WEFT_INLINE V tan(const V& x) {
   const auto [quadrant, r] = math::reduce(x);
   const V z = r * r;
   const V t = simd::fma(r * z, math::polynomial(z, math::fitted_for<V>::tan), r);
-  // 2 in the lanes that need no quotient, so that none divides by zero. Clang would undo a `select`.
-  const V away = V::from_bits((~quadrant & 1) << (8 * static_cast<int>(sizeof(typename V::value_type)) - 2));
+  // 2 in the lanes that need no quotient, so none divides by zero. Clang would undo a `select`.
+  constexpr int bit_of_two = 8 * static_cast<int>(sizeof(typename V::value_type)) - 2;
+  const V away = V::from_bits((~quadrant & 1) << bit_of_two);
   return flip_sign(simd::select((quadrant & 1) == 0, t, -1 / (t + away)), x);
 }
 
