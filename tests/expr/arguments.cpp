@@ -15,12 +15,10 @@ struct with_bit_fields {
   bool yes : 1 = true;
 };
 
-#pragma pack(push, 1)
-struct packed_record {
+struct [[gnu::packed]] packed_record {
   char tag = 0;
   float half = 0.5F;
 };
-#pragma pack(pop)
 
 }  // namespace
 

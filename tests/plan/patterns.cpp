@@ -83,9 +83,11 @@ TEST_CASE("plan: formulas at the limit on nodes are planned, in steps that grow 
   const norm_layer norm;
   PLANS(102, 101, matmul_epilogue, repeated<102>(layer, x));
   PLANS(1, 0, row_chain, repeated<9>(norm, x));
-  using norms = detail::planned_for<decltype(repeated<24>(norm, x))>;
-  STATIC_REQUIRE(norms::node_count > 500);
-  STATIC_REQUIRE(norms::counts.steps < 2 * norms::node_count);
+  using few = detail::planned_for<decltype(repeated<12>(norm, x))>;
+  using more = detail::planned_for<decltype(repeated<18>(norm, x))>;
+  using most = detail::planned_for<decltype(repeated<24>(norm, x))>;
+  STATIC_REQUIRE(most::node_count > 500);
+  STATIC_REQUIRE(most::counts.steps - more::counts.steps == more::counts.steps - few::counts.steps);
 }
 
 TEST_CASE("plan: ordering takes an epilogue") {

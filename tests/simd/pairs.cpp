@@ -34,7 +34,7 @@ void check_kernels(const quantized_kernels& kernels) {
   for (const index_t rows : {1, 2, 4, 6}) {
     float sums[6][70];
     kernels.by_half_rows[rows / 2](
-        {groups, activations[0][0], scales[0], weights.data(), sums[0], 70, 0, 0});
+        {groups, groups, activations[0][0], scales[0], weights.data(), sums[0], 70, 0, 0});
     for (index_t i = 0; i < rows * 64; ++i) {
       const index_t row = i / 64;
       float expected = 0;
