@@ -37,7 +37,12 @@ class WeakExpression(Expression):
         if self.chance(0.15):
             return self.leaf(shape, ("double",))
         a, b = self.number(), self.number()
-        texts = [f"({{}} * {a})", f"@where({{}} > 0, {a}, {b})", f"(({{}} > 0.5) * {a})", "({} / 7)"]
+        texts = [
+            f"({{}} * {a})",
+            f"@where({{}} > 0, {a}, {b})",
+            f"(({{}} > 0.5) * {a})",
+            "({} / 7)",
+        ]
         return both(self.random.choice(texts), self.integers(shape))
 
     def partner(self, first: Node, shape: Shape, depth: int) -> Node:
@@ -64,7 +69,13 @@ class WeakExpression(Expression):
         return both(self.random.choice(texts), x)
 
     def combine(self, a: Node, b: Node) -> Node:
-        texts = ["({} + {})", "({} - {})", "({} * {})", "({} / (@square({}) + 1))", "@maximum({}, {})"]
+        texts = [
+            "({} + {})",
+            "({} - {})",
+            "({} * {})",
+            "({} / (@square({}) + 1))",
+            "@maximum({}, {})",
+        ]
         return both(self.random.choice(texts), *self.random.sample([a, b], 2))
 
     def select(self, shape: Shape, depth: int) -> Node:
