@@ -51,7 +51,7 @@ void check_comparisons() {
       if constexpr (std::is_void_v<Other>) {
         return threshold;
       } else {
-        const tensor<Other, 1> held = full<Other>(threshold, 1);
+        tensor<Other, 1> held = full<Other>(threshold, 1);
         threshold = held(0);
         return held;
       }

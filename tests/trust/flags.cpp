@@ -21,7 +21,7 @@ WEFT_NOINLINE int flags_of(const E& e) {
 /// From 1 to 2.
 template <class T = float, std::size_t Rank>
 auto positive(const shape<Rank>& sizes, layout kind = layout::dense) {
-  const auto x = sample<T>(1, sizes, kind);
+  auto x = sample<T>(1, sizes, kind);
   int i = 0;
   for (T& value : x) value = static_cast<T>(1 + static_cast<float>(i++ % 8) / 8);
   return x;

@@ -137,6 +137,11 @@ constexpr dtype lane_type(dtype type) {
 template <class T>
 using lane_t = type_of<lane_type(dtype_of<T>)>;
 
+/// One more than the greatest `Integer`. It is a power of two, so a `Real` holds it exactly.
+template <class Real, class Integer>
+inline constexpr Real past_greatest =
+    2 * static_cast<Real>(std::uint64_t{1} << (std::numeric_limits<Integer>::digits - 1));
+
 /// `static_cast`, but with the values of `cast` where that is undefined: docs/numbers.md gives
 /// them.
 template <class T, class S>

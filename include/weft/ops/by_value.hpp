@@ -6,6 +6,7 @@
 #include <limits>
 #include <type_traits>
 
+#include <weft/base/element.hpp>
 #include <weft/simd/primitives.hpp>
 
 namespace weft::detail {
@@ -24,15 +25,13 @@ WEFT_INLINE lane_pair<B> comparable(const A& a, const B& b) {
   using Real = typename B::value_type;
   constexpr auto first_gap =
       static_cast<Real>(std::uint64_t{1} << std::numeric_limits<Real>::digits);
-  constexpr Real past_integers =
-      2 * static_cast<Real>((std::numeric_limits<Integer>::max)() / 2 + 1);
   // Rounding keeps the order, so only a tie can be wrong. There `b` is a whole number.
   const B rounded = simd::convert<Real>(a);
   const auto in_doubt = (rounded == b) & (simd::abs(b) >= first_gap);
   if (!simd::maybe_any(in_doubt)) return {rounded, b};
   const A whole = simd::convert<Integer>(b);
   const B side = simd::select(a < whole, B(-1), simd::select(whole < a, B(1), 0));
-  return {simd::select(in_doubt, simd::select(b < past_integers, side, -1), rounded),
+  return {simd::select(in_doubt, simd::select(b < past_greatest<Real, Integer>, side, -1), rounded),
           simd::select(in_doubt, B(0), b)};
 }
 

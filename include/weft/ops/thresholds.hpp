@@ -53,7 +53,7 @@ constexpr integer_range<I> integers_that_pass(outcomes wanted, double threshold)
   // Integers under `pivot` are below the threshold, and those over it are above.
   const I pivot = cast_scalar<I>(threshold);
   const auto real = static_cast<double>(pivot);
-  const bool is_below = real < threshold || threshold >= 2 * static_cast<double>(most / 2 + 1);
+  const bool is_below = real < threshold || threshold >= past_greatest<double, I>;
   if (is_below ? wanted.below : real == threshold ? wanted.equal : wanted.above) {
     return {wanted.below ? least : pivot, wanted.above ? most : pivot};
   }
@@ -63,7 +63,8 @@ constexpr integer_range<I> integers_that_pass(outcomes wanted, double threshold)
 }
 
 template <class X, class Threshold>
-concept integers_and_threshold = operand<X> && floating_element<std::remove_cvref_t<Threshold>> &&
+concept integers_and_threshold =
+    weft::operand<X> && floating_element<std::remove_cvref_t<Threshold>> &&
     !floating_element<typename std::remove_cvref_t<X>::value_type>;
 
 template <outcomes Holds, class X>
