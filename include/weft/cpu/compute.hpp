@@ -168,7 +168,9 @@ struct computation<memo_term<Window, T, Term>> {
   WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     const window& w = in.windows[Window];
     T* kept = at.template row_of<T>(w) + (w.advances ? at.col : 0);
-    if (w.role == memo_role::reuse) return detail::from_lanes<T>(at.load(kept));
+    // Reuse is so little work that a jump to it would show.
+    if (w.role == memo_role::reuse) [[likely]]
+      return detail::from_lanes<T>(at.load(kept));
     const auto lanes = detail::to_lanes<T>(computation<Term>::run(in, at));
     if (w.role == memo_role::keep) at.store(kept, lanes);
     return detail::from_lanes<T>(lanes);
