@@ -33,9 +33,9 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
     }
     // The hint leaves the registers to the loop above.
     for (index_t col = grouped; col < cols; col += base_lanes) [[unlikely]] {
-      const spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
-      at.store(out + col, compute_as<Program, Out>(in, at));
-    }
+        const spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
+        at.store(out + col, compute_as<Program, Out>(in, at));
+      }
     if (left == 1) break;
     in.next_row();
     row += out_stride;

@@ -90,15 +90,12 @@ WEFT_INLINE reg<lane_t<E>> load_some(const E* p, int first, int count) {
 template <class E>
 WEFT_INLINE reg<lane_t<E>> load_filled(const E* p, int first, int count, lane_t<E> fill) {
   using T = lane_t<E>;
-#if defined(WEFT_ISA_AVX512)
-  if constexpr (sizeof(E) >= 4) {
-    return as<T>(load_masked_over(as<u32>(reg<T>(fill)), p + first, count - first));
-  } else {
+  if constexpr (sizeof(E) < 4) {
     return native::blend(first_lanes<T>(count - first), load_some(p, first, count), reg<T>(fill));
-  }
-#else
-  if (count - first >= lanes_of<T>) return load_register(p + first);
-  if constexpr (sizeof(E) >= 4 && !has_masked_memory<E>) {
+  } else if constexpr (has_masked_memory<E>) {
+    return as<T>(native::load_masked_over(as<u32>(reg<T>(fill)), p + first, count - first));
+  } else {
+    if (count - first >= lanes_of<T>) return load_register(p + first);
     // Lane by lane, since a load from a staged copy would wait for its stores.
     const auto at = [&](int i) { return first + i < count ? static_cast<T>(p[first + i]) : fill; };
     if constexpr (lanes_of<T> == 2) {
@@ -106,11 +103,7 @@ WEFT_INLINE reg<lane_t<E>> load_filled(const E* p, int first, int count, lane_t<
     } else {
       return reg<T>{at(0), at(1), at(2), fill};
     }
-  } else {
-    const reg<T> rest = native::zero_unless<T>(~first_lanes<T>(count - first), reg<T>(fill));
-    return as<T>(as<bits_t<T>>(load_some(p, first, count)) | as<bits_t<T>>(rest));
   }
-#endif
 }
 
 template <class E>

@@ -232,6 +232,14 @@ WEFT_INLINE __m256i load_masked(const E* p, int count) {
   return _mm256_maskload_epi32(reinterpret_cast<const int*>(p), first_lanes<E>(count).data);
 }
 
+/// Keeps the other lanes of `rest`.
+template <class E>
+WEFT_INLINE reg<u32> load_masked_over(reg<u32> rest, const E* p, int count) {
+  const __m256i real = first_lanes<E>(count).data;
+  return _mm256_or_si256(_mm256_maskload_epi32(reinterpret_cast<const int*>(p), real),
+                         _mm256_andnot_si256(real, rest.data));
+}
+
 template <class E>
 WEFT_INLINE void store_masked(E* p, const void* elements, int count) {
   _mm256_maskstore_epi32(reinterpret_cast<int*>(p), first_lanes<E>(count).data,

@@ -14,6 +14,7 @@
 //   zip<Bytes, Half>               interleaves one half of each 16 bytes of two registers
 //   load_f16 store_f16             if `has_f16`
 //   load_masked store_masked       the first `count` elements, as they are; if `has_masked_memory`
+//   load_masked_over               likewise for 4 or 8 bytes, with other lanes in place of zeros
 //   scale                          if `has_scale`
 //   lookup pick                    if `has_lookup`
 //
@@ -37,6 +38,7 @@ void pick(absent&);
 void load_f16(absent&);
 void store_f16(absent&);
 void load_masked(absent&);
+void load_masked_over(absent&);
 void store_masked(absent&);
 
 #if !defined(WEFT_ISA_AVX512)
