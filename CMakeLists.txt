@@ -56,6 +56,10 @@ include(cmake/weftNative.cmake)
 weft_native_flags(native_flags)
 target_compile_options(weft_native INTERFACE "$<BUILD_INTERFACE:${native_flags}>")
 
+# weft, with its engine built once.
+include(cmake/weftCompiled.cmake)
+weft_define_compiled(${PROJECT_SOURCE_DIR}/include)
+
 # WEFT_COMPONENTS lists the optional components that must be there. weft's own programs use
 # whichever others they find.
 include(cmake/weftComponents.cmake)

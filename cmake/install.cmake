@@ -10,8 +10,8 @@ install(DIRECTORY include/weft TYPE INCLUDE)
 install(TARGETS weft weft_native EXPORT weftTargets)
 install(EXPORT weftTargets NAMESPACE weft:: DESTINATION ${package_dir})
 install(FILES cmake/weftConfig.cmake cmake/weftDispatch.cmake cmake/weftIsolate.cmake
-  cmake/weftNative.cmake cmake/weftComponents.cmake cmake/weftGpu.cmake
-  ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake DESTINATION ${package_dir})
+  cmake/weftNative.cmake cmake/weftComponents.cmake cmake/weftGpu.cmake cmake/weftCompiled.cmake
+  cmake/weftUsers.cmake ${PROJECT_BINARY_DIR}/weftConfigVersion.cmake DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)
 install(FILES tools/gdb/weft_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft/gdb)
 

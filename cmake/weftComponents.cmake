@@ -113,6 +113,11 @@ function(weft_find_component name)
   endif()
   target_link_libraries(${component} INTERFACE weft::weft ${libraries})
   target_include_directories(${component} SYSTEM INTERFACE ${headers})
+
+  # The engine of weft::compiled holds this component's code.
+  if(name STREQUAL "safetensors")
+    target_link_libraries(weft_engine_json INTERFACE ${component})
+  endif()
 endfunction()
 
 # Says in OUT why weft_find_component(NAME) defined nothing.

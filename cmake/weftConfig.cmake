@@ -1,5 +1,6 @@
-# find_package(weft) defines weft::weft; weft::native, which also compiles for this CPU; the
-# function weft_add_dispatch; and weft::NAME for each component that it is asked for.
+# find_package(weft) defines weft::weft; weft::native, which also compiles for this CPU;
+# weft::compiled, which builds the engine once; the function weft_add_dispatch; and weft::NAME for each
+# component that it is asked for.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
@@ -16,11 +17,14 @@ if(NOT TARGET weft::weft)
   include(${CMAKE_CURRENT_LIST_DIR}/weftTargets.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/weftNative.cmake)
   weft_native_flags(weft_native_options)
+  get_target_property(weft_own_headers weft::weft INTERFACE_INCLUDE_DIRECTORIES)
   # Only xsimd's headers: Debian's target also links xtl, which its package does not define.
   get_target_property(weft_xsimd_headers xsimd INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(weft::weft INTERFACE "${weft_xsimd_headers}")
   target_link_libraries(weft::weft INTERFACE TBB::tbb)
   target_compile_options(weft::native INTERFACE ${weft_native_options})
+  include(${CMAKE_CURRENT_LIST_DIR}/weftCompiled.cmake)
+  weft_define_compiled("${weft_own_headers}")
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/weftComponents.cmake)

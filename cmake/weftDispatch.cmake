@@ -2,6 +2,27 @@
 # flags, for AVX2 and for AVX-512. Its WEFT_DISPATCHED functions choose among them at run time.
 # On other CPUs than x86-64, each is added once. See docs/dispatch.md.
 
+function(weft_is_x86 out)
+  set(${out} FALSE PARENT_SCOPE)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm")
+    set(${out} TRUE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# The flags for avx2 or avx512, and none for any other ISA. They name exactly the features that weft
+# checks for, which are fewer than -march=haswell would assume.
+function(weft_isa_flags isa out)
+  if(MSVC)
+    set(for_avx2 /arch:AVX2)
+    set(for_avx512 /arch:AVX512)
+  else()
+    set(for_avx2 -mavx2 -mfma -mf16c -mtune=haswell)
+    set(for_avx512 -mavx2 -mfma -mf16c -mavx512f -mavx512cd -mavx512bw -mavx512dq -mavx512vl
+      -mtune=skylake-avx512)
+  endif()
+  set(${out} ${for_${isa}} PARENT_SCOPE)
+endfunction()
+
 function(weft_add_dispatch target)
   if(NOT TARGET ${target} OR NOT ARGN)
     message(FATAL_ERROR "usage: weft_add_dispatch(TARGET SOURCE...)")
@@ -12,19 +33,12 @@ function(weft_add_dispatch target)
     message(FATAL_ERROR "weft_add_dispatch: ${target} must be a program, or a static, shared or "
       "module library, that this directory defines")
   endif()
-  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" OR CMAKE_OSX_ARCHITECTURES MATCHES "arm")
+  weft_is_x86(is_x86)
+  if(NOT is_x86)
     target_sources(${target} PRIVATE ${ARGN})
     return()
   endif()
-
-  # Exactly the features that weft checks for, which are fewer than -march=haswell would assume.
-  if(MSVC)
-    set(avx2 /arch:AVX2)
-    set(avx512 /arch:AVX512)
-  else()
-    set(avx2 -mavx2 -mfma -mf16c -mtune=haswell)
-    set(avx512 -mavx2 -mfma -mf16c -mavx512f -mavx512cd -mavx512bw -mavx512dq -mavx512vl -mtune=skylake-avx512)
-  endif()
+  set_property(TARGET ${target} PROPERTY weft_is_dispatched ON)
 
   foreach(source IN LISTS ARGN)
     get_filename_component(source ${source} ABSOLUTE)
@@ -44,7 +58,8 @@ function(weft_add_dispatch target)
           SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
       else()
         file(CONFIGURE OUTPUT ${wrapper} CONTENT "${text}" @ONLY)
-        weft_add_wide_copy(${target} ${name}_${copy} ${copy} ${wrapper} ${${copy}})
+        weft_isa_flags(${copy} flags)
+        weft_add_wide_copy(${target} ${name}_${copy} ${copy} ${wrapper} ${flags})
       endif()
     endforeach()
   endforeach()

@@ -42,6 +42,31 @@
 #define WEFT_SETUP WEFT_NOINLINE
 #endif
 
+// The engine is all that does not depend on a formula. With WEFT_COMPILED, which the CMake target
+// weft::compiled defines, it is built once from the sources in compiled/, and only declared here.
+//
+// - WEFT_ENGINE marks the declaration of one of its functions, in some NAME.hpp. WEFT_ENGINE_INLINE
+//   marks the definition, in NAME.inl.hpp, which NAME.hpp includes unless WEFT_COMPILED is defined.
+// - WEFT_PREBUILT(f<T>) names an instance that the engine holds, of a WEFT_ENGINE function
+// template.
+#if !defined(WEFT_COMPILED)
+#define WEFT_ENGINE
+#define WEFT_ENGINE_INLINE inline
+#define WEFT_PREBUILT(...) static_assert(true)
+#else
+// The tag keeps the linker from taking an inline function, or one that has other containers in
+// mind, in place of the engine's.
+#if defined(__GNUC__) && defined(_GLIBCXX_DEBUG)
+#define WEFT_ENGINE [[gnu::abi_tag("compiled", "glibcxx_debug")]]
+#elif defined(__GNUC__)
+#define WEFT_ENGINE [[gnu::abi_tag("compiled")]]
+#else
+#define WEFT_ENGINE
+#endif
+#define WEFT_ENGINE_INLINE
+#define WEFT_PREBUILT(...) extern template decltype(__VA_ARGS__) __VA_ARGS__
+#endif
+
 // Unrolls the loop that follows, whose trip count must be a constant.
 #if defined(__clang__)
 #define WEFT_UNROLL _Pragma("unroll")

@@ -225,11 +225,14 @@ template <class Op, class... V>
 applied(const Op& op, int count, const V&... values)
     -> applied<decltype(apply_node(op, count, values...))>;
 
+template <class Op>
+inline constexpr bool has_state = !std::is_empty_v<Op> || !std::is_default_constructible_v<Op>;
+
 template <class Op, int Constant, class... Operands>
 struct computation<apply_term<Op, Constant, Operands...>> {
   template <class Inputs, int N, bool Partial, folding Way>
   WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
-    if constexpr (std::is_empty_v<Op> && std::is_default_constructible_v<Op>) {
+    if constexpr (!has_state<Op>) {
       return applied{Op{}, at.count, computation<Operands>::run(in, at)...}.value;
     } else {
       const Op& op = *in.template constant_as<const Op*>(Constant);

@@ -58,16 +58,23 @@ class concat_source final : public indexed_source {
   converter widen_;
 };
 
+/// The parts that are narrower than the result have the type `Half`, which is `void` if none is.
+template <class Half>
+WEFT_ENGINE const source& make_concat(workspace& space, const stage& s, int axis) {
+  concat_source::converter widen = nullptr;
+  if constexpr (!std::is_void_v<Half>) widen = &widen_in_place<Half>;
+  return space.make<concat_source>(space, s, axis, widen);
+}
+WEFT_PREBUILT(make_concat<void>);
+
 }  // namespace WEFT_ISA
 
 template <int Axis, class T, class... Parts>
 struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
   static const source& make(workspace& space, const stage& s) {
-    concat_source::converter widen = nullptr;
-    if constexpr (!(std::is_same_v<Parts, T> && ...)) {
-      widen = &widen_in_place<std::conditional_t<(std::is_same_v<Parts, f16> || ...), f16, bf16>>;
-    }
-    return space.make<concat_source>(space, s, Axis, widen);
+    using Half = std::conditional_t<(std::is_same_v<Parts, f16> || ...), f16, bf16>;
+    return make_concat<std::conditional_t<(std::is_same_v<Parts, T> && ...), void, Half>>(space, s,
+                                                                                          Axis);
   }
 };
 

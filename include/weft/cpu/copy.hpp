@@ -67,8 +67,8 @@ void transpose_slabs(const std::byte* from, index_t from_down, std::byte* to, in
 
 /// The blocks are the same memory or do not overlap.
 template <int Bytes>
-void copy_block(block_at<const std::byte> from, block_at<std::byte> to, index_t rows,
-                index_t cols) {
+WEFT_ENGINE void copy_block(block_at<const std::byte> from, block_at<std::byte> to, index_t rows,
+                            index_t cols) {
   if (rows == 0 || cols == 0) return;
   const bool is_flat = rows == 1 || cols == 1;
   if (from.across == 1 && to.across == 1 && (cols * Bytes >= 32 || rows == 1)) {
@@ -92,6 +92,10 @@ void copy_block(block_at<const std::byte> from, block_at<std::byte> to, index_t 
     }
   }
 }
+WEFT_PREBUILT(copy_block<1>);
+WEFT_PREBUILT(copy_block<2>);
+WEFT_PREBUILT(copy_block<4>);
+WEFT_PREBUILT(copy_block<8>);
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

@@ -245,10 +245,23 @@ void sample_columns(const tile& given) {
   fold_columns<folds::sample, Program>(t);
 }
 
+/// The two tile functions of a fold.
+template <class Fold, class Program>
+struct fold_functions {
+  static constexpr tile_function rows = &fold_rows<Fold, Program>;
+  static constexpr tile_function columns = &fold_columns<Fold, Program>;
+};
+
+template <class Program>
+struct fold_functions<folds::sample, Program> {
+  static constexpr tile_function rows = &sample_rows<Program>;
+  static constexpr tile_function columns = &sample_columns<Program>;
+};
+
 /// A `merge_function`. The planes have room for whole vectors.
 template <class Fold, class T>
-WEFT_FLATTEN void merge_partials(std::byte* into, const std::byte* later, index_t plane,
-                                 index_t count) {
+WEFT_FLATTEN WEFT_ENGINE void merge_partials(std::byte* into, const std::byte* later, index_t plane,
+                                             index_t count) {
   const index_t values_at = Fold::finds_index ? plane : 0;
   T* values = reinterpret_cast<T*>(into + values_at);
   const T* later_values = reinterpret_cast<const T*>(later + values_at);

@@ -152,19 +152,35 @@ struct line_sort {
   }
 };
 
+template <class In, class Out>
+WEFT_ENGINE producer& make_cumsum(workspace& space, const stage& s, int axis,
+                                  const producer_request& request) {
+  return space.make<line_producer<running_sum<In, Out>, In, Out>>(s, axis, request);
+}
+WEFT_PREBUILT(make_cumsum<float, float>);
+
+template <class In, class Out, ordering Kind>
+WEFT_ENGINE producer& make_sort(workspace& space, const stage& s, int axis,
+                                const producer_request& request) {
+  return space.make<line_producer<line_sort<In, Out, Kind>, In, Out>>(s, axis, request);
+}
+WEFT_PREBUILT(make_sort<float, float, ordering::sorted_values>);
+WEFT_PREBUILT(make_sort<float, index_t, ordering::sorted_indices>);
+WEFT_PREBUILT(make_sort<float, index_t, ordering::top_indices>);
+
 }  // namespace WEFT_ISA
 
 template <int Axis, class Out, class In>
 struct cpu_implementation<this_isa, cumsum_op<Axis>, Out, In> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    return space.make<line_producer<running_sum<In, Out>, In, Out>>(s, Axis, request);
+    return make_cumsum<In, Out>(space, s, Axis, request);
   }
 };
 
 template <int Axis, ordering Kind, class Out, class In>
 struct cpu_implementation<this_isa, sort_op<Axis, Kind>, Out, In> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    return space.make<line_producer<line_sort<In, Out, Kind>, In, Out>>(s, Axis, request);
+    return make_sort<In, Out, Kind>(space, s, Axis, request);
   }
 };
 

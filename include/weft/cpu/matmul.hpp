@@ -83,13 +83,21 @@ struct product_layout {
 };
 
 template <class T>
+using describe_operand = product_operand<T> (*)(const operand&, const product_layout&,
+                                                const product_layout::matrices&);
+
+template <class T, class Stored>
+product_operand<T> stored_as(const operand& x, const product_layout& /*layout*/,
+                             const product_layout::matrices& strides) {
+  return product_operand<T>::of(reinterpret_cast<const Stored*>(x.address(x.offset)), strides.down,
+                                strides.across, strides.batch.begin());
+}
+
+template <class T>
 class matmul_producer final : public producer {
  public:
-  using describe_operand = product_operand<T> (*)(const operand&, const product_layout&,
-                                                  const product_layout::matrices&);
-
-  matmul_producer(const stage& s, const producer_request& request, describe_operand left,
-                  describe_operand right)
+  matmul_producer(const stage& s, const producer_request& request, describe_operand<T> left,
+                  describe_operand<T> right)
       : layout_(s, *request.out),
         epilogue_(request.epilogue),
         job_(problem(s, request, left, right), request.pool, request.epilogue_cycles_per_element) {}
@@ -104,16 +112,9 @@ class matmul_producer final : public producer {
     epilogue_({b.batch, b.row, b.col, b.rows, b.cols, b.sums, b.stride}, slot);
   }
 
-  template <class Stored>
-  static product_operand<T> stored_as(const operand& x, const product_layout& /*layout*/,
-                                      const product_layout::matrices& strides) {
-    return product_operand<T>::of(reinterpret_cast<const Stored*>(x.address(x.offset)),
-                                  strides.down, strides.across, strides.batch.begin());
-  }
-
  private:
-  product_problem<T> problem(const stage& s, const producer_request& request, describe_operand left,
-                             describe_operand right) const {
+  product_problem<T> problem(const stage& s, const producer_request& request,
+                             describe_operand<T> left, describe_operand<T> right) const {
     product_problem<T> p;
     p.batch_rank = layout_.batch_rank;
     p.batch_shape = s.shape;
@@ -138,14 +139,21 @@ class matmul_producer final : public producer {
   product_job<T> job_;
 };
 
+template <class T>
+WEFT_ENGINE producer& make_product(workspace& space, const stage& s,
+                                   const producer_request& request, describe_operand<T> left,
+                                   describe_operand<T> right) {
+  return space.make<matmul_producer<T>>(s, request, left, right);
+}
+WEFT_PREBUILT(make_product<float>);
+WEFT_PREBUILT(make_product<double>);
+
 }  // namespace WEFT_ISA
 
 template <class T, class A, class B>
 struct cpu_implementation<this_isa, matmul_op, T, A, B> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    using maker = matmul_producer<T>;
-    return space.make<maker>(s, request, &maker::template stored_as<A>,
-                             &maker::template stored_as<B>);
+    return make_product<T>(space, s, request, &stored_as<T, A>, &stored_as<T, B>);
   }
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #include <weft/cpu/source.hpp>
 #include <weft/expr/slice.hpp>
@@ -12,9 +14,19 @@ inline namespace WEFT_ISA {
 /// How many indices are read at a time.
 inline constexpr index_t index_chunk = 256;
 
+/// What a rule of expr/take.hpp says, as values, so that all rules share their code.
+struct index_rule {
+  std::string_view name;
+  bool is_along;
+  bool allows_negative;
+};
+
+template <class Rule>
+inline constexpr index_rule rule_of{Rule::name, Rule::is_along, Rule::allows_negative};
+
 /// Throws unless each index in the stage's second operand lies within an `axis` of `size`.
-template <class Rule, class Index>
-void check_indices(const stage& s, int axis, index_t size) {
+template <class Index>
+void check_indices(const index_rule& rule, const stage& s, int axis, index_t size) {
   const row_major_source all(s.operands[1], s.operand_shape(1), s.operand_rank(1));
   const index_t total = count_of(s.operand_shape(1), s.operand_rank(1));
   list<Index, index_chunk> indices;
@@ -22,18 +34,19 @@ void check_indices(const stage& s, int axis, index_t size) {
     const index_t count = lesser(index_chunk, total - first);
     all.fetch(first, 1, count, reinterpret_cast<std::byte*>(indices.begin()));
     for (index_t i = 0; i < count; ++i) {
-      checked_index(Rule::name, to_index(indices[i]), axis, size, Rule::allows_negative);
+      checked_index(rule.name, to_index(indices[i]), axis, size, rule.allows_negative);
     }
   }
 }
 
 /// Each element is one of the first operand, at an offset that is linear in the element's own index
 /// and in the index that the second operand holds for it.
-template <class Rule, class T, class Index>
+template <index_t Bytes, class Index>
 class take_source final : public indexed_source {
  public:
-  take_source(const stage& s, int axis)
-      : indexed_source(s.shape, s.rank, size_of<T>),
+  take_source(const index_rule& rule, const stage& s, int axis)
+      : indexed_source(s.shape, s.rank, Bytes),
+        rule_(rule),
         stage_(s),
         values_(s.operands[0]),
         indices_(s.operands[1]),
@@ -41,7 +54,7 @@ class take_source final : public indexed_source {
         size_(s.operand_shape(0)[axis]),
         stride_(values_.strides[axis]) {
     values_.strides[axis] = 0;
-    if (Rule::is_along) return;
+    if (rule.is_along) return;
     const int inserted = s.operand_rank(1);
     for (int a = axis; a < s.rank; ++a) {
       values_.strides[a] = a < axis + inserted ? 0 : s.operands[0].strides[a - inserted + 1];
@@ -50,12 +63,12 @@ class take_source final : public indexed_source {
     for (int a = 0; a < inserted; ++a) indices_.strides[axis + a] = s.operands[1].strides[a];
   }
 
-  void check() const override { check_indices<Rule, Index>(stage_, axis_, size_); }
+  void check() const override { check_indices<Index>(rule_, stage_, axis_, size_); }
 
  private:
   static index_t position_of(Index index, index_t size) {
     const index_t at = to_index(index);
-    return Rule::allows_negative && at < 0 ? at + size : at;
+    return at < 0 ? at + size : at;
   }
 
   void pick(const run& elements, std::byte* out) const override {
@@ -74,7 +87,7 @@ class take_source final : public indexed_source {
       const index_t count = lesser(index_chunk, elements.count - first);
       indices_.read_run(index_at + first * index_step, index_step, count, raw);
       gather(value_at + first * value_step, value_step, {indices.begin(), static_cast<int>(count)},
-             out + first * size_of<T>);
+             out + first * Bytes);
     }
   }
 
@@ -87,15 +100,16 @@ class take_source final : public indexed_source {
     for (const Index index : indices) {
       const index_t from = at + position_of(index, size) * stride;
       if (picked == nullptr) [[likely]] {
-        std::memcpy(out, memory + from * size_of<T>, sizeof(T));
+        std::memcpy(out, memory + from * Bytes, Bytes);
       } else {
         picked->fetch(from, 0, 1, out);
       }
       at += step;
-      out += sizeof(T);
+      out += Bytes;
     }
   }
 
+  const index_rule& rule_;
   const stage& stage_;
   /// The operands, with a stride for each axis of the result.
   operand values_;
@@ -105,12 +119,24 @@ class take_source final : public indexed_source {
   index_t stride_;
 };
 
+template <index_t Bytes, class Index>
+WEFT_ENGINE const source& make_take(workspace& space, const index_rule& rule, const stage& s,
+                                    int axis) {
+  return space.make<take_source<Bytes, Index>>(rule, s, axis);
+}
+WEFT_PREBUILT(make_take<2, std::int32_t>);
+WEFT_PREBUILT(make_take<2, std::int64_t>);
+WEFT_PREBUILT(make_take<4, std::int32_t>);
+WEFT_PREBUILT(make_take<4, std::int64_t>);
+WEFT_PREBUILT(make_take<8, std::int32_t>);
+WEFT_PREBUILT(make_take<8, std::int64_t>);
+
 }  // namespace WEFT_ISA
 
 template <int Axis, class Rule, class T, class Values, class Index>
 struct cpu_implementation<this_isa, take_op<Axis, Rule>, T, Values, Index> {
   static const source& make(workspace& space, const stage& s) {
-    return space.make<take_source<Rule, T, Index>>(s, Axis);
+    return make_take<size_of<T>, Index>(space, rule_of<Rule>, s, Axis);
   }
 };
 

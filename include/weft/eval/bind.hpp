@@ -6,19 +6,11 @@
 #include <cstring>
 
 #include <weft/cpu/source.hpp>
-#include <weft/eval/compiled.hpp>
+#include <weft/eval/engine_parts.hpp>
+#include <weft/plan/static_layout.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
-
-/// The expression's shape broadcasts to this one. Null `strides` mean fresh, row-major memory.
-struct destination {
-  const void* data;
-  const index_t* shape;
-  const index_t* strides;
-  int rank;
-  dtype type;
-};
 
 /// Entry `i` of `plan::constants`, as a tile function takes it.
 inline constant cell_for(const plan& p, const argument* arguments, int i) {
@@ -67,11 +59,11 @@ inline void settle(operand& x, const index_t* shape, int rank) {
 
 class binding {
  public:
-  binding(workspace& space, const compiled_plan& compiled, const argument* arguments)
-      : context{*compiled.steps, arguments},
-        stages(space.array<stage>(compiled.steps->stages.size)),
+  binding(workspace& space, const plan_code& code, const argument* arguments)
+      : context{*code.steps, arguments},
+        stages(space.array<stage>(code.steps->stages.size)),
         space_(space),
-        compiled_(compiled),
+        code_(code),
         stands_for_(space.array<stage*>(stages.size)) {}
 
   bound_plan context;
@@ -87,7 +79,7 @@ class binding {
       const planned_stage& planned = context.steps.stages[order[i]];
       s.context = &context;
       s.planned = &planned;
-      s.code = &compiled_.code[order[i]];
+      s.code = &code_.stages[order[i]];
       s.shape = order[i] == 0 ? shape : context.arguments[planned.space].shape;
       s.rank = order[i] == 0 ? rank : context.steps.nodes[planned.space].shape.rank;
       s.outer = planned.outer;
@@ -107,7 +99,7 @@ class binding {
     x.data = static_cast<std::byte*>(const_cast<void*>(data));
     x.type = type;
     x.bytes = bytes_of(type);
-    x.copy = compiled_.copiers[std::countr_zero(static_cast<unsigned>(x.bytes))];
+    x.copy = code_.parts->copiers[std::countr_zero(static_cast<unsigned>(x.bytes))];
     fill_row_major(x.strides.begin(), shape, rank);
     // The empty strides of rank 0 may be a null pointer.
     const bool is_callers = strides != nullptr || (rank == 0 && data != nullptr);
@@ -177,7 +169,7 @@ class binding {
     } else if (count_of(from, from_rank) == 0) {
       x.strides = {};
     } else if (!restride(x.strides, from, from_rank, view.shape, to_rank)) {
-      x.picked = &compiled_.address_row_major(space_, x, from, from_rank);
+      x.picked = &code_.parts->address_row_major(space_, x, from, from_rank);
       x.offset = 0;
       x.strides = {};
       fill_row_major(x.strides.begin(), view.shape, to_rank);
@@ -225,7 +217,7 @@ class binding {
   }
 
   workspace& space_;
-  const compiled_plan& compiled_;
+  const plan_code& code_;
   table<stage*> stands_for_;
   int left_out_ = nowhere;
 };

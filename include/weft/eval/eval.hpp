@@ -5,8 +5,7 @@
 #include <utility>
 
 #include <weft/eval/dense.hpp>
-#include <weft/eval/execution.hpp>
-#include <weft/eval/single_tile.hpp>
+#include <weft/eval/plan_code.hpp>
 #include <weft/eval/unrolled.hpp>
 #include <weft/expr/reshape.hpp>
 
@@ -46,7 +45,7 @@ template <dtype Out, class Tree>
 WEFT_NOINLINE void execute_tree(std::string_view operation, const destination& dest,
                                 const Tree& tree, const eval_options& options) {
   const auto arguments = arguments_of(tree);
-  const compiled_plan& code = compiled<planned_for<Tree>, Out>::value;
+  const plan_code& code = code_for<planned_for<Tree>, Out>::value;
   if constexpr (may_be_single_tile(planned_for<Tree>::value)) {
     if (try_single_tile(code, arguments.begin(), dest)) return;
   }

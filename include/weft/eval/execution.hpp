@@ -9,16 +9,17 @@
 #include <weft/cpu/pass.hpp>
 #include <weft/eval/bind.hpp>
 #include <weft/eval/overlap.hpp>
+#include <weft/tensor/assign.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
 class execution {
  public:
-  execution(const compiled_plan& compiled, const argument* arguments, const eval_options& options,
+  execution(const plan_code& code, const argument* arguments, const eval_options& options,
             observer* watcher)
-      : compiled_(compiled),
-        bound_(space_, compiled, arguments),
+      : code_(code),
+        bound_(space_, code, arguments),
         options_(options),
         watcher_(watcher),
         uses_(space_.array<use>(bound_.stages.size)),
@@ -59,7 +60,7 @@ class execution {
     temporary* stored = nullptr;
   };
 
-  const plan& steps() const { return *compiled_.steps; }
+  const plan& steps() const { return *code_.steps; }
   use& use_of(const stage& s) const { return uses_[static_cast<int>(&s - bound_.stages.items)]; }
 
   void note(std::string_view choice) const {
@@ -135,7 +136,7 @@ class execution {
   WEFT_SETUP temporary& allocate(dtype type, const index_t* shape, int rank, bool is_scratch) {
     const index_t bytes = count_of(shape, rank) * bytes_of(type);
     temporaries_ = &space_.make<temporary>(temporary{nullptr, 0, temporaries_});
-    if (watcher_ != nullptr || bytes == 0 || is_scratch || compiled_.is_fixed) {
+    if (watcher_ != nullptr || bytes == 0 || is_scratch || code_.is_fixed) {
       temporaries_->data = space_.bytes(watcher_ != nullptr ? 0 : bytes);
     } else {
       const auto size = static_cast<std::size_t>(bytes);
@@ -254,16 +255,16 @@ class execution {
     const pass_request request{stages, &out, is_fresh, options_.threads, watcher_};
     if (stages[0]->is(stage_kind::producer)) {
       if (stages[0]->node().facts.needs_memory) give_memory(*stages[0]);
-      compiled_.run_producer(space_, request);
+      code_.parts->run_producer(space_, request);
     } else {
-      run_nest(space_, request, compiled_.fold_geometry, any_workers);
+      run_nest(space_, request, code_.parts->fold_geometry, any_workers);
     }
   }
 
   static constexpr int any_workers = std::numeric_limits<int>::max();
 
   workspace space_;
-  const compiled_plan& compiled_;
+  const plan_code& code_;
   binding bound_;
   eval_options options_;
   observer* watcher_;
@@ -271,12 +272,6 @@ class execution {
   table<stage*> group_;
   temporary* temporaries_ = nullptr;
 };
-
-WEFT_NOINLINE inline void execute(std::string_view operation, const compiled_plan& compiled,
-                                  const argument* arguments, const destination& dest,
-                                  const eval_options& options, observer* watcher = nullptr) {
-  execution(compiled, arguments, options, watcher).run(operation, dest);
-}
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

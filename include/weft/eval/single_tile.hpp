@@ -12,8 +12,8 @@ inline namespace WEFT_ISA {
 
 class single_tile {
  public:
-  single_tile(const compiled_plan& compiled, const argument* arguments, const destination& dest)
-      : steps_(*compiled.steps), code_(compiled.code), arguments_(arguments), dest_(dest) {}
+  single_tile(const plan_code& code, const argument* arguments, const destination& dest)
+      : steps_(*code.steps), code_(code.stages), arguments_(arguments), dest_(dest) {}
 
   /// Returns false, having written nothing, if the sizes or the layout do not suit.
   bool run() { return steps_.stages.size == 1 ? run_map() : run_fold(); }
@@ -132,28 +132,6 @@ class single_tile {
   list<window, most_inputs> windows_;
   list<constant, most_inputs> constants_;
 };
-
-/// Whether a plan is one map, or a fold along rows or over everything with an epilogue that reads
-/// nothing else, all over plain leaves of rank 2 or less.
-constexpr bool may_be_single_tile(const plan& p) {
-  for (const graph_node& n : p.nodes) {
-    if (n.shape.rank > 2 || n.is_view()) return false;
-  }
-  if (p.memos.size > 0 || p.stages.size > 2) return false;
-  if (p.stages.size == 1) return true;
-  for (const planned_operand& x : p.stages[0].operands.of(p.operands)) {
-    if (x.stage == nowhere) return false;
-  }
-  const planned_stage& fold = p.stages[1];
-  const axis_set kept = domain(fold.outer);
-  return fold.kind == stage_kind::fold && fold.is_local &&
-         (kept == 0 || (kept == axis_bit(0) && p.nodes[fold.space].shape.rank == 2));
-}
-
-WEFT_NOINLINE inline bool try_single_tile(const compiled_plan& compiled, const argument* arguments,
-                                          const destination& dest) {
-  return single_tile(compiled, arguments, dest).run();
-}
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

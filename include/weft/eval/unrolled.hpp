@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include <weft/eval/compiled.hpp>
+#include <weft/eval/plan_code.hpp>
 
 #include <weft/plan/static_layout.hpp>
 #include <weft/simd/arrange.hpp>

@@ -24,6 +24,23 @@ enum class pattern : std::uint8_t {
   attention_epilogue,
 };
 
+constexpr std::string_view name_of(pattern kind) {
+  switch (kind) {
+    case pattern::none: return "copy";
+    case pattern::elementwise_chain: return "elementwise_chain";
+    case pattern::matmul_epilogue: return "matmul_epilogue";
+    case pattern::reduce_epilogue: return "reduce_epilogue";
+    case pattern::row_chain: return "row_chain";
+    case pattern::gather: return "gather";
+    case pattern::scan_epilogue: return "scan_epilogue";
+    case pattern::sort_epilogue: return "sort_epilogue";
+    case pattern::convolution_epilogue: return "convolution_epilogue";
+    case pattern::pooling_epilogue: return "pooling_epilogue";
+    case pattern::attention_epilogue: return "attention_epilogue";
+  }
+  return {};
+}
+
 namespace detail {
 
 enum class node_kind : std::uint8_t {

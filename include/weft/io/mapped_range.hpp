@@ -45,16 +45,14 @@ class mapped_range {
 };
 
 /// Reads a range from start to end, and gives up the pages behind it.
-class mapped_input {
+class mapped_input final : public input {
  public:
   mapped_input(file_name given, const mapped_range& range)
-      : name(std::move(given)), range_(range) {}
+      : input(std::move(given)), range_(range) {}
 
-  file_name name;
+  index_t left() const override { return range_.size() - position_; }
 
-  index_t left() const { return range_.size() - position_; }
-
-  void read(void* to, index_t bytes) {
+  void read(void* to, index_t bytes) override {
     if (bytes > left()) name.refuse({"it is cut off"});
     for (index_t done = 0; done < bytes; done += step) {
       const index_t some = lesser(step, bytes - done);

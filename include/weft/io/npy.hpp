@@ -11,8 +11,8 @@ namespace weft {
 namespace detail {
 inline namespace WEFT_ISA {
 
-template <class T, std::size_t Rank, class Input>
-tensor<T, Rank> read_npy(Input& in) {
+template <class T, std::size_t Rank>
+tensor<T, Rank> read_npy(input& in) {
   const stored_array header = read_npy_header(in);
   tensor<T, Rank> result = read_array<T, Rank>(in, header);
   if constexpr (Rank > 1) {

@@ -48,8 +48,8 @@ struct stored_array {
   }
 };
 
-template <class T, class Input>
-void read_elements(Input& in, const stored_array& array, T* out, index_t count) {
+template <class T>
+WEFT_ENGINE void read_elements(input& in, const stored_array& array, T* out, index_t count) {
   const index_t bytes = bytes_of(array.type);
   if (array.type == dtype_of<T> && array.type != dtype::boolean && !array.is_big_endian) {
     return in.read(out, count * bytes);
@@ -63,10 +63,17 @@ void read_elements(Input& in, const stored_array& array, T* out, index_t count) 
     decode(array.type, raw, out + first, some);
   }
 }
+WEFT_PREBUILT(read_elements<float>);
+WEFT_PREBUILT(read_elements<double>);
+WEFT_PREBUILT(read_elements<f16>);
+WEFT_PREBUILT(read_elements<bf16>);
+WEFT_PREBUILT(read_elements<std::uint8_t>);
+WEFT_PREBUILT(read_elements<std::int32_t>);
+WEFT_PREBUILT(read_elements<std::int64_t>);
 
 /// Keeps the elements in the file's order, whatever `is_column_major` says.
-template <class T, std::size_t Rank, class Input>
-tensor<T, Rank> read_array(Input& in, const stored_array& array,
+template <class T, std::size_t Rank>
+tensor<T, Rank> read_array(input& in, const stored_array& array,
                            std::pmr::memory_resource* memory = nullptr) {
   const shape_t<Rank> shape = array.checked_shape<Rank>(in.name);
   if (!assignable(array.type, dtype_of<T>)) {
@@ -76,17 +83,6 @@ tensor<T, Rank> read_array(Input& in, const stored_array& array,
   tensor<T, Rank> result({in.name.operation, memory}, shape);
   read_elements(in, array, result.data(), result.size());
   return result;
-}
-
-/// For an archive that holds `names`, and was asked for another.
-[[noreturn]] inline void refuse_missing(const file_name& file, std::string_view wanted,
-                                        const std::vector<std::string>& names) {
-  constexpr std::size_t shown = 8;
-  std::string held = names.empty() ? "none" : "";
-  for (std::size_t i = 0; i < names.size() && i < shown; ++i)
-    append(held, {i == 0 ? "" : ", ", excerpt(names[i])});
-  if (names.size() > shown) append(held, {" and ", names.size() - shown, " more"});
-  file.refuse({"it has no tensor ", excerpt(wanted), "; it holds ", held});
 }
 
 }  // namespace weft::detail

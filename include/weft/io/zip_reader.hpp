@@ -71,11 +71,11 @@ struct zip_reader {
   std::vector<zip_member> members;
 };
 
-/// One member, read as an `input_file` is.
-class zip_input {
+/// One member of an archive.
+class zip_input final : public input {
  public:
   zip_input(file_name given, const zip_reader& zip, const zip_member& member)
-      : name(std::move(given)), left_(member.size) {
+      : input(std::move(given)), left_(member.size) {
     if (member.method != ZIP_CM_STORE && member.method != ZIP_CM_DEFLATE)
       name.refuse({"it is neither stored nor deflated, but uses zip method ", member.method});
     // At its best, deflate spends 2 bits on 258 bytes.
@@ -87,11 +87,9 @@ class zip_input {
     if (!file_) name.refuse({"cannot open it: ", zip_strerror(zip.archive.get())});
   }
 
-  file_name name;
+  index_t left() const override { return left_; }
 
-  index_t left() const { return left_; }
-
-  void read(void* to, index_t bytes) {
+  void read(void* to, index_t bytes) override {
     if (bytes > left_) name.refuse({"it is cut off"});
     for (index_t done = 0; done < bytes;) {
       const index_t some = read_some(static_cast<char*>(to) + done, bytes - done);

@@ -31,6 +31,24 @@ struct attention_op {
   index_t is_causal;
 };
 
+inline namespace WEFT_ISA {
+
+template <class T>
+WEFT_ENGINE producer& make_attention(workspace& space, const attention_problem<T>& problem) {
+  if (few_query_attention<T>::suits(problem)) return space.make<few_query_attention<T>>(problem);
+  return space.make<many_query_attention<T>>(problem);
+}
+WEFT_PREBUILT(make_attention<float>);
+
+template <class T, class Mask>
+WEFT_ENGINE void mask_row(T* scores, const std::byte* mask, index_t count, bool repeats) {
+  online_softmax<T>::template apply_mask<Mask>(scores, mask, count, repeats);
+}
+WEFT_PREBUILT(mask_row<float, bool>);
+WEFT_PREBUILT(mask_row<float, float>);
+
+}  // namespace WEFT_ISA
+
 template <class T, class Q, class K, class V, class... Mask>
 struct cpu_implementation<this_isa, attention_op, T, Q, K, V, Mask...> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
@@ -57,10 +75,9 @@ struct cpu_implementation<this_isa, attention_op, T, Q, K, V, Mask...> {
     if constexpr (sizeof...(Mask) > 0) {
       problem.mask = &s.operands[3];
       problem.mask_rank = s.operand_rank(3);
-      problem.apply_mask = &online_softmax<T>::template apply_mask<Mask...>;
+      problem.apply_mask = &mask_row<T, Mask...>;
     }
-    if (few_query_attention<T>::suits(problem)) return space.make<few_query_attention<T>>(problem);
-    return space.make<many_query_attention<T>>(problem);
+    return make_attention(space, problem);
   }
 };
 

@@ -32,7 +32,7 @@ class laid_out_rows final : public indexed_source {
   explicit laid_out_rows(const stage& s) : indexed_source(s.shape, s.rank, size_of<T>), stage_(s) {}
 
   void check() const override {
-    check_indices<embedding_rule, Index>(stage_, 0, stage_.op<laid_out_rows_op>().rows);
+    check_indices<Index>(rule_of<embedding_rule>, stage_, 0, stage_.op<laid_out_rows_op>().rows);
   }
 
  private:
@@ -69,12 +69,25 @@ class laid_out_rows final : public indexed_source {
   const stage& stage_;
 };
 
+template <class T, class Stored, class Index>
+WEFT_ENGINE const source& make_laid_out_rows(workspace& space, const stage& s) {
+  return space.make<laid_out_rows<T, Stored, Index>>(s);
+}
+WEFT_PREBUILT(make_laid_out_rows<float, float, std::int32_t>);
+WEFT_PREBUILT(make_laid_out_rows<float, float, std::int64_t>);
+WEFT_PREBUILT(make_laid_out_rows<f16, f16, std::int32_t>);
+WEFT_PREBUILT(make_laid_out_rows<f16, f16, std::int64_t>);
+WEFT_PREBUILT(make_laid_out_rows<bf16, bf16, std::int32_t>);
+WEFT_PREBUILT(make_laid_out_rows<bf16, bf16, std::int64_t>);
+WEFT_PREBUILT(make_laid_out_rows<float, std::int8_t, std::int32_t>);
+WEFT_PREBUILT(make_laid_out_rows<float, std::int8_t, std::int64_t>);
+
 }  // namespace WEFT_ISA
 
 template <class T, class Stored, class Index>
 struct cpu_implementation<this_isa, laid_out_rows_op, T, Stored, Index> {
   static const source& make(workspace& space, const stage& s) {
-    return space.make<laid_out_rows<T, Stored, Index>>(s);
+    return make_laid_out_rows<T, Stored, Index>(space, s);
   }
 };
 

@@ -23,19 +23,18 @@ struct laid_out_matmul_op {
 template <class T, class A, class B>
 struct cpu_implementation<this_isa, laid_out_matmul_op, T, A, B> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    using maker = matmul_producer<T>;
     const auto panels = [](const operand& x, const product_layout& layout,
                            const product_layout::matrices& /*strides*/) {
       return product_operand<T>::template of_packed<B>(x.address(x.offset), layout.k);
     };
-    return space.make<maker>(s, request, &maker::template stored_as<A>, panels);
+    return make_product<T>(space, s, request, &stored_as<T, A>, panels);
   }
 };
 
 template <class A>
 struct cpu_implementation<this_isa, laid_out_matmul_op, float, A, std::int8_t> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    return space.make<quantized_product<A>>(s, request);
+    return make_quantized_product<A>(space, s, request);
   }
 };
 

@@ -46,21 +46,25 @@ struct avg_pool2d_op {
 
 inline namespace WEFT_ISA {
 
-template <class Rule, class T, class X>
-producer& make_pooling(workspace& space, const stage& s, const producer_request& request,
-                       const windows& at, divisor divides) {
+template <class Rule, class T>
+WEFT_ENGINE producer& make_pooling(workspace& space, const stage& s,
+                                   const producer_request& request, const block_reader<T>& image,
+                                   const windows& at, divisor divides) {
   const auto kernel = &stencil_kernel<T, Rule>::run;
-  return space.make<stencil<T>>(s, request, at, block_reader<T>::template of<X>(s.operands[0]),
+  return space.make<stencil<T>>(s, request, at, image,
                                 stencil_code<T>{kernel, kernel, Rule::identity, divides});
 }
+WEFT_PREBUILT(make_pooling<largest_rule<float>, float>);
+WEFT_PREBUILT(make_pooling<total_rule<float>, float>);
 
 }  // namespace WEFT_ISA
 
 template <class T, class X>
 struct cpu_implementation<this_isa, max_pool2d_op, T, X> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    return make_pooling<largest_rule<T>, T, X>(space, s, request, s.op<max_pool2d_op>().at,
-                                               divisor::none);
+    return make_pooling<largest_rule<T>>(space, s, request,
+                                         block_reader<T>::template of<X>(s.operands[0]),
+                                         s.op<max_pool2d_op>().at, divisor::none);
   }
 };
 
@@ -68,8 +72,8 @@ template <class T, class X>
 struct cpu_implementation<this_isa, avg_pool2d_op, T, X> {
   static producer& make(workspace& space, const stage& s, const producer_request& request) {
     const auto& [at, counts_padding] = s.op<avg_pool2d_op>();
-    return make_pooling<total_rule<T>, T, X>(
-        space, s, request, at,
+    return make_pooling<total_rule<T>>(
+        space, s, request, block_reader<T>::template of<X>(s.operands[0]), at,
         counts_padding != 0 ? divisor::taps_with_padding : divisor::taps_in_image);
   }
 };

@@ -20,7 +20,14 @@ class quantized : public detail::laid_out_weights<float, 2, std::int8_t> {
 namespace detail {
 inline namespace WEFT_ISA {
 
-inline tensor<std::int8_t, 1> quantize_rows(const block_reader<float>& w, const shape_t<2>& shape) {
+template <class T>
+WEFT_ENGINE tensor<std::int8_t, 1> quantize_rows(const T* weights, const shape_t<2>& shape,
+                                                 const shape_t<2>& strides) {
+  operand stored;
+  stored.data = reinterpret_cast<std::byte*>(const_cast<T*>(weights));
+  stored.strides = {{strides[0], strides[1]}};
+  stored.bytes = size_of<T>;
+  const auto w = block_reader<float>::of<T>(stored);
   constexpr index_t panel = packed_panel_cols;
   const index_t groups = quantized_groups(shape[1]);
   tensor<std::int8_t, 1> memory({"quantize"},
@@ -46,6 +53,9 @@ inline tensor<std::int8_t, 1> quantize_rows(const block_reader<float>& w, const 
             });
   return memory;
 }
+WEFT_PREBUILT(quantize_rows<float>);
+WEFT_PREBUILT(quantize_rows<f16>);
+WEFT_PREBUILT(quantize_rows<bf16>);
 
 }  // namespace WEFT_ISA
 }  // namespace detail
@@ -66,12 +76,8 @@ quantized quantize(const W& weights) {
   } else if constexpr (!tensor_like<W>) {
     return quantize(eval(weights));
   } else {
-    detail::operand memory;
-    memory.data = reinterpret_cast<std::byte*>(const_cast<T*>(weights.data()));
-    memory.strides = {{weights.stride(0), weights.stride(1)}};
-    memory.bytes = detail::size_of<T>;
     return {weights.shape(),
-            detail::quantize_rows(detail::block_reader<float>::of<T>(memory), weights.shape())};
+            detail::quantize_rows<T>(weights.data(), weights.shape(), weights.strides())};
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <string_view>
+#include <type_traits>
 
 #include <weft/base/element.hpp>
 #include <weft/base/index.hpp>
@@ -96,6 +97,12 @@ struct all_of : min {
   static constexpr std::string_view name = "all_of";
   static constexpr bool has_identity = true;
 };
+
+/// The fold whose kernels serve `Fold`.
+template <class Fold>
+using kernels_of = std::conditional_t<
+    std::is_base_of_v<max, Fold> && !Fold::finds_index, max,
+    std::conditional_t<std::is_base_of_v<min, Fold> && !Fold::finds_index, min, Fold>>;
 
 /// A floating element from which the others can be measured: of those that a kernel looks at, the
 /// nearest to zero. So it is an outlier only if that is no worse than measuring from zero.

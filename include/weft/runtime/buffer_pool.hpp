@@ -2,18 +2,13 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory_resource>
 #include <mutex>
-#include <new>
-#include <stdexcept>
 #include <utility>
 
 #include <weft/base/config.hpp>
-#include <weft/base/errors.hpp>
 #include <weft/base/index.hpp>
 #include <weft/runtime/locks.hpp>
 #include <weft/runtime/pool_budget.hpp>
@@ -92,22 +87,12 @@ class buffer_pool {
   }
 
   /// Every block is aligned to a cache line at least. Throws `std::bad_alloc`.
-  [[nodiscard]] WEFT_NOINLINE void* allocate(std::size_t bytes,
-                                             std::size_t alignment = detail::block_alignment) {
-    if (bytes > detail::largest_block) detail::raise(std::bad_alloc());
-    return alignment > detail::block_alignment ? take_aligned(bytes, alignment) : take(bytes);
-  }
+  [[nodiscard]] WEFT_ENGINE void* allocate(std::size_t bytes,
+                                           std::size_t alignment = detail::block_alignment);
 
   /// `bytes` and `alignment` are those given to `allocate`.
-  WEFT_NOINLINE void deallocate(void* data, std::size_t bytes,
-                                std::size_t alignment = detail::block_alignment) noexcept {
-    auto* block = static_cast<std::byte*>(data);
-    if (alignment > detail::block_alignment) {
-      std::memcpy(&block, block - sizeof block, sizeof block);
-      bytes += alignment;
-    }
-    give_back(block, detail::size_class::of(bytes));
-  }
+  WEFT_ENGINE void deallocate(void* data, std::size_t bytes,
+                              std::size_t alignment = detail::block_alignment) noexcept;
 
   pool_stats stats() const {
     const std::lock_guard lock(locks_.inner);
@@ -116,11 +101,7 @@ class buffer_pool {
 
   /// Returns cached blocks upstream until at most `keep_bytes` are left. With 0, the pool also
   /// forgets its peak and the sizes that came back.
-  WEFT_COLD void trim(std::size_t keep_bytes = 0) noexcept {
-    evict(keep_bytes);
-    const std::lock_guard lock(locks_.inner);
-    if (keep_bytes == 0) budget_ = {};
-  }
+  WEFT_ENGINE void trim(std::size_t keep_bytes = 0) noexcept;
 
   void set_max_cached_bytes(std::size_t bytes) {
     max_cached_bytes_ = bytes;
@@ -141,114 +122,14 @@ class buffer_pool {
 
   static constexpr std::size_t link_bytes = sizeof(std::byte*);
 
-  std::byte* pop(shelf& from) {
-    std::byte* block = from.top;
-    std::memcpy(&from.top, block + from.bytes - link_bytes, link_bytes);
-    stats_.bytes_cached -= from.bytes;
-    return block;
-  }
-
-  shelf& stalest_shelf() {
-    shelf* stalest = shelves_;
-    for (shelf& other : shelves_) {
-      if (other.top == nullptr) continue;
-      if (stalest->top == nullptr || other.last_used < stalest->last_used) stalest = &other;
-    }
-    return *stalest;
-  }
-
-  WEFT_COLD void evict(std::size_t keep_bytes) noexcept {
-    for (;;) {
-      std::unique_lock lock(locks_.inner);
-      if (stats_.bytes_cached <= keep_bytes) return;
-      shelf& from = stalest_shelf();
-      const std::size_t bytes = from.bytes;
-      std::byte* block = pop(from);
-      lock.unlock();
-      release_upstream(block, bytes);
-    }
-  }
-
-  std::byte* take(std::size_t bytes) {
-    const auto size = detail::size_class::of(bytes);
-    std::byte* block = nullptr;
-    locks_.inner.lock();
-    if (shelves_[size.index].top != nullptr) {
-      block = pop(shelves_[size.index]);
-      stats_.bytes_in_use += size.bytes;
-    }
-    locks_.inner.unlock();
-    if (block == nullptr) block = take_from_upstream(size.bytes);
-    detail::set_poisoned(block, size.bytes, true);
-    detail::set_poisoned(block, bytes, false);
-    return block;
-  }
-
-  /// Cuts the result out of a larger block, whose address it stores just in front.
-  WEFT_COLD std::byte* take_aligned(std::size_t bytes, std::size_t alignment) {
-    if (!std::has_single_bit(alignment)) {
-      detail::fail<std::invalid_argument>("buffer_pool",
-                                          {"the alignment ", alignment, " is not a power of two"});
-    }
-    if (alignment > detail::largest_block - bytes) detail::raise(std::bad_alloc());
-    std::byte* block = take(bytes + alignment);
-    std::byte* data = block + (alignment - reinterpret_cast<std::uintptr_t>(block) % alignment);
-    std::memcpy(data - sizeof block, &block, sizeof block);
-    return data;
-  }
-
-  void give_back(std::byte* block, detail::size_class size) {
-    detail::set_poisoned(block, size.bytes, false);
-    detail::set_poisoned(block, size.bytes - link_bytes, true);
-    const std::size_t cap = max_cached_bytes_.load(std::memory_order_relaxed);
-    locks_.inner.lock();
-    stats_.bytes_in_use -= size.bytes;
-    if (size.bytes <= cap) {
-      shelf& onto = shelves_[size.index];
-      std::memcpy(block + size.bytes - link_bytes, &onto.top, link_bytes);
-      onto = {block, size.bytes, ++clock_};
-      stats_.bytes_cached += size.bytes;
-    }
-    const bool over_cap = stats_.bytes_cached > cap;
-    locks_.inner.unlock();
-    if (size.bytes > cap) release_upstream(block, size.bytes);
-    if (over_cap) evict(cap);
-  }
-
-  WEFT_COLD std::byte* take_from_upstream(std::size_t bytes) {
-    locks_.inner.lock();
-    const std::size_t keep_bytes =
-        budget_.note_miss(detail::size_class::of(bytes), stats_.bytes_in_use, max_cached_bytes_);
-    locks_.inner.unlock();
-    evict(keep_bytes);
-    const auto ask = [&] {
-      const std::lock_guard lock(locks_.outer);
-      return static_cast<std::byte*>(upstream_->allocate(bytes, detail::block_alignment));
-    };
-    std::byte* block = nullptr;
-#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
-    try {
-      block = ask();
-    } catch (const std::bad_alloc&) {
-      if (stats().bytes_cached == 0) throw;
-      evict(0);
-    }
-#endif
-    if (block == nullptr) block = ask();
-    const std::lock_guard lock(locks_.inner);
-    stats_.bytes_in_use += bytes;
-    ++stats_.upstream_allocations;
-    return block;
-  }
-
-  WEFT_COLD void release_upstream(std::byte* block, std::size_t bytes) {
-    detail::set_poisoned(block, bytes, false);
-    locks_.inner.lock();
-    budget_.note_release(detail::size_class::of(bytes));
-    locks_.inner.unlock();
-    const std::lock_guard lock(locks_.outer);
-    upstream_->deallocate(block, bytes, detail::block_alignment);
-  }
+  WEFT_ENGINE std::byte* pop(shelf& from);
+  WEFT_ENGINE shelf& stalest_shelf();
+  WEFT_ENGINE void evict(std::size_t keep_bytes) noexcept;
+  WEFT_ENGINE std::byte* take(std::size_t bytes);
+  WEFT_ENGINE std::byte* take_aligned(std::size_t bytes, std::size_t alignment);
+  WEFT_ENGINE void give_back(std::byte* block, detail::size_class size);
+  WEFT_ENGINE std::byte* take_from_upstream(std::size_t bytes);
+  WEFT_ENGINE void release_upstream(std::byte* block, std::size_t bytes);
 
   std::pmr::memory_resource* upstream_;
   std::atomic<std::size_t> max_cached_bytes_;
@@ -261,3 +142,7 @@ class buffer_pool {
 };
 
 }  // namespace weft
+
+#if !defined(WEFT_COMPILED)
+#include <weft/runtime/buffer_pool.inl.hpp>
+#endif

@@ -8,10 +8,6 @@
 #include <new>
 #include <thread>
 
-#if !defined(_WIN32)
-#include <pthread.h>
-#endif
-
 #include <weft/base/config.hpp>
 
 namespace weft::detail {
@@ -105,15 +101,6 @@ class fork_safe_locks {
   fork_safe_locks** link_ = &state_.newest;  // what points to this
   fork_safe_locks* older_ = nullptr;
 };
-
-#if !defined(_WIN32)
-// At start-up, because a first use could itself be cut short by a `fork`.
-inline const int fork_handlers =
-    pthread_atfork(fork_safe_locks::lock_all, fork_safe_locks::unlock_all, [] {
-      forking.has_lost_workers = forking.has_used_workers.load();
-      fork_safe_locks::unlock_all();
-    });
-#endif
 
 template <auto Make, class T>
 WEFT_COLD T* make_once(std::atomic<T*>& object) {

@@ -5,7 +5,6 @@
 #include <memory_resource>
 
 #include <weft/runtime/buffer_pool.hpp>
-#include <weft/runtime/locks.hpp>
 
 namespace weft {
 
@@ -45,8 +44,10 @@ class memory_pool final : public std::pmr::memory_resource {
 
 /// Serves tensors and scratch unless a call names another resource. It is never destroyed, so
 /// tensors work in static destructors.
-inline memory_pool& default_memory_pool() {
-  return detail::made_once<detail::make_default<memory_pool>>();
-}
+WEFT_ENGINE memory_pool& default_memory_pool();
 
 }  // namespace weft
+
+#if !defined(WEFT_COMPILED)
+#include <weft/runtime/memory_pool.inl.hpp>
+#endif

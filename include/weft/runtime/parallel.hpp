@@ -3,7 +3,6 @@
 
 #include <weft/base/config.hpp>
 #include <weft/base/index.hpp>
-#include <weft/runtime/fork_join.hpp>
 #include <weft/runtime/thread_pool.hpp>
 
 namespace weft::detail {
@@ -30,7 +29,7 @@ inline int workers_for(thread_pool* pool, double cycles) {
 /// runs with the caller's floating-point settings, and its exceptions reach the caller.
 inline void run_tasks(thread_pool* pool, int workers, index_t tasks, task_body body) {
   if (workers > 1 && tasks > 1) {
-    fork_join(arena_of(pool), workers, tasks, body);
+    fork_join(pool, workers, tasks, body);
   } else if (tasks > 0) {
     body(0, tasks, 0);
   }

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include <weft/base/errors.hpp>
+#include <weft/base/function_ref.hpp>
 #include <weft/base/index.hpp>
 
 namespace weft {
@@ -31,6 +32,8 @@ struct work_partition {
 };
 
 namespace detail {
+
+using task_body = function_ref<void(index_t first, index_t last, int slot)>;
 
 constexpr work_partition chunks_of(index_t total, index_t chunk_size) {
   return {total, chunk_size, total == 0 ? 0 : (total - 1) / chunk_size + 1};

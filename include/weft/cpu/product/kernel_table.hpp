@@ -86,21 +86,43 @@ constexpr kernel_table<T> make_table() {
   return table;
 }
 
-template <class T, class S, class Targets = dispatch::compiled_targets>
-struct kernel_tables;
+template <class T, class S, class... Targets>
+constexpr list<kernel_table<T>, sizeof...(Targets)> make_tables(dispatch::target_list<Targets...>) {
+  return {{make_table<T, S, Targets>()...}};
+}
+
+template <class T, class S, class... Targets>
+constexpr list<pack_function<T>, sizeof...(Targets)> make_packers(
+    dispatch::target_list<Targets...>) {
+  return {{packer_on<T, S, Targets>()...}};
+}
 
 /// One table for each compiled target, in the order of `dispatch::target_index`.
-template <class T, class S, class... Targets>
-struct kernel_tables<T, S, dispatch::target_list<Targets...>> {
-  static constexpr kernel_table<T> by_target[] = {make_table<T, S, Targets>()...};
-  /// For an operand that is only ever packed, so that no other kernel is compiled for it.
-  static constexpr pack_function<T> packers[] = {packer_on<T, S, Targets>()...};
-};
+template <class T, class S>
+WEFT_ENGINE const kernel_table<T>* tables_for() {
+  static constexpr auto tables = make_tables<T, S>(dispatch::compiled_targets{});
+  return tables.items;
+}
+WEFT_PREBUILT(tables_for<float, float>);
+WEFT_PREBUILT(tables_for<float, f16>);
+WEFT_PREBUILT(tables_for<float, bf16>);
+WEFT_PREBUILT(tables_for<double, double>);
 
 template <class T, class S = T>
 const kernel_table<T>& kernels_for(isa_level level) {
-  return kernel_tables<T, S>::by_target[dispatch::target_index(level)];
+  return tables_for<T, S>()[dispatch::target_index(level)];
 }
+
+/// For an operand that is only ever packed, so that no other kernel is compiled for it.
+template <class T, class S>
+WEFT_ENGINE pack_function<T> packer_for(isa_level level) {
+  static constexpr auto packers = make_packers<T, S>(dispatch::compiled_targets{});
+  return packers[dispatch::target_index(level)];
+}
+WEFT_PREBUILT(packer_for<float, float>);
+WEFT_PREBUILT(packer_for<float, f16>);
+WEFT_PREBUILT(packer_for<float, bf16>);
+WEFT_PREBUILT(packer_for<double, double>);
 
 /// Runs the `cols` columns of `call` that start at `b` and `c`, on tiles of `vectors` vectors.
 template <class T>

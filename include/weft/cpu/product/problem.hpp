@@ -37,13 +37,13 @@ struct product_operand {
   template <element S>
   static product_operand of(const S* data, index_t row_stride, index_t col_stride,
                             const index_t* batch_strides) {
-    return {data, row_stride, col_stride, batch_strides, 0, gemm::kernel_tables<T, S>::by_target};
+    return {data, row_stride, col_stride, batch_strides, 0, gemm::tables_for<T, S>()};
   }
 
   /// A matrix of packed weights, with `k` rows. It can only be the right-hand operand.
   template <floating_element S>
   static product_operand of_packed(const void* packed, index_t k) {
-    return {packed, packed_panel_cols, 1, nullptr, k, gemm::kernel_tables<T, S>::by_target};
+    return {packed, packed_panel_cols, 1, nullptr, k, gemm::tables_for<T, S>()};
   }
 };
 

@@ -12,8 +12,8 @@ inline namespace WEFT_ISA {
 
 /// Writes one panel of the OIHW weights at `data`. It leaves the columns past the last alone.
 template <int Bytes>
-void pack_filter_panel(const std::byte* data, const index_t* shape, const index_t* strides,
-                       index_t panel, std::byte* panels) {
+WEFT_ENGINE void pack_filter_panel(const std::byte* data, const index_t* shape,
+                                   const index_t* strides, index_t panel, std::byte* panels) {
   constexpr index_t width = packed_panel_cols;
   const index_t channels = shape[1];
   const index_t taps = shape[2] * shape[3];
@@ -34,6 +34,8 @@ void pack_filter_panel(const std::byte* data, const index_t* shape, const index_
          channels);
   }
 }
+WEFT_PREBUILT(pack_filter_panel<2>);
+WEFT_PREBUILT(pack_filter_panel<4>);
 
 /// Weights that were packed beforehand, or are packed into scratch when the kernel starts.
 class filter_bank {

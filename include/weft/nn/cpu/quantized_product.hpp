@@ -171,5 +171,12 @@ class quantized_product final : public producer {
   index_t held_at_ = 0, activations_at_ = 0, scales_at_ = 0, sums_at_ = 0, totals_at_ = 0;
 };
 
+template <class X>
+WEFT_ENGINE producer& make_quantized_product(workspace& space, const stage& s,
+                                             const producer_request& request) {
+  return space.make<quantized_product<X>>(s, request);
+}
+WEFT_PREBUILT(make_quantized_product<float>);
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

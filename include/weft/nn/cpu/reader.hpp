@@ -16,8 +16,7 @@ class block_reader {
  public:
   template <class Stored>
   static block_reader of(const operand& x) {
-    const int target = dispatch::target_index(dispatch_isa());
-    return {x, gemm::kernel_tables<T, Stored>::packers[target], std::is_same_v<T, Stored>};
+    return {x, gemm::packer_for<T, Stored>(dispatch_isa()), std::is_same_v<T, Stored>};
   }
 
   index_t stride(int axis) const { return x_->strides[axis]; }

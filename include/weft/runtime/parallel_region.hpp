@@ -10,17 +10,13 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <weft/base/config.hpp>
-#include <weft/base/function_ref.hpp>
 #include <weft/base/index.hpp>
-#include <weft/runtime/locks.hpp>
 #include <weft/runtime/partition.hpp>
 
 namespace weft::detail {
 
 /// The most threads that one region uses. Its bookkeeping lives on the caller's stack.
 inline constexpr int max_workers = 512;
-
-using task_body = function_ref<void(index_t first, index_t last, int slot)>;
 
 class parallel_region {
  public:
@@ -119,16 +115,5 @@ class parallel_region {
                                    tbb::task_group_context::fp_settings};
   tbb::task_group group_{context_};
 };
-
-/// Runs `tasks` tasks on up to `workers` threads of `arena`; null is the calling thread's.
-WEFT_NOINLINE inline void fork_join(tbb::task_arena* arena, int workers, index_t tasks,
-                                    task_body body) {
-  if (forking.has_lost_workers) return body(0, tasks, 0);
-  if (!forking.has_used_workers) forking.has_used_workers = true;
-  // Made out here, because inside `execute` the floating-point settings are the arena's.
-  parallel_region region(static_cast<int>(lesser(lesser(workers, max_workers), tasks)), tasks,
-                         body);
-  region.run(arena);
-}
 
 }  // namespace weft::detail

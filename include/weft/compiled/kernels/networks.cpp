@@ -1,0 +1,11 @@
+// The kernels of the neural-network operators.
+#include <weft/cpu/matmul.hpp>
+#include <weft/cpu/take.hpp>
+
+#include <weft/compiled/instances.hpp>
+
+#include <weft/nn/attention.hpp>
+#include <weft/nn/conv2d.hpp>
+#include <weft/nn/embedding.hpp>
+#include <weft/nn/linear.hpp>
+#include <weft/nn/pooling.hpp>

@@ -1,0 +1,58 @@
+// Computes a stage one operation at a time, over small blocks, by calling a tile function for each.
+//
+// An unoptimised file does this in place of compiling its formulas. The engine holds optimised tile
+// functions for the common operations, so the formulas still run fast, and give the same bits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/cpu/compute.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// A term of plan/terms.hpp, as a value.
+struct routine {
+  enum class kind : std::uint8_t { load, steady, scalar, memo, apply };
+
+  kind is;
+  /// The size of one of its elements.
+  index_t bytes;
+  /// Its window or its constant.
+  int index;
+  int arity = 0;
+  const routine* const* operands = nullptr;
+  /// Computes an `apply` from the values of its operands.
+  tile_function run = nullptr;
+};
+
+/// Room for values that wait: each of `slots` has a window, and a buffer of 8-byte elements. The
+/// first `memos` belong to the stage's memos, which are the last of its `windows`.
+struct routine_scratch {
+  window* held;
+  std::byte* buffers;
+  index_t elements;
+  int memos;
+  int windows;
+};
+
+/// Part of a tile.
+struct tile_part {
+  index_t row, col, rows, cols;
+};
+
+/// Stores the values of `root`, which is an `apply`, for a part of `t` in `to`, whose first element
+/// is the part's.
+WEFT_ENGINE void interpret(const routine& root, const tile& t, folding way,
+                           const routine_scratch& scratch, const tile_part& part, const window& to);
+
+/// Does what `map_tile` does.
+WEFT_ENGINE void interpret_map(const routine& root, const tile& t, const routine_scratch& scratch);
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
+
+#if !defined(WEFT_COMPILED)
+#include <weft/cpu/stepwise/interpreter.inl.hpp>
+#endif

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <weft/cpu/stepwise/interpreter.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// Evaluates routines on a part of a tile that fits one buffer.
+class interpreter {
+ public:
+  interpreter(const tile& t, folding way, const routine_scratch& scratch, const tile_part& part)
+      : tile_(t), way_(way), scratch_(scratch), part_(part) {}
+
+  /// Runs an `apply`. The slots from `unused` on are for it to use.
+  void store(const routine& r, const window& to, int unused) const {
+    for (int k = 0; k < r.arity; ++k) {
+      const routine& x = *r.operands[k];
+      scratch_.held[unused + k] = value_of(x, buffer(unused + k, x.bytes), unused + r.arity);
+    }
+    r.run(
+        {scratch_.held + unused, tile_.constants + r.index, part_.rows, part_.cols, to, false, 0});
+  }
+
+ private:
+  /// Where the values are: in `spare`, unless they already lie elsewhere.
+  window value_of(const routine& r, const window& spare, int unused) const {
+    switch (r.is) {
+      case routine::kind::load: return opened(tile_.windows[r.index], r.bytes);
+      case routine::kind::steady: return opened(as_steady(tile_.windows[r.index]), r.bytes);
+      case routine::kind::scalar:
+        return {reinterpret_cast<std::byte*>(const_cast<constant*>(tile_.constants + r.index)), 0,
+                false, memo_role::none};
+      case routine::kind::memo: return remembered(r, spare, unused);
+      case routine::kind::apply: store(r, spare, unused);
+    }
+    return spare;
+  }
+
+  window remembered(const routine& r, const window& spare, int unused) const {
+    const window& given = tile_.windows[r.index];
+    if (given.role == memo_role::none) return value_of(*r.operands[0], spare, unused);
+    // A memo that does not advance has room for one vector only, so it is kept here.
+    const window kept = given.advances ? opened(given, r.bytes) : buffer(keeper_of(given), r.bytes);
+    if (given.role == memo_role::keep) store(*r.operands[0], kept, unused);
+    return kept;
+  }
+
+  int keeper_of(const window& memo) const {
+    const window* memos = tile_.windows + scratch_.windows - scratch_.memos;
+    int slot = 0;
+    while (memos[slot].role != memo_role::keep || memos[slot].data != memo.data) ++slot;
+    return slot;
+  }
+
+  /// As `computation<steady_term>` reads it.
+  window as_steady(window w) const {
+    if (way_ == folding::along_rows) w.advances = false;
+    if (way_ == folding::down_columns) w = {w.data, 0, true, w.role};
+    return w;
+  }
+
+  window opened(window w, index_t bytes) const {
+    w.data += part_.row * w.row_stride + (w.advances ? part_.col * bytes : 0);
+    return w;
+  }
+
+  window buffer(int slot, index_t bytes) const {
+    return {scratch_.buffers + slot * scratch_.elements * size_of<double>, part_.cols * bytes, true,
+            memo_role::none};
+  }
+
+  const tile& tile_;
+  folding way_;
+  const routine_scratch& scratch_;
+  tile_part part_;
+};
+
+WEFT_ENGINE_INLINE void interpret(const routine& root, const tile& t, folding way,
+                                  const routine_scratch& scratch, const tile_part& part,
+                                  const window& to) {
+  const index_t cols = clamped(part.cols, 1, scratch.elements);
+  const index_t rows = scratch.elements / cols;
+  for (index_t row = 0; row < part.rows; row += rows) {
+    for (index_t col = 0; col < part.cols; col += cols) {
+      const tile_part piece{part.row + row, part.col + col, lesser(rows, part.rows - row),
+                            lesser(cols, part.cols - col)};
+      window out = to;
+      out.data += row * to.row_stride + col * root.bytes;
+      interpreter(t, way, scratch, piece).store(root, out, scratch.memos);
+    }
+  }
+}
+
+WEFT_ENGINE_INLINE void interpret_map(const routine& root, const tile& t,
+                                      const routine_scratch& scratch) {
+  window to = t.out;
+  to.data += t.first * root.bytes;
+  interpret(root, t, folding::none, scratch, {0, t.first, t.rows, t.cols - t.first}, to);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
