@@ -1,5 +1,5 @@
 # Each examples/NAME.cpp is the program example_NAME, and each tools/NAME.cpp is tool_NAME. They
-# are compiled for this CPU.
+# are compiled for this CPU, and share one build of the engine.
 
 # The examples that run real models are left out unless the libraries that they need are installed.
 set(model_examples chat classify search)
@@ -9,11 +9,20 @@ find_package(JPEG QUIET)
 find_package(PNG QUIET)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
 find_library(UTF8PROC_LIBRARY utf8proc)
-if(TARGET weft::safetensors AND CLI11_FOUND AND Iconv_FOUND AND JPEG_FOUND AND PNG_FOUND AND UTF8PROC_LIBRARY)
-  add_library(model_support INTERFACE)
-  target_include_directories(model_support SYSTEM INTERFACE ${UTF8PROC_INCLUDE_DIR})
-  target_link_libraries(model_support INTERFACE
-    weft::safetensors CLI11::CLI11 Iconv::Iconv JPEG::JPEG PNG::PNG ${UTF8PROC_LIBRARY})
+if(TARGET weft::safetensors)
+  # What reads JSON or a command line is slow to compile and seldom edited, so it is built apart.
+  file(GLOB settings CONFIGURE_DEPENDS models/settings/*.cpp)
+  add_library(model_settings STATIC EXCLUDE_FROM_ALL ${settings} support/checkpoint.cpp)
+  target_link_libraries(model_settings PUBLIC weft::compiled weft::native weft::safetensors)
+  target_compile_options(model_settings PRIVATE ${weft_warnings})
+  set_target_properties(model_settings PROPERTIES UNITY_BUILD ON)
+endif()
+if(TARGET model_settings AND CLI11_FOUND AND Iconv_FOUND AND JPEG_FOUND AND PNG_FOUND AND UTF8PROC_LIBRARY)
+  add_library(model_support STATIC EXCLUDE_FROM_ALL support/options.cpp support/tokenizer.cpp)
+  target_include_directories(model_support SYSTEM PUBLIC ${UTF8PROC_INCLUDE_DIR})
+  target_link_libraries(model_support PUBLIC
+    model_settings Iconv::Iconv JPEG::JPEG PNG::PNG ${UTF8PROC_LIBRARY} PRIVATE CLI11::CLI11)
+  target_compile_options(model_support PRIVATE ${weft_warnings})
 else()
   message(STATUS "weft: the model examples need nlohmann-json, CLI11, libjpeg, libpng and utf8proc")
 endif()
@@ -27,7 +36,7 @@ foreach(kind example tool)
     endif()
     set(target ${kind}_${name})
     add_executable(${target} ${source})
-    target_link_libraries(${target} PRIVATE weft::native)
+    target_link_libraries(${target} PRIVATE weft::compiled weft::native)
     if(name IN_LIST model_examples)
       target_link_libraries(${target} PRIVATE model_support)
     endif()
@@ -41,9 +50,9 @@ foreach(kind example tool)
   endforeach()
 endforeach()
 
-if(TARGET weft::safetensors)
+if(TARGET model_settings)
   add_executable(time_model EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/models/time_model.cpp)
-  target_link_libraries(time_model PRIVATE weft::native weft::safetensors)
+  target_link_libraries(time_model PRIVATE model_settings)
   target_compile_options(time_model PRIVATE ${weft_warnings})
   set_target_properties(time_model PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()

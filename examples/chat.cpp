@@ -6,9 +6,8 @@
 #include <cstdio>
 #include <iostream>
 
-#include <CLI/CLI.hpp>
-
 #include "models/llama.hpp"
+#include "support/options.hpp"
 #include "support/tokenizer.hpp"
 
 using namespace weft;
@@ -47,16 +46,7 @@ void answer(const std::filesystem::path& folder, const std::string& question, in
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::string question;
-  std::string folder;
-  int bits = 16;
-  int most_tokens = 256;
-  CLI::App app("Answers a question with SmolLM2.");
-  app.add_option("question", question)->required();
-  app.add_option("--model", folder, "A folder with the model's files")->required();
-  app.add_option("--bits", bits, "Of each weight")->check(CLI::IsMember({8, 16}));
-  app.add_option("--tokens", most_tokens, "The most in the answer")->check(CLI::PositiveNumber);
-  CLI11_PARSE(app, argc, argv);
+  const auto [question, folder, bits, most_tokens] = chat_options(argc, argv);
   (bits == 8 ? answer<quantized> : answer<packed<bf16, 2>>)(folder, question, most_tokens);
 } catch (const std::exception& error) {
   std::cerr << "chat: " << error.what() << '\n';

@@ -6,10 +6,10 @@
 #include <iostream>
 #include <optional>
 
-#include <CLI/CLI.hpp>
-
 #include "models/resnet.hpp"
+#include "support/config.hpp"
 #include "support/image.hpp"
+#include "support/options.hpp"
 
 using namespace weft;
 
@@ -24,14 +24,7 @@ tensor<float, 4> prepared(const std::string& path, const models::picture_setting
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::string picture;
-  std::string folder;
-  std::string labels;
-  CLI::App app("Prints the five likeliest classes of a picture.");
-  app.add_option("picture", picture, "A JPEG or PNG file")->required();
-  app.add_option("--model", folder, "A folder with the model's files")->required();
-  app.add_option("--labels", labels, "A JSON file whose \"id2label\" names the classes");
-  CLI11_PARSE(app, argc, argv);
+  const auto [picture, folder, labels] = classify_options(argc, argv);
 
   const config_file config(std::filesystem::path(folder) / "config.json");
   const config_file names = labels.empty() ? config : config_file(labels);

@@ -5,9 +5,8 @@
 #include <cstdio>
 #include <iostream>
 
-#include <CLI/CLI.hpp>
-
 #include "models/bert.hpp"
+#include "support/options.hpp"
 #include "support/text.hpp"
 #include "support/tokenizer.hpp"
 
@@ -57,16 +56,7 @@ tensor<float, 1> similarities(const models::bert& model, const std::vector<sente
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::string file;
-  std::string query;
-  std::string folder;
-  index_t count = 5;
-  CLI::App app("Prints the lines of a text file that are nearest in meaning to a query.");
-  app.add_option("file", file)->required();
-  app.add_option("query", query)->required();
-  app.add_option("--model", folder, "A folder with the model's files")->required();
-  app.add_option("--lines", count, "How many to print")->check(CLI::PositiveNumber);
-  CLI11_PARSE(app, argc, argv);
+  const auto [file, query, folder, count] = search_options(argc, argv);
 
   const std::vector<text_line> lines = read_lines(file);
   if (lines.empty()) throw std::runtime_error("'" + file + "' has no text");

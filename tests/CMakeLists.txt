@@ -13,6 +13,13 @@ set(WEFT_TEST_VARIANTS "" CACHE STRING "More builds of the vector tests, such as
 option(WEFT_TEST_BUILD_CHECKS "Test error messages, docs, layers, bridges and the debugger" ON)
 option(WEFT_TEST_TOOLS "Test what one compiler suffices for: MPI, GPUs, ONNX, faults, no exceptions"
   ${WEFT_TEST_BUILD_CHECKS})
+option(WEFT_TEST_HEADER_ONLY "Build the tests that would use weft::compiled without it" OFF)
+
+if(WEFT_TEST_HEADER_ONLY)
+  set(weft_under_test weft::weft)
+else()
+  set(weft_under_test weft::compiled)
+endif()
 
 weft_require(Catch2)
 set(weft_flags_native ${native_flags})
@@ -38,11 +45,13 @@ target_link_libraries(test_settings INTERFACE weft::weft Catch2::Catch2)
 target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(test_settings INTERFACE ${weft_warnings})
 target_compile_definitions(test_settings INTERFACE
-  WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_CATCH_VERSION=${catch_version})
+  WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WEFT_CATCH_VERSION=${catch_version} CATCH_CONFIG_FAST_COMPILE)
 
 # weft_add_test(NAME ISA SOURCE...) builds the Catch2 program test_NAME and registers it as NAME.
+# Its sources are compiled as one unit, so their names must differ.
 function(weft_add_test name isa)
   add_executable(test_${name} ${ARGN})
+  set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(test_${name} PRIVATE test_settings ${catch_main})
   target_compile_options(test_${name} PRIVATE ${weft_flags_${isa}})
   if(isa MATCHES "^avx" AND UNIX)
@@ -85,8 +94,8 @@ file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
 add_library(precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
 target_link_libraries(precompiled PRIVATE test_settings)
 target_compile_options(precompiled PRIVATE ${weft_flags_${WEFT_TEST_ISA}})
-target_precompile_headers(precompiled PRIVATE support/catch.hpp <memory_resource> <sstream> <vector>
-  <oneapi/tbb/global_control.h> <oneapi/tbb/task_arena.h> <oneapi/tbb/task_group.h>)
+target_precompile_headers(precompiled PRIVATE support/catch.hpp <filesystem> <memory_resource> <mutex>
+  <thread> <xsimd/xsimd.hpp>)
 
 # The first Python on the path may not be the one that has NumPy.
 find_program(WEFT_PYTHON NAMES python3 python)
@@ -103,11 +112,11 @@ target_compile_features(reference PUBLIC cxx_std_20)
 target_compile_options(reference PRIVATE ${weft_warnings}
   "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1;-fno-sanitize=all>")
 
-# These folders are each compiled as one unit, so that the engine is compiled once for all their
-# files. Names in a folder must therefore differ.
-set(unity_folders cpu eval expr io nn plan tensor)
-file(GLOB compiled_alone CONFIGURE_DEPENDS cpu/product_engine*.cpp */*_alone.cpp)
-set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# These test what lies beneath the engine, through its headers.
+set(header_only_folders ops runtime simd)
+file(GLOB compiled_alone CONFIGURE_DEPENDS */*_alone.cpp)
+set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  SKIP_PRECOMPILE_HEADERS ON)
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM folders compile_fail matrix package support)
@@ -118,9 +127,8 @@ foreach(folder IN LISTS folders)
   elseif(sources)
     weft_add_test(${folder} ${WEFT_TEST_ISA} ${sources})
     target_precompile_headers(test_${folder} REUSE_FROM precompiled)
-    if(folder IN_LIST unity_folders)
-      target_link_libraries(test_${folder} PRIVATE reference)
-      set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    if(NOT folder IN_LIST header_only_folders)
+      target_link_libraries(test_${folder} PRIVATE ${weft_under_test} reference)
     endif()
   endif()
 endforeach()

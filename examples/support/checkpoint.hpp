@@ -1,16 +1,13 @@
 // Checks that a model's weights are those that its configuration describes.
 #pragma once
 
-#include <algorithm>
 #include <filesystem>
 #include <initializer_list>
 #include <map>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <nlohmann/json.hpp>
 #include <weft/io/safetensors.hpp>
 
 using tensor_shapes = std::map<std::string, std::vector<weft::index_t>>;
@@ -18,29 +15,6 @@ using tensor_shapes = std::map<std::string, std::vector<weft::index_t>>;
 /// Opens `model.safetensors`, which must hold floating tensors of just these names and shapes. Any
 /// other, such as a bias or a scale, would be left out of the result, and so is refused unless its
 /// name holds one of the `harmless` parts.
-inline weft::safetensors_file open_checkpoint(const std::filesystem::path& folder,
-                                              const tensor_shapes& wanted,
-                                              std::initializer_list<std::string_view> harmless) {
-  const std::filesystem::path path = folder / "model.safetensors";
-  weft::safetensors_file file(path);
-  const auto refuse = [&](const std::string& name, const std::string& why) {
-    throw std::runtime_error("cannot use '" + path.string() + "': the tensor '" + name + "' " +
-                             why);
-  };
-  for (const auto& [name, shape] : wanted) {
-    if (!file.contains(name)) refuse(name, "is missing");
-    const std::string type = file.element_type(name);
-    if (type != "float" && type != "bf16" && type != "f16" && type != "double")
-      refuse(name, "holds " + type + ", and quantized weights are not supported");
-    if (file.shape(name) != shape) {
-      refuse(name, "has the shape " + nlohmann::json(file.shape(name)).dump() +
-                       ", and config.json gives " + nlohmann::json(shape).dump());
-    }
-  }
-  for (const std::string& name : file.names()) {
-    const auto is_in_name = [&](std::string_view part) { return name.find(part) != name.npos; };
-    if (!wanted.contains(name) && std::none_of(harmless.begin(), harmless.end(), is_in_name))
-      refuse(name, "has no place in this model");
-  }
-  return file;
-}
+weft::safetensors_file open_checkpoint(const std::filesystem::path& folder,
+                                       const tensor_shapes& wanted,
+                                       std::initializer_list<std::string_view> harmless);

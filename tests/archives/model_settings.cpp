@@ -3,6 +3,7 @@
 #include "../../examples/models/settings/bert.hpp"
 #include "../../examples/models/settings/llama.hpp"
 #include "../../examples/models/settings/resnet.hpp"
+#include "../../examples/support/config.hpp"
 #include "archives/model_folder.hpp"
 
 using namespace archives;

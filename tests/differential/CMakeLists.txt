@@ -16,7 +16,7 @@ add_custom_command(OUTPUT ${source} COMMAND ${generator} write ${source}
     ${support}/inexact_expressions.py)
 
 add_executable(test_differential ${source})
-target_link_libraries(test_differential PRIVATE test_settings reference)
+target_link_libraries(test_differential PRIVATE test_settings ${weft_under_test} reference)
 target_compile_options(test_differential PRIVATE ${weft_flags_${WEFT_TEST_ISA}})
 add_test(NAME differential COMMAND test_differential)
 add_test(NAME differential/numpy COMMAND ${generator} numpy $<TARGET_FILE:test_differential>)

@@ -30,9 +30,9 @@ set_source_files_properties(main.cpp on_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCL
 add_custom_target(gpu_tests)
 add_dependencies(gpu_tests test_gpu)
 add_dependencies(test_gpu gpu_stand_in_driver)
-target_link_libraries(test_gpu PRIVATE weft::cuda $<TARGET_NAME_IF_EXISTS:weft::vulkan> reference
+target_link_libraries(test_gpu PRIVATE ${weft_under_test} weft::cuda $<TARGET_NAME_IF_EXISTS:weft::vulkan> reference
   gpu_other_library)
-target_compile_options(test_gpu PRIVATE ${weft_warnings} -O0)
+target_compile_options(test_gpu PRIVATE ${weft_warnings} -O0 ${weft_flags_${WEFT_TEST_ISA}})
 target_compile_definitions(test_gpu PRIVATE WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 weft_embed_kernels(test_gpu NAME vulkan_kernels SOURCE embedded.hpp FOR vulkan)
 weft_embed_kernels(test_gpu NAME cuda_kernels SOURCE embedded.hpp FOR cuda)

@@ -40,7 +40,6 @@ static_assert(min(1, 2) + max(1, 2) == 3);
 #undef max
 ")
 
-weft_add_test(interop baseline ${CMAKE_CURRENT_BINARY_DIR}/under_macros.cpp ${sources})
-target_link_libraries(test_interop PRIVATE reference ${components})
+weft_add_test(interop ${WEFT_TEST_ISA} ${CMAKE_CURRENT_BINARY_DIR}/under_macros.cpp ${sources})
+target_link_libraries(test_interop PRIVATE ${weft_under_test} reference ${components})
 target_compile_options(test_interop PRIVATE ${weft_unoptimised})
-set_target_properties(test_interop PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -12,7 +12,7 @@ endif()
 add_custom_target(model_tests)
 function(add_comparison program script)
   add_executable(${program} ${program}.cpp)
-  target_link_libraries(${program} PRIVATE weft::native model_support)
+  target_link_libraries(${program} PRIVATE model_support)
   target_compile_options(${program} PRIVATE ${weft_warnings})
   add_dependencies(model_tests ${program})
   add_test(NAME models/${script}

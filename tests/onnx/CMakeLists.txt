@@ -21,7 +21,7 @@ file(GLOB parts scripts/*.py)
 set(runner ${reader} -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/node_tests.py ${WEFT_ONNX_TESTS})
 add_custom_command(OUTPUT nodes.cpp COMMAND ${runner} write nodes.cpp DEPENDS ${parts})
 add_executable(test_onnx nodes.cpp)
-target_link_libraries(test_onnx PRIVATE weft::weft)
+target_link_libraries(test_onnx PRIVATE ${weft_under_test})
 # Hundreds of formulas, each run once on a few elements.
 target_compile_options(test_onnx PRIVATE
   ${weft_flags_${WEFT_TEST_ISA}} $<IF:$<CXX_COMPILER_ID:MSVC>,/bigobj,-O0>)

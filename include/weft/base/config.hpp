@@ -26,6 +26,15 @@
 #define WEFT_COLD __declspec(noinline)
 #endif
 
+// For a function that only passes values on, and is called from a WEFT_FLATTEN one. GCC optimises
+// each WEFT_INLINE function with all that it calls, so layers of those would multiply its work.
+// Clang flattens only the calls that it can see, and so needs to be told.
+#if defined(__GNUC__) && !defined(__clang__)
+#define WEFT_LAYER inline
+#else
+#define WEFT_LAYER WEFT_INLINE
+#endif
+
 // For a long piece of a WEFT_FLATTEN function. GCC then inlines it once, in linear time. Clang's
 // time is quadratic in the length of the whole, so there it stays a call.
 #if defined(__GNUC__) && !defined(__clang__)

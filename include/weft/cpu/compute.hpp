@@ -37,7 +37,7 @@ struct inputs {
   list<window, Windows> windows;
   list<constant, Constants> constants;
 
-  WEFT_INLINE explicit inputs(const tile& t) {
+  WEFT_LAYER explicit inputs(const tile& t) {
     WEFT_UNROLL
     for (int i = 0; i < Windows; ++i) {
       // Field by field, as they were just written: a wider load would wait for those stores.
@@ -51,13 +51,13 @@ struct inputs {
     for (int i = 0; i < Constants; ++i) constants[i] = t.constants[i];
   }
 
-  WEFT_INLINE void next_row() {
+  WEFT_LAYER void next_row() {
     WEFT_UNROLL
     for (int i = 0; i < Windows; ++i) windows[i].data += windows[i].row_stride;
   }
 
   template <class T>
-  WEFT_INLINE T constant_as(int i) const {
+  WEFT_LAYER T constant_as(int i) const {
     const constant cell = constants[i];
     T value;
     std::memcpy(&value, &cell, sizeof value);  // NOLINT(bugprone-sizeof-expression)
@@ -82,12 +82,12 @@ struct spot {
   index_t rows_ahead = 0;
 
   template <class T>
-  WEFT_INLINE T* row_of(const window& w) const {
+  WEFT_LAYER T* row_of(const window& w) const {
     return reinterpret_cast<T*>(w.data + row * w.row_stride);
   }
 
   template <class T>
-  WEFT_INLINE simd::vec<lane_t<T>, N> load(const T* p) const {
+  WEFT_LAYER simd::vec<lane_t<T>, N> load(const T* p) const {
     if constexpr (Partial) {
       return simd::load_padded<N>(p, count);
     } else {
@@ -96,7 +96,7 @@ struct spot {
   }
 
   template <class T>
-  WEFT_INLINE void store(T* p, const simd::vec<lane_t<T>, N>& lanes) const {
+  WEFT_LAYER void store(T* p, const simd::vec<lane_t<T>, N>& lanes) const {
     if constexpr (Partial) {
       simd::store_partial(p, lanes, count);
     } else {
@@ -106,14 +106,14 @@ struct spot {
 };
 
 template <index_t Bytes>
-WEFT_INLINE void prefetch_lines(const void* base, index_t offset = 0) {
+WEFT_LAYER void prefetch_lines(const void* base, index_t offset = 0) {
   WEFT_UNROLL
   for (index_t at = 0; at < Bytes; at += cache_line) simd::prefetch(base, offset + at);
 }
 
 /// Prefetches the share of `tile::upcoming` that belongs to `N` elements.
 template <int N>
-WEFT_INLINE void prefetch_share(const std::byte*& upcoming) {
+WEFT_LAYER void prefetch_share(const std::byte*& upcoming) {
   if (upcoming == nullptr) return;
   prefetch_lines<N * size_of<float>>(upcoming);
   upcoming += N * size_of<float>;
@@ -126,7 +126,7 @@ struct computation;
 template <int Window, class Stored>
 struct computation<load_term<Window, Stored>> {
   template <class Inputs, int N, bool Partial, folding Way>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     const window& w = in.windows[Window];
     const Stored* row = at.template row_of<const Stored>(w);
     if (at.rows_ahead != 0) {
@@ -142,7 +142,7 @@ struct computation<load_term<Window, Stored>> {
 template <int Window, class Stored>
 struct computation<steady_term<Window, Stored>> {
   template <class Inputs, int N, bool Partial, folding Way>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     const auto* first = reinterpret_cast<const Stored*>(in.windows[Window].data);
     if constexpr (Way == folding::along_rows) {
       return detail::splat_value<N>(*first);
@@ -157,7 +157,7 @@ struct computation<steady_term<Window, Stored>> {
 template <int Constant, class T>
 struct computation<constant_term<Constant, T>> {
   template <class Inputs, int N, bool Partial, folding Way>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> /*at*/) {
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> /*at*/) {
     return detail::splat_value<N>(in.template constant_as<T>(Constant));
   }
 };
@@ -165,7 +165,7 @@ struct computation<constant_term<Constant, T>> {
 template <int Window, class T, class Term>
 struct computation<memo_term<Window, T, Term>> {
   template <class Inputs, int N, bool Partial, folding Way>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     const window& w = in.windows[Window];
     T* kept = at.template row_of<T>(w) + (w.advances ? at.col : 0);
     // Reuse is so little work that a jump to it would show.
@@ -178,13 +178,13 @@ struct computation<memo_term<Window, T, Term>> {
 };
 
 template <class Op, class... A, class... V>
-WEFT_INLINE auto apply_node(const map_op<Op, A...>& /*op*/, int /*count*/, const V&... values) {
+WEFT_LAYER auto apply_node(const map_op<Op, A...>& /*op*/, int /*count*/, const V&... values) {
   return detail::apply_op<Op, A...>(values...);
 }
 
 template <class F, class... T, class... V>
-WEFT_INLINE auto apply_node(const vector_function_op<F, T...>& op, int /*count*/,
-                            const V&... values) {
+WEFT_LAYER auto apply_node(const vector_function_op<F, T...>& op, int /*count*/,
+                           const V&... values) {
   return detail::apply_function<T...>(op.function, values...);
 }
 
@@ -193,14 +193,14 @@ struct unpacked {
   list<T, N> elements;
 
   template <class V>
-  WEFT_INLINE explicit unpacked(const V& value) {
+  WEFT_LAYER explicit unpacked(const V& value) {
     detail::store_value(elements.begin(), value);
   }
 };
 
 /// The function never sees the padding of a partial vector.
 template <class F, class... T, class... V>
-WEFT_INLINE auto apply_node(const scalar_function_op<F, T...>& op, int count, const V&... values) {
+WEFT_LAYER auto apply_node(const scalar_function_op<F, T...>& op, int count, const V&... values) {
   constexpr int lanes = (V::lanes | ...);
   using Result = std::remove_cvref_t<std::invoke_result_t<const F&, compute_t<T>...>>;
   list<Result, lanes> results{};
@@ -218,7 +218,7 @@ struct applied {
   Result value;
 
   template <class Op, class... V>
-  WEFT_INLINE applied(const Op& op, int count, const V&... values)
+  WEFT_LAYER applied(const Op& op, int count, const V&... values)
       : value(apply_node(op, count, values...)) {}
 };
 template <class Op, class... V>
@@ -231,7 +231,7 @@ inline constexpr bool has_state = !std::is_empty_v<Op> || !std::is_default_const
 template <class Op, int Constant, class... Operands>
 struct computation<apply_term<Op, Constant, Operands...>> {
   template <class Inputs, int N, bool Partial, folding Way>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     if constexpr (!has_state<Op>) {
       return applied{Op{}, at.count, computation<Operands>::run(in, at)...}.value;
     } else {
@@ -251,7 +251,7 @@ struct computation<called_term<Term>> {
 
 /// The program's value, as the lanes of a `To`.
 template <class Program, class To, class Spot>
-WEFT_INLINE auto compute_as(const inputs_for<Program>& in, Spot at) {
+WEFT_LAYER auto compute_as(const inputs_for<Program>& in, Spot at) {
   const auto value = computation<typename Program::term>::run(in, at);
   return detail::to_lanes<To>(detail::convert_value<To, typename Program::value_type>(value));
 }

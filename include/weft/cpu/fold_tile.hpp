@@ -29,25 +29,25 @@ struct partial {
 
   /// Takes elements that come after all so far. `index` counts from the tile's first.
   template <class Index>
-  WEFT_INLINE void absorb(const lanes& elements, const Index& /*index*/) {
+  WEFT_LAYER void absorb(const lanes& elements, const Index& /*index*/) {
     value = Fold::apply(value, elements);
   }
 
-  WEFT_INLINE void merge(const partial& other) { value = Fold::apply(value, other.value); }
+  WEFT_LAYER void merge(const partial& other) { value = Fold::apply(value, other.value); }
 
   template <int M, int I>
-  WEFT_INLINE partial<Fold, T, M> part() const {
+  WEFT_LAYER partial<Fold, T, M> part() const {
     return {simd::part<M, I>(value)};
   }
 
   /// Writes each lane's result.
   template <class Spot>
-  WEFT_INLINE void write_lanes(const tile& t, Spot at) const {
+  WEFT_LAYER void write_lanes(const tile& t, Spot at) const {
     at.store(reinterpret_cast<T*>(t.out.data) + at.col, value);
   }
 
   /// Writes the result of all lanes together.
-  WEFT_INLINE void write_total(const tile& t, index_t row) const {
+  WEFT_LAYER void write_total(const tile& t, index_t row) const {
     const auto total =
         simd::fold_lanes(value, [](const auto& a, const auto& b) { return Fold::apply(a, b); });
     reinterpret_cast<T*>(t.out.data)[row] = static_cast<T>(total);
@@ -62,34 +62,34 @@ struct partial<Fold, T, N, true> {
   indices index{0};
 
   template <class Mask>
-  WEFT_INLINE void take(const Mask& where, const lanes& values, const indices& at) {
+  WEFT_LAYER void take(const Mask& where, const lanes& values, const indices& at) {
     value = simd::select(where, values, value);
     index = simd::select(where, at, index);
   }
 
-  WEFT_INLINE void absorb(const lanes& elements, const indices& at) {
+  WEFT_LAYER void absorb(const lanes& elements, const indices& at) {
     take(Fold::beats(elements, value), elements, at);
   }
 
-  WEFT_INLINE void merge(const partial& other) {
+  WEFT_LAYER void merge(const partial& other) {
     const auto is_earlier = simd::mask_cast<lane_t<T>>(other.index < index);
     const auto ties = ~Fold::beats(value, other.value);
     take(Fold::beats(other.value, value) | (ties & is_earlier), other.value, other.index);
   }
 
   template <int M, int I>
-  WEFT_INLINE partial<Fold, T, M> part() const {
+  WEFT_LAYER partial<Fold, T, M> part() const {
     return {simd::part<M, I>(value), simd::part<M, I>(index)};
   }
 
   template <class Spot>
-  WEFT_INLINE void write_lanes(const tile& t, Spot at) const {
+  WEFT_LAYER void write_lanes(const tile& t, Spot at) const {
     at.store(reinterpret_cast<index_t*>(t.out.data) + at.col,
              simd::convert<index_t>(index) + t.first);
     at.store(reinterpret_cast<T*>(t.out.data + t.out.row_stride) + at.col, value);
   }
 
-  WEFT_INLINE void write_total(const tile& t, index_t row) const {
+  WEFT_LAYER void write_total(const tile& t, index_t row) const {
     const auto best =
         simd::fold_lanes(value, [](const auto& a, const auto& b) { return Fold::apply(a, b); });
     const indices winners = simd::select(Fold::beats(lanes(best), value),
@@ -103,7 +103,7 @@ struct partial<Fold, T, N, true> {
 
 /// Folds a group of vectors into one.
 template <class Fold, class T, int N>
-WEFT_INLINE partial<Fold, T, base_lanes> narrowed(const partial<Fold, T, N>& group) {
+WEFT_LAYER partial<Fold, T, base_lanes> narrowed(const partial<Fold, T, N>& group) {
   if constexpr (N == base_lanes) {
     return group;
   } else {
@@ -114,7 +114,7 @@ WEFT_INLINE partial<Fold, T, base_lanes> narrowed(const partial<Fold, T, N>& gro
 }
 
 template <int N>
-WEFT_INLINE simd::vec<std::int32_t, N> columns_from(index_t col) {
+WEFT_LAYER simd::vec<std::int32_t, N> columns_from(index_t col) {
   return simd::iota<std::int32_t, N>() + static_cast<std::int32_t>(col);
 }
 
@@ -122,8 +122,8 @@ WEFT_INLINE simd::vec<std::int32_t, N> columns_from(index_t col) {
 template <class Fold, class Program, class Term = typename Program::term>
 struct absorber {
   template <class T, int N, class Spot, class Index>
-  WEFT_INLINE static void run(partial<Fold, T, N>& into, const inputs_for<Program>& in, Spot at,
-                              const Index& index) {
+  WEFT_LAYER static void run(partial<Fold, T, N>& into, const inputs_for<Program>& in, Spot at,
+                             const Index& index) {
     into.absorb(compute_as<Program, T>(in, at), index);
   }
 };
@@ -134,8 +134,8 @@ requires std::is_same_v<Op, ops::multiply> || std::is_same_v<Op, ops::square>
 struct absorber<folds::sum_of_products, Program,
                 apply_term<map_op<Op, A...>, 0, First, Second...>> {
   template <class Partial, class Spot, class Index>
-  WEFT_INLINE static void run(Partial& into, const inputs_for<Program>& in, Spot at,
-                              const Index& /*index*/) {
+  WEFT_LAYER static void run(Partial& into, const inputs_for<Program>& in, Spot at,
+                             const Index& /*index*/) {
     const auto first = computation<First>::run(in, at);
     if constexpr (sizeof...(Second) == 0) {
       into.value = simd::fma(first, first, into.value);
@@ -184,8 +184,8 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
 }
 
 template <class Fold, class Program, int N, bool Partial>
-WEFT_INLINE void fold_strip(const tile& t, const inputs_for<Program>& in,
-                            column_spot<N, Partial> at) {
+WEFT_LAYER void fold_strip(const tile& t, const inputs_for<Program>& in,
+                           column_spot<N, Partial> at) {
   using T = compute_t<typename Program::value_type>;
   partial<Fold, T, N> total;
   while (at.row < t.rows) {

@@ -55,7 +55,7 @@ constexpr bool has_only_scalar_constants(const plan& p) {
 
 /// Evaluates `tree` and returns true, if the short cut applies.
 template <class Planned, class Dest, class Tree>
-WEFT_INLINE bool try_dense(Dest& dest, const Tree& tree) {
+WEFT_FLATTEN WEFT_INLINE bool try_dense(Dest& dest, const Tree& tree) {
   if constexpr (is_plain_chain(Planned::value) && has_only_scalar_constants(Planned::value)) {
     using Program = typename program_at<Planned, 0>::type;
     using Out = type_of<dtype_of<element_t<Dest>>>;

@@ -96,7 +96,7 @@ template <class Planned, class Out, class Tree, int... S>
 class unrolled<Planned, Out, Tree, std::integer_sequence<int, S...>> : stage_values<Planned, S>... {
  public:
   /// Everything is read before anything is written, so `out` may overlap an operand.
-  WEFT_INLINE unrolled(const Tree& tree, Out* out) : tree_(tree) {
+  WEFT_FLATTEN WEFT_INLINE unrolled(const Tree& tree, Out* out) : tree_(tree) {
     (run<steps.order[S]>(), ...);
     native::copy_unpadded<static_cast<int>(shape_of<Tree>.count())>(result_.items.begin(), out);
   }

@@ -45,7 +45,7 @@ template <std::size_t... I, class... Children>
 struct child_slots<std::index_sequence<I...>, Children...> : child_slot<I, Children>... {
   /// Visits the children from first to last.
   template <class F>
-  WEFT_INLINE void walk([[maybe_unused]] F& visit) const {
+  WEFT_LAYER void walk([[maybe_unused]] F& visit) const {
     (child_slot<I, Children>::child.walk(visit), ...);
   }
 };
@@ -130,12 +130,12 @@ class node : public shaped_base<T, Sizes>, public node_base {
   /// Calls `visit(op, shape)` for every node of the tree, operands before their users. The planner
   /// numbers nodes in this order.
   template <class F>
-  WEFT_INLINE void walk(F& visit) const {
+  WEFT_LAYER void walk(F& visit) const {
     children.walk(visit);
     visit(op, this->stored_shape());
   }
   template <class F>
-  requires(node_count > max_inlined_nodes) WEFT_NOINLINE void walk(F& visit) const {
+  requires(node_count > max_inlined_nodes) WEFT_NOINLINE WEFT_FLATTEN void walk(F& visit) const {
     children.walk(visit);
     visit(op, this->stored_shape());
   }

@@ -20,7 +20,7 @@ struct lane_pair {
 
 /// Floating lanes that compare with each other as the integers `a` do with the floating `b`.
 template <class A, simd::reals B>
-WEFT_INLINE lane_pair<B> comparable(const A& a, const B& b) {
+WEFT_LAYER lane_pair<B> comparable(const A& a, const B& b) {
   using Integer = typename A::value_type;
   using Real = typename B::value_type;
   constexpr auto first_gap =
@@ -36,7 +36,7 @@ WEFT_INLINE lane_pair<B> comparable(const A& a, const B& b) {
 }
 
 template <simd::reals A, class B>
-WEFT_INLINE lane_pair<A> comparable(const A& a, const B& b) {
+WEFT_LAYER lane_pair<A> comparable(const A& a, const B& b) {
   const lane_pair<A> swapped = detail::comparable(b, a);
   return {swapped.second, swapped.first};
 }
@@ -44,7 +44,7 @@ WEFT_INLINE lane_pair<A> comparable(const A& a, const B& b) {
 // In these, two integers that differ in signedness have one size.
 
 template <class A, class B>
-WEFT_INLINE auto is_below(const A& a, const B& b) {
+WEFT_LAYER auto is_below(const A& a, const B& b) {
   if constexpr (std::is_same_v<A, B>) {
     return a < b;
   } else if constexpr (simd::reals<A> || simd::reals<B>) {
@@ -58,7 +58,7 @@ WEFT_INLINE auto is_below(const A& a, const B& b) {
 }
 
 template <class A, class B>
-WEFT_INLINE auto is_at_most(const A& a, const B& b) {
+WEFT_LAYER auto is_at_most(const A& a, const B& b) {
   if constexpr (std::is_same_v<A, B>) {
     return a <= b;
   } else if constexpr (simd::reals<A> || simd::reals<B>) {
@@ -70,7 +70,7 @@ WEFT_INLINE auto is_at_most(const A& a, const B& b) {
 }
 
 template <class A, class B>
-WEFT_INLINE auto is_same_value(const A& a, const B& b) {
+WEFT_LAYER auto is_same_value(const A& a, const B& b) {
   if constexpr (std::is_same_v<A, B>) {
     return a == b;
   } else if constexpr (simd::reals<A> || simd::reals<B>) {

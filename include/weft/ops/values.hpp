@@ -42,7 +42,7 @@ using lanes_like = simd::rebind_t<typename numbers_for<V>::type, L>;
 
 /// A value of element type `T` from its lanes, as they are in memory.
 template <class T, class V>
-WEFT_INLINE auto from_lanes(const V& lanes) {
+WEFT_LAYER auto from_lanes(const V& lanes) {
   if constexpr (std::is_same_v<T, bool>) {
     return lanes != 0;
   } else {
@@ -52,7 +52,7 @@ WEFT_INLINE auto from_lanes(const V& lanes) {
 
 /// A mask becomes `int32_t` lanes of 0 and 1; numbers stay as they are.
 template <class T, class V>
-WEFT_INLINE auto to_lanes(const V& value) {
+WEFT_LAYER auto to_lanes(const V& value) {
   if constexpr (simd::truths<V>) {
     return simd::zero_unless(simd::mask_cast<std::int32_t>(value), lanes_like<V, std::int32_t>(1));
   } else {
@@ -62,7 +62,7 @@ WEFT_INLINE auto to_lanes(const V& value) {
 
 /// Numbers or truths of any lane type, as a value of element type `T`.
 template <class T, class V>
-WEFT_INLINE auto as_value(const V& value) {
+WEFT_LAYER auto as_value(const V& value) {
   constexpr int spare = 32 - 8 * static_cast<int>(sizeof(T));
   if constexpr (simd::truths<V> && std::is_same_v<T, bool>) {
     return value;
@@ -81,7 +81,7 @@ WEFT_INLINE auto as_value(const V& value) {
 
 /// `round_to_odd` in each lane.
 template <class V>
-WEFT_INLINE auto round_lanes_to_odd(const V& value) {
+WEFT_LAYER auto round_lanes_to_odd(const V& value) {
   const auto nearest = simd::convert<float>(value);
   const auto both = [&] {
     if constexpr (simd::reals<V>) {
@@ -105,7 +105,7 @@ constexpr bool would_round_twice(dtype from, dtype to) {
 }
 
 template <class To, class From, class V>
-WEFT_INLINE auto convert_value(const V& value) {
+WEFT_LAYER auto convert_value(const V& value) {
   if constexpr (would_round_twice(dtype_of<From>, dtype_of<To>)) {
     return detail::round_lanes_to_odd(value);
   } else if constexpr (simd::numbers<V> && std::is_same_v<promote_t<From, To>, To>) {
@@ -116,23 +116,23 @@ WEFT_INLINE auto convert_value(const V& value) {
 }
 
 template <int N, class T>
-WEFT_INLINE value_t<T, N> load_value(const T* p) {
+WEFT_LAYER value_t<T, N> load_value(const T* p) {
   return detail::from_lanes<T>(simd::load<N>(p));
 }
 
 template <int N, class T>
-WEFT_INLINE value_t<T, N> splat_value(T x) {
+WEFT_LAYER value_t<T, N> splat_value(T x) {
   return detail::from_lanes<T>(simd::splat<N>(x));
 }
 
 template <class T, class V>
-WEFT_INLINE void store_value(T* p, const V& value) {
+WEFT_LAYER void store_value(T* p, const V& value) {
   simd::store(p, detail::to_lanes<T>(value));
 }
 
 /// The integer of type `T` nearest to each lane.
 template <class T, class V>
-WEFT_INLINE auto saturate(V value) {
+WEFT_LAYER auto saturate(V value) {
   using L = typename V::value_type;
   if constexpr (lowest_of<L> < lowest_of<T>) {
     value = simd::at_least(value, static_cast<L>(lowest_of<T>));
@@ -145,7 +145,7 @@ WEFT_INLINE auto saturate(V value) {
 
 /// The value of an operand `A` in the form that an operation from `To` to `Result` takes.
 template <class To, class A, class Result, scalar_fit Fit, class V>
-WEFT_INLINE auto prepare(const V& value) {
+WEFT_LAYER auto prepare(const V& value) {
   if constexpr (!operand_type_of<A>.is_weak) {
     return detail::convert_value<To, A>(value);
   } else if constexpr (Fit == scalar_fit::saturated) {
@@ -160,7 +160,7 @@ WEFT_INLINE auto prepare(const V& value) {
 /// scalar would misplace it among fused values, which are not rounded. Nothing matches by underflow
 /// or overflow.
 template <class Half, class V>
-WEFT_INLINE V matched(const V& scalar, const V& value) {
+WEFT_LAYER V matched(const V& scalar, const V& value) {
   const V stored = simd::round_to<Half>(scalar);
   const auto is_near = simd::abs(stored - scalar) < simd::abs(scalar);
   return simd::select(is_near & (value == stored), value, scalar);
@@ -175,7 +175,7 @@ struct application<Op, std::integer_sequence<int, I...>, A...> {
   static constexpr scalar_fit fit = signature_of<Op, A...>.scalars;
 
   template <class... V>
-  WEFT_INLINE static auto run(const V&... values) {
+  WEFT_LAYER static auto run(const V&... values) {
     if constexpr (fit == scalar_fit::matched) {
       return compare_matched(values...);
     } else {
@@ -185,7 +185,7 @@ struct application<Op, std::integer_sequence<int, I...>, A...> {
   }
 
   template <class V>
-  WEFT_INLINE static auto compare_matched(const V& a, const V& b) {
+  WEFT_LAYER static auto compare_matched(const V& a, const V& b) {
     using Half = operand_t<Op, 0, A...>;
     if constexpr (((I == 0 && operand_type_of<A>.is_weak) || ...)) {
       return Op::apply(detail::matched<Half>(a, b), b);
@@ -198,7 +198,7 @@ struct application<Op, std::integer_sequence<int, I...>, A...> {
 /// Applies `Op` to values of the operands `A...`, and gives a value of its `result_t`. The value
 /// of a `weak` operand is already of the `compute_t` of its `operand_t`.
 template <class Op, class... A, class... V>
-WEFT_INLINE auto apply_op(const V&... values) {
+WEFT_LAYER auto apply_op(const V&... values) {
   return application<Op, std::make_integer_sequence<int, sizeof...(A)>, A...>::run(values...);
 }
 

@@ -36,7 +36,7 @@ class interpreted_values {
 
   /// Where the values of routine `k` lie, from a row and column to the end of their group.
   template <class T>
-  WEFT_INLINE const T* find(int k, index_t row, index_t col, index_t group) {
+  WEFT_LAYER const T* find(int k, index_t row, index_t col, index_t group) {
     if (row < block_.row || row >= block_.row + block_.rows || col < block_.col ||
         col >= block_.col + block_.cols) [[unlikely]] {
       compute_from(row, col, group);
@@ -77,7 +77,7 @@ struct interpreted_term {};
 template <int K, class T>
 struct computation<interpreted_term<K, T>> {
   template <class Inputs, int N, bool Partial, folding Way>
-  WEFT_INLINE static auto run(const Inputs& in, spot<N, Partial, Way> at) {
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     interpreted_values& values = *in.template constant_as<interpreted_values*>(0);
     return detail::from_lanes<T>(
         at.load(values.find<T>(K, at.row + values.row_of(in.windows[0]), at.col, N)));
