@@ -114,9 +114,8 @@ target_compile_options(reference PRIVATE ${weft_warnings}
 
 # These test what lies beneath the engine, through its headers.
 set(header_only_folders ops runtime simd)
-file(GLOB compiled_alone CONFIGURE_DEPENDS */*_alone.cpp)
-set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-  SKIP_PRECOMPILE_HEADERS ON)
+file(GLOB compiled_alone CONFIGURE_DEPENDS cpu/product_engine*.cpp */*_alone.cpp)
+set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM folders compile_fail matrix package support)

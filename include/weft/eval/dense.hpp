@@ -74,7 +74,7 @@ WEFT_FLATTEN WEFT_INLINE bool try_dense(Dest& dest, const Tree& tree) {
         std::memmove(out.data, windows[0].data, static_cast<std::size_t>(count) * sizeof(Out));
     } else {
       tile whole{windows.begin(), constants.begin(), 1, count, out, false, 0};
-      map_aligned(map_function<Program, Out>, whole, size_of<Out>);
+      map_aligned(&map_tile<Program, Out>, whole, size_of<Out>);
     }
     return true;
   } else {

@@ -68,7 +68,9 @@ WEFT_INLINE void assign_tree(std::string_view operation, Dest& dest, const Tree&
     }
   }
   if constexpr (!unrolls || !is_fixed<Dest> || shape_of<Dest>.count() != shape_of<Tree>.count()) {
+#if !defined(WEFT_STEPWISE)  // Unoptimised, the short cut is the longer way.
     if (try_dense<Planned>(dest, tree)) return;
+#endif
     constexpr dtype type = dtype_of<element_t<Dest>>;
     const auto shape = dest.shape();
     const auto strides = dest.strides();
