@@ -33,11 +33,25 @@ if(NOT eigen_headers)
 else()
   set(eigen_includes -I${eigen_headers})
 endif()
+
+# Rebuilding examples/chat.cpp is compared with that of release 0.1, which was header-only.
+set(release_dir ${CMAKE_CURRENT_BINARY_DIR}/release)
+find_package(CLI11 CONFIG QUIET)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
+execute_process(COMMAND git -C ${PROJECT_SOURCE_DIR} archive -o ${release_dir}.tar b603634 include examples
+  RESULT_VARIABLE lacks_release ERROR_QUIET)
+if(lacks_release OR NOT CLI11_FOUND OR NOT UTF8PROC_INCLUDE_DIR OR NOT TARGET weft::safetensors)
+  message(WARNING "weft: the row \"rebuild\" needs the Git history, CLI11, utf8proc and nlohmann-json")
+  set(release_dir "")
+else()
+  file(ARCHIVE_EXTRACT INPUT ${release_dir}.tar DESTINATION ${release_dir})
+endif()
+
 file(GENERATE OUTPUT build.cpp CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/harness/build.hpp\"
 const bench::build_facts bench::build{
     \"${PROJECT_SOURCE_DIR}\", \"${CMAKE_LIBRARY_OUTPUT_DIRECTORY}\", \"${WEFT_BENCH_ISA}\",
     \"${CMAKE_CXX_COMPILER}\", \"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\", \"${flags}\",
-    \"-I$<JOIN:${weft_includes}, -I>\", \"${eigen_includes}\"};
+    \"-I$<JOIN:${weft_includes}, -I>\", \"${eigen_includes}\", \"${release_dir}\"};
 ")
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp weft/*.cpp)
@@ -50,5 +64,13 @@ if(WEFT_BENCH_PEERS)
   # conda-forge's libraries need its own, newer libstdc++, and a process loads only one.
   set_target_properties(weft_bench PROPERTIES BUILD_RPATH ${WEFT_BENCH_PEERS}/lib)
 endif()
+
+foreach(level -O0 -O2)
+  add_executable(digits${level} ${PROJECT_SOURCE_DIR}/examples/digits.cpp)
+  target_link_libraries(digits${level} PRIVATE weft::compiled)
+  target_compile_options(digits${level} PRIVATE ${isa_flags} ${level})
+  target_compile_definitions(digits${level} PRIVATE WEFT_EXAMPLE_DATA="${PROJECT_SOURCE_DIR}/examples/data")
+  set_target_properties(digits${level} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+endforeach()
 
 add_subdirectory(gpu EXCLUDE_FROM_ALL)

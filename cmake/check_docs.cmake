@@ -4,12 +4,12 @@
 # - After a line `<!-- continued -->`, it is nested in the body before it, and sees its names.
 # - After a line `<!-- file scope -->`, or if it defines `main`, it stands outside any function.
 # - After a line `<!-- from PATH -->`, it is a quotation, and must stand in that file of ROOT.
-# - Its #include lines move to the top, after <iostream> and <weft/weft.hpp>.
+# - Its #include lines move to the top, after <weft/weft.hpp> and <iostream>.
 # - If it includes one of the headers ABSENT, whose libraries are not installed, it is left out with
 #   the blocks that continue it. The rest must still compile, and the test then counts as skipped.
 
 file(READ ${PAGE} rest)
-set(includes "#include <iostream>\n#include <weft/weft.hpp>\n")
+set(includes "#include <weft/weft.hpp>\n#include <iostream>\n")
 set(code "")
 set(closing "")
 set(line 1)
@@ -58,7 +58,10 @@ while(NOT start EQUAL -1)
 
   string(REGEX MATCHALL "#include *[<\"][^>\"]+[>\"]" found "${block}")
   foreach(include IN LISTS found)
-    string(APPEND includes "${include}\n")
+    string(FIND "${includes}" "${include}" position)
+    if(position EQUAL -1)
+      string(APPEND includes "${include}\n")
+    endif()
   endforeach()
   string(REGEX REPLACE "#include *[<\"][^>\"]+[>\"]" "" block "${block}")
 

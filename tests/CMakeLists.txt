@@ -114,7 +114,7 @@ target_compile_options(reference PRIVATE ${weft_warnings}
 
 # These test what lies beneath the engine, through its headers.
 set(header_only_folders ops runtime simd)
-file(GLOB compiled_alone CONFIGURE_DEPENDS cpu/product_engine*.cpp */*_alone.cpp)
+file(GLOB compiled_alone CONFIGURE_DEPENDS cpu/product_engine*.cpp simd/pairs.cpp */*_alone.cpp)
 set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
@@ -152,8 +152,22 @@ if(NOT MSVC)
   set(folders $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>
               $<TARGET_PROPERTY:TBB::tbb,INTERFACE_INCLUDE_DIRECTORIES>)
   set(folders "$<FILTER:${folders},EXCLUDE,^/usr/include$>")
-  set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+  set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include
     "$<$<BOOL:${folders}>:-isystem$<JOIN:${folders},$<SEMICOLON>-isystem>>")
+
+  # These tests would spend most of their time reading <weft/weft.hpp>, so it is precompiled.
+  set(saved ${CMAKE_CURRENT_BINARY_DIR}/syntax)
+  file(CONFIGURE OUTPUT ${saved}/whole.hpp CONTENT "#include <weft/weft.hpp>\n")
+  file(MAKE_DIRECTORY ${saved}/weft)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+  add_custom_command(OUTPUT ${saved}/weft/weft.hpp.gch DEPENDS ${headers} COMMAND_EXPAND_LISTS VERBATIM
+    COMMAND "${compiler}" -c -x c++-header ${saved}/whole.hpp -o ${saved}/weft/weft.hpp.gch)
+  add_custom_target(precompiled_weft ALL DEPENDS ${saved}/weft/weft.hpp.gch)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(INSERT compiler 1 -fsyntax-only -I${saved})
+  else()
+    list(INSERT compiler 1 -fsyntax-only -include-pch ${saved}/weft/weft.hpp.gch)
+  endif()
 
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} compile_fail/*.cpp)
   foreach(source IN LISTS sources)

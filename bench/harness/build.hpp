@@ -14,6 +14,8 @@ struct build_facts {
   std::string flags;
   std::string weft_includes;
   std::string eigen_includes;  ///< Empty if Eigen is missing.
+  /// The sources of release 0.1. Empty without its commit, or without the libraries of `chat`.
+  std::string release_dir;
 };
 
 extern const build_facts build;

@@ -7,6 +7,7 @@
 
 #include "../weft/entries.hpp"
 #include "commands.hpp"
+#include "compile_cost.hpp"
 #include "peers.hpp"
 #include "rows.hpp"
 
@@ -39,8 +40,7 @@ void list(const bench::options& chosen) {
       if (chosen.wants(r.name + "/" + s.name)) std::cout << r.name << "/" << s.name << "\n";
     }
   }
-  for (const char* name : {"compile time/ten expressions", "compiler memory/ten expressions",
-                           "compile growth/100 nodes"}) {
+  for (const char* name : bench::compile_cost_names) {
     if (chosen.wants(name)) std::cout << name << "\n";
   }
 }

@@ -10,6 +10,7 @@
 // A compiler's message starts with the chain of includes that led to it. To keep that short, each
 // header that checks the user's code comes before those that include it.
 // clang-format off
+#include <weft/ops/many_elements.hpp>
 #include <weft/ops/call.hpp>
 #include <weft/tensor/shape.hpp>
 #include <weft/tensor/access.hpp>
@@ -30,6 +31,7 @@
 
 #include <weft/cpu/matmul.hpp>
 #include <weft/eval/explain.hpp>
+#include <weft/expr/other_operands.hpp>
 #include <weft/expr/statistics.hpp>
 #include <weft/runtime/partition.hpp>
 #include <weft/simd/simd.hpp>

@@ -16,6 +16,7 @@ TEST_CASE("errors: sizes that cannot agree throw where the expression is built")
   CHECK(SHAPE_ERROR(matmul(zeros<float>(32, 64), zeros<float>(128, 10))) ==
         "weft::matmul: cannot multiply [32, 64] by [128, 10]: 64 != 128");
   CHECK(SHAPE_ERROR(a + b) == "weft::operator+: cannot broadcast [3, 4] with [5, 4]: 3 != 5");
+  CHECK_THAT(SHAPE_ERROR(a - max<1>(a)), EndsWith("a reduction may need keepdims"));
   const auto names = [](const std::string& message, const std::string& operation) {
     CHECK_THAT(message, StartsWith("weft::" + operation + ": ") && ContainsSubstring("[3, 4]") &&
                             ContainsSubstring("[5, 4]"));

@@ -15,7 +15,7 @@ using weft::bf16;
 using weft::f16;
 using weft::index_t;
 
-constexpr int lanes = 2 * simd::width<float>;
+constexpr int two_widths = 2 * simd::width<float>;
 
 /// Bytes between two pages that fault, where the system offers such pages.
 class fenced_block {
@@ -82,35 +82,36 @@ TEMPLATE_TEST_CASE("loads and stores touch only their elements", "[simd]", bool,
   using T = weft::detail::lane_t<E>;
   const fenced_block in;
   const fenced_block out;
-  for (int count = 0; count <= lanes; ++count) {
+  for (int count = 0; count <= two_widths; ++count) {
     E* const src = in.last<E>(count);
     E* const dst = out.last<E>(count);
     for (int i = 0; i < count; ++i) src[i] = element<E>(i + count);
-    const auto v = simd::load_partial<lanes>(src, count);
+    const auto v = simd::load_partial<two_widths>(src, count);
     simd::store_partial(dst, v, count);
     bool right = std::memcmp(src, dst, static_cast<std::size_t>(count) * sizeof(E)) == 0;
-    for (int i = 0; i < lanes; ++i)
+    for (int i = 0; i < two_widths; ++i)
       right = right && simd::lane(v, i) == (i < count ? static_cast<T>(src[i]) : T{0});
-    for (int i = 0; i < lanes && count > 0; ++i) {
-      right = right && simd::lane(simd::load_padded<lanes>(src, count), i) ==
+    for (int i = 0; i < two_widths && count > 0; ++i) {
+      right = right && simd::lane(simd::load_padded<two_widths>(src, count), i) ==
                            static_cast<T>(src[i < count ? i : 0]);
     }
     if (!right) FAIL("count " << count);
   }
-  const E* const src = in.last<E>(lanes);
-  simd::store(out.first<E>() + 1, simd::load<lanes>(src));
-  CHECK(std::equal(src, src + lanes, out.first<E>() + 1));
+  const E* const src = in.last<E>(two_widths);
+  simd::store(out.first<E>() + 1, simd::load<two_widths>(src));
+  CHECK(std::equal(src, src + two_widths, out.first<E>() + 1));
   simd::prefetch(src);
-  simd::stream(out.first<E>(), simd::load<lanes>(src));
+  simd::stream(out.first<E>(), simd::load<two_widths>(src));
   simd::stream_fence();
-  CHECK(std::equal(src, src + lanes, out.first<E>()));
+  CHECK(std::equal(src, src + two_widths, out.first<E>()));
 }
 
 TEMPLATE_TEST_CASE("narrowing stores convert as static_cast does", "[simd]", bool, std::int8_t,
                    std::uint16_t) {
   const std::vector<std::int32_t> wide = samples::values<std::int32_t>();
   TestType narrow[64];
-  for (std::size_t i = 0; i < 64; i += lanes) simd::store(narrow + i, simd::load<lanes>(&wide[i]));
+  for (std::size_t i = 0; i < 64; i += two_widths)
+    simd::store(narrow + i, simd::load<two_widths>(&wide[i]));
   for (std::size_t i = 0; i < 64; ++i) REQUIRE(narrow[i] == static_cast<TestType>(wide[i]));
 }
 

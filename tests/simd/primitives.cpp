@@ -16,10 +16,10 @@ using u32 = std::uint32_t;
 using i64 = std::int64_t;
 using u64 = std::uint64_t;
 
-constexpr int lanes = 2 * simd::width<float>;
+constexpr int lane_count = 2 * simd::width<float>;
 
 template <class T>
-using vec = simd::vec<T, lanes>;
+using vec = simd::vec<T, lane_count>;
 
 template <class T, class R>
 WEFT_NOINLINE void compare_all_pairs(const char* name, void (*compute)(const T*, const T*, R*),
@@ -29,7 +29,7 @@ WEFT_NOINLINE void compare_all_pairs(const char* name, void (*compute)(const T*,
   for (std::size_t turn = 0; turn < a.size(); ++turn) {
     std::rotate(b.begin(), b.begin() + 1, b.end());
     R got[64];
-    for (std::size_t i = 0; i < a.size(); i += lanes) compute(&a[i], &b[i], &got[i]);
+    for (std::size_t i = 0; i < a.size(); i += lane_count) compute(&a[i], &b[i], &got[i]);
     for (std::size_t i = 0; i < a.size(); ++i) {
       if (samples::same(got[i], expected(a[i], b[i]))) continue;
       FAIL_CHECK(name << " of " << a[i] << " and " << b[i] << " gives " << got[i] << ", not "
@@ -41,9 +41,9 @@ WEFT_NOINLINE void compare_all_pairs(const char* name, void (*compute)(const T*,
 }
 
 template <class T, class R = T, class F>
-void check(const char* name, F /*f*/, std::type_identity_t<R (*)(T, T)> expected) {
+void check_primitive(const char* name, F /*f*/, std::type_identity_t<R (*)(T, T)> expected) {
   const auto compute = [](const T* a, const T* b, R* out) {
-    const auto result = F{}(simd::load<lanes>(a), simd::load<lanes>(b));
+    const auto result = F{}(simd::load<lane_count>(a), simd::load<lane_count>(b));
     if constexpr (simd::truths<decltype(result)>) {
       simd::store(out, simd::select(result, vec<R>(1), 0));
     } else {
@@ -56,19 +56,20 @@ void check(const char* name, F /*f*/, std::type_identity_t<R (*)(T, T)> expected
 template <class T, class Op>
 void check_arithmetic(const char* name) {
   using W = samples::wrapping_t<T>;
-  check<T>(name, Op{},
-           [](T a, T b) { return static_cast<T>(Op{}(static_cast<W>(a), static_cast<W>(b))); });
+  check_primitive<T>(name, Op{}, [](T a, T b) {
+    return static_cast<T>(Op{}(static_cast<W>(a), static_cast<W>(b)));
+  });
 }
 
 template <class T, class Op>
 void check_comparison(const char* name) {
-  check<T>(name, Op{}, [](T a, T b) { return static_cast<T>(Op{}(a, b)); });
+  check_primitive<T>(name, Op{}, [](T a, T b) { return static_cast<T>(Op{}(a, b)); });
 }
 
 template <class T, class... U>
 void check_conversions() {
   using V = vec<T>;
-  (check<T, U>(
+  (check_primitive<T, U>(
        "convert", [](V a, V) { return simd::convert<U>(a); },
        [](T a, T) { return samples::converted<U>(a); }),
    ...);
@@ -85,24 +86,24 @@ TEMPLATE_TEST_CASE("lane-wise primitives agree with scalar code", "[simd]", floa
   check_arithmetic<T, std::plus<>>("+");
   check_arithmetic<T, std::minus<>>("-");
   check_arithmetic<T, std::multiplies<>>("*");
-  check<T>("/", std::divides<>{}, samples::quotient<T>);
-  check<T>(
+  check_primitive<T>("/", std::divides<>{}, samples::quotient<T>);
+  check_primitive<T>(
       "negation", [](V a, V) { return -a; }, [](T a, T) { return samples::negated(a); });
-  check<T>(
+  check_primitive<T>(
       "abs", [](V a, V) { return simd::abs(a); }, [](T a, T) { return samples::size_of(a); });
   // Adding zero makes both zeros positive: which of them wins is left open.
-  check<T>(
+  check_primitive<T>(
       "maximum", [](V a, V b) { return simd::maximum(a, b) + 0; },
       [](T a, T b) { return (a != a || a > b ? a : b) + 0; });
-  check<T>(
+  check_primitive<T>(
       "minimum", [](V a, V b) { return simd::minimum(a, b) + 0; },
       [](T a, T b) { return (a != a || a < b ? a : b) + 0; });
-  check<T>(
+  check_primitive<T>(
       "bounds", [](V a, V) { return simd::at_most(simd::at_least(a, 1), 5); },
       [](T a, T) { return a < 1   ? 1
                           : a > 5 ? 5
                                   : a; });
-  check<T>(
+  check_primitive<T>(
       "zero_unless", [](V a, V b) { return simd::zero_unless(a < b, a); },
       [](T a, T b) { return a < b ? a : 0; });
 
@@ -113,23 +114,23 @@ TEMPLATE_TEST_CASE("lane-wise primitives agree with scalar code", "[simd]", floa
   check_comparison<T, std::greater<>>(">");
   check_comparison<T, std::greater_equal<>>(">=");
   using Other = std::conditional_t<sizeof(T) == 4, i64, i32>;
-  check<T, Other>(
+  check_primitive<T, Other>(
       "mask logic", [](V a, V b) { return ((a <= b) ^ (a > 1)) & ((b > 2) | !(a > 6)); },
       [](T a, T b) -> Other { return ((a <= b) != (a > 1)) && (b > 2 || !(a > 6)); });
   check_conversions<T, float, double, i32, u32, i64, u64>();
 
   if constexpr (std::is_floating_point_v<T>) {
-    check<T>(
+    check_primitive<T>(
         "sqrt", [](V a, V) { return simd::sqrt(a); }, [](T a, T) { return std::sqrt(a); });
-    check<T>(
+    check_primitive<T>(
         "round", [](V a, V) { return simd::round(a); }, [](T a, T) { return std::nearbyint(a); });
-    check<T>(
+    check_primitive<T>(
         "floor", [](V a, V) { return simd::floor(a); }, [](T a, T) { return std::floor(a); });
-    check<T>(
+    check_primitive<T>(
         "ceil", [](V a, V) { return simd::ceil(a); }, [](T a, T) { return std::ceil(a); });
-    check<T>(
+    check_primitive<T>(
         "trunc", [](V a, V) { return simd::trunc(a); }, [](T a, T) { return std::trunc(a); });
-    check<T>(
+    check_primitive<T>(
         "copysign", [](V a, V b) { return simd::copysign(a, b); },
         [](T a, T b) { return std::copysign(a, b); });
     static constexpr auto unfused = [](T a, T b) {
@@ -139,23 +140,23 @@ TEMPLATE_TEST_CASE("lane-wise primitives agree with scalar code", "[simd]", floa
     static constexpr auto fused = [](T a, T b) {
       return V::has_fma ? std::fma(a, b, -a) : unfused(a, b);
     };
-    check<T>(
+    check_primitive<T>(
         "a product that must not fuse", [](V a, V b) { return a * b - a; }, unfused);
-    check<T>(
+    check_primitive<T>(
         "fma", [](V a, V b) { return simd::fma(a, b, -a); }, fused);
-    check<T>(
+    check_primitive<T>(
         "fnma", [](V a, V b) { return simd::fnma(-a, b, -a); }, fused);
   } else {
     using W = samples::wrapping_t<T>;
     check_arithmetic<T, std::bit_and<>>("&");
     check_arithmetic<T, std::bit_or<>>("|");
     check_arithmetic<T, std::bit_xor<>>("^");
-    check<T>(
+    check_primitive<T>(
         "~", [](V a, V) { return ~a; }, [](T a, T) { return ~a; });
-    check<T>(
+    check_primitive<T>(
         "<<", [](V a, V) { return a << 5; },
         [](T a, T) { return static_cast<T>(static_cast<W>(a) << 5); });
-    check<T>(
+    check_primitive<T>(
         ">>", [](V a, V) { return (a >> 3) ^ (a >> 31); },
         [](T a, T) { return (a >> 3) ^ (a >> 31); });
   }
@@ -163,22 +164,22 @@ TEMPLATE_TEST_CASE("lane-wise primitives agree with scalar code", "[simd]", floa
 
 TEMPLATE_TEST_CASE("operations across lanes", "[simd]", float, double, i32, u64) {
   using T = TestType;
-  const vec<T> counted = simd::iota<T, lanes>();
-  for (int i = 0; i < lanes; ++i) {
+  const vec<T> counted = simd::iota<T, lane_count>();
+  for (int i = 0; i < lane_count; ++i) {
     const auto here = counted == static_cast<T>(i);
     const vec<T> marked = simd::select(here, vec<T>(1000), counted);
     REQUIRE(simd::lane(counted, i) == static_cast<T>(i));
     REQUIRE((simd::any(here) && !simd::all(~here) && simd::all(here | ~here) &&
              !simd::any(here & ~here)));
-    const int total = lanes * (lanes - 1) / 2 + 1000 - i;
+    const int total = lane_count * (lane_count - 1) / 2 + 1000 - i;
     REQUIRE(simd::fold_lanes(marked, std::plus<>{}) == static_cast<T>(total));
     REQUIRE(simd::fold_lanes(marked, [](auto a, auto b) { return simd::maximum(a, b); }) == 1000);
   }
-  for (int count = -2; count < lanes + 3; ++count) {
-    for (int i = 0; i < lanes; ++i)
-      REQUIRE(simd::lane(simd::first_lanes<T, lanes>(count), i) == (i < count));
+  for (int count = -2; count < lane_count + 3; ++count) {
+    for (int i = 0; i < lane_count; ++i)
+      REQUIRE(simd::lane(simd::first_lanes<T, lane_count>(count), i) == (i < count));
   }
-  constexpr int half = lanes / 2;
+  constexpr int half = lane_count / 2;
   REQUIRE(simd::lane(simd::part<half, 1>(counted), 1) == half + 1);
 }
 

@@ -1,6 +1,7 @@
 // The functions that make tensors, random ones included.
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "support/testing.hpp"
 
@@ -18,6 +19,31 @@ TEST_CASE("makers: filled tensors") {
   CHECK(same(full_like<float>(x, 0.5), {1, 2}, {0.5, 0.5}));
   CHECK(same(eye<float>(2), {2, 2}, {1, 0, 0, 1}));
   STATIC_REQUIRE(std::is_same_v<decltype(empty_like(x)), tensor<int, 2>>);
+}
+
+TEST_CASE("makers: sizes in braces") {
+  const std::size_t two = 2;
+  CHECK(same(zeros<float>({1, two}), {1, 2}, {0, 0}));
+  CHECK(same(full<int>(7, {two}), {2}, {7, 7}));
+  CHECK(same(normal<float>(1, {2, 3}), values_of(normal<float>(1, 2, 3))));
+  const auto x = counting(6);
+  CHECK(same(reshape(x, {two, -1}), {2, 3}, {0, 1, 2, 3, 4, 5}));
+  CHECK(same(view(x.data(), {1, 2}), {1, 2}, {0, 1}));
+  CHECK(same(strided_view(x.data(), {2, 2}, {1, 3}), {2, 2}, {0, 3, 1, 4}));
+  CHECK(broadcast_to(x, {4, 6}).shape() == shape<2>{4, 6});
+  CHECK(SHAPE_ERROR(ones<float>({2, -1})) == "weft::ones: negative size in [2, -1]");
+}
+
+TEST_CASE("makers: sizes in a vector take their rank from the result") {
+  const std::vector<index_t> sizes{1, 2};
+  tensor<float, 2> x = ones<float>(sizes);
+  CHECK(same(x, {1, 2}, {1, 1}));
+  x = reshape(counting(2) * 3, sizes);
+  CHECK(same(x, {1, 2}, {0, 3}));
+  const tensor_view<float, 2> alias = view(x.data(), std::vector{2, 1});
+  CHECK(same(alias, {2, 1}, {0, 3}));
+  const auto as_vector = [&]() -> tensor<float, 1> { return zeros<float>(sizes); };
+  CHECK(SHAPE_ERROR(as_vector()) == "weft::zeros: got 2 sizes for a result of rank 1");
 }
 
 TEST_CASE("makers: a floating value becomes an integer as in `cast`") {

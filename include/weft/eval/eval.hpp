@@ -134,4 +134,6 @@ WEFT_INLINE auto eval(const E& source, const eval_options& options = {}) {
 }
 
 }  // namespace WEFT_ISA
+WEFT_OTHERWISE(eval_into, "the destination comes first, and is a tensor or a view");
+
 }  // namespace weft

@@ -151,4 +151,8 @@ auto roll(X&& x, index_t shift) {
   }
 }
 
+WEFT_OTHERWISE(concat, "give the axis and each tensor as in concat<1>(x, y)");
+WEFT_OTHERWISE(stack, "give the axis and each tensor as in stack<1>(x, y)");
+WEFT_OTHERWISE(roll, "give the axis as in roll<1>(x, shift)");
+
 }  // namespace weft

@@ -164,4 +164,22 @@ auto broadcast_to(X&& x, const Sizes&... sizes) {
   }
 }
 
+template <expression X, std::size_t Rank>
+auto broadcast_to(X&& x, const detail::braced_sizes<Rank>& sizes) {
+  return weft::broadcast_to(std::forward<X>(x), detail::from_braces(sizes));
+}
+
+template <expression X, detail::whole_number I>
+auto broadcast_to(X&& x, const std::vector<I>& sizes) {
+  return detail::once_rank_is_known("broadcast_to", sizes, [&x](const auto& shape) {
+    return weft::broadcast_to(std::forward<X>(x), shape);
+  });
+}
+
+WEFT_OTHERWISE(flip, "give the axis as in flip<1>(x)");
+WEFT_OTHERWISE(squeeze, "give the axis as in squeeze<1>(x)");
+WEFT_OTHERWISE(unsqueeze, "give the axis as in unsqueeze<1>(x)");
+WEFT_OTHERWISE(transpose, "give the axes as in transpose<0, 1>(x)");
+WEFT_OTHERWISE(permute, "give the axes as in permute<2, 0, 1>(x)");
+
 }  // namespace weft

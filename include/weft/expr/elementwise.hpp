@@ -40,10 +40,12 @@ inline constexpr static_shape broadcast_shape_of = [] {
 
 [[noreturn]] WEFT_COLD inline void fail_broadcast(std::string_view operation,
                                                   std::initializer_list<phrase> shapes, index_t a,
-                                                  index_t b) {
+                                                  index_t b, bool ranks_differ = false) {
   std::string listed;
   for (const phrase& shape : shapes) append(listed, {listed.empty() ? "" : " with ", shape});
-  fail<shape_error>(operation, {"cannot broadcast ", listed, ": ", a, " != ", b});
+  fail<shape_error>(
+      operation, {"cannot broadcast ", listed, ": ", a, " != ", b,
+                  ranks_differ ? "; the last axes line up, so a reduction may need keepdims" : ""});
 }
 
 template <class X>
@@ -66,7 +68,8 @@ WEFT_NOINLINE shape_t<Rank> broadcast_unequal(std::string_view operation,
       if (size == 1) {
         size = shape[axis];
       } else if (shape[axis] != size && shape[axis] != 1) {
-        fail_broadcast(operation, {shapes...}, size, shape[axis]);
+        fail_broadcast(operation, {shapes...}, size, shape[axis],
+                       ((Ranks != 0 && Ranks != Rank) || ...));
       }
     }
   };

@@ -132,6 +132,11 @@ decltype(auto) function_operand(X&& x) {
   }
 }
 
+/// What a function is given for `X`, which is one of `All`.
+template <class X, class... All>
+using argument_for =
+    element_argument<element_t<decltype(function_operand<All...>(std::declval<X>()))>>;
+
 template <class... X>
 concept function_operands = (expression<X> || ...) && ((expression<X> || scalar<X>)&&...);
 
@@ -147,14 +152,31 @@ concept function_forwards = function_operands<X...> &&
 template <class F, class... X>
 requires detail::function_forwards<X...>
 auto elementwise(F function, X&&... xs) {
-  return detail::call_on_vectors(std::move(function),
-                                 detail::function_operand<X...>(std::forward<X>(xs))...);
+  // The function is first called here, so that the message for a mistake in it is short.
+  constexpr bool fits = requires(const F& f) {
+    f(std::declval<detail::argument_for<X, X...>>()...);
+  };
+  static_assert(fits,
+                "weft::elementwise: the function takes one `auto` for each operand, and calls "
+                "weft's operations; for any other, use elementwise_scalar");
+  if constexpr (!fits) {
+    return detail::after_error<float, detail::sizes_t<detail::broadcast_shape_of<X...>>>();
+  } else if constexpr (std::is_same_v<
+                           std::invoke_result_t<const F&, detail::argument_for<X, X...>...>,
+                           long double>) {
+    (void)static_cast<long double>(
+        detail::many_elements{});  // It has called `std::exp` or the like.
+    return detail::after_error<float, detail::sizes_t<detail::broadcast_shape_of<X...>>>();
+  } else {
+    return detail::call_on_vectors(std::move(function),
+                                   detail::function_operand<X...>(std::forward<X>(xs))...);
+  }
 }
 
 template <class F, class... X>
 requires detail::function_operands<X...> &&
     (scalar<X> || ...) auto elementwise(F function, const X&... xs) {
-  return detail::call_on_vectors(std::move(function), detail::function_operand<X...>(xs)...);
+  return weft::elementwise(std::move(function), detail::function_operand<X...>(xs)...);
 }
 
 /// Applies any function of numbers to each element, on the CPU. Calls come in no fixed order and
@@ -171,5 +193,8 @@ requires detail::function_operands<X...> &&
     (scalar<X> || ...) auto elementwise_scalar(F function, const X&... xs) {
   return detail::call_on_scalars(std::move(function), detail::function_operand<X...>(xs)...);
 }
+
+WEFT_OTHERWISE(elementwise, "the function comes first: elementwise(f, x, y)");
+WEFT_OTHERWISE(elementwise_scalar, "the function comes first: elementwise_scalar(f, x, y)");
 
 }  // namespace weft

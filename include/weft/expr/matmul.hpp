@@ -116,4 +116,6 @@ WEFT_INLINE auto matmul(A&& a, B&& b) {
   }
 }
 
+WEFT_OTHERWISE(matmul, "it takes two tensors; to scale one, use *");
+
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/expr/advice.hpp>
 #include <weft/expr/facts.hpp>
 #include <weft/simd/arrange.hpp>
 #include <weft/tensor/view.hpp>
@@ -108,7 +109,6 @@ class node : public shaped_base<T, Sizes>, public node_base {
 
   node(const node&) = default;
   node(node&&) = default;  // NOLINT(performance-noexcept-move-constructor): as the user's function
-  // Only a named formula can be replaced: `a + b = c + d` would do nothing.
   node& operator=(const node&) & = default;
   node& operator=(node&&) & = default;  // NOLINT(performance-noexcept-move-constructor)
   ~node() = default;
@@ -142,6 +142,23 @@ class node : public shaped_base<T, Sizes>, public node_base {
 
   [[no_unique_address]] Op op;
   [[no_unique_address]] child_slots<child_indices, Children...> children;
+};
+
+/// A tree as the user holds it. `Advice` is only there to be read in a compiler's message. As an
+/// operand, it is stored as its `node_type`.
+template <class Advice, class Node>
+class advised : public Node {
+ public:
+  using Node::Node;
+  advised(const advised&) = default;
+  advised(advised&&) = default;  // NOLINT(performance-noexcept-move-constructor): as `node`
+  // Only a named formula can be replaced: `a + b = c + d` would do nothing.
+  advised& operator=(const advised&) & = default;
+  advised& operator=(advised&&) & = default;  // NOLINT(performance-noexcept-move-constructor)
+  WEFT_REFUSE("weft: `auto` made this a formula; to update it, declare it as a tensor")
+  auto operator=(  // weft: `auto` made this a formula; to update it, declare it as a tensor
+      anything) const;
+  ~advised() = default;
 };
 
 template <class T, std::size_t Rank, origin Origin>
@@ -259,8 +276,10 @@ WEFT_INLINE auto make_node(const shape_t<Sizes::rank>& shape, Op op, X&&... oper
   if constexpr (meets_double && (widens<X> || ...)) {
     return make_node<T, Sizes>(shape, std::move(op), detail::widened(std::forward<X>(operands))...);
   } else {
-    return node<Op, T, Sizes, node_t<X>...>{shape, std::move(op),
-                                            detail::to_node(std::forward<X>(operands))...};
+    using plain = node<Op, T, Sizes, node_t<X>...>;
+    // A second type for each node of a huge tree would show in the time to compile it.
+    using result = std::conditional_t<(plain::node_count <= 100), advised<advice, plain>, plain>;
+    return result{shape, std::move(op), detail::to_node(std::forward<X>(operands))...};
   }
 }
 

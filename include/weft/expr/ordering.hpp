@@ -61,4 +61,8 @@ auto cumsum(X&& x) {
   return detail::along_lines<detail::sum_t<detail::element_t<X>>, op>(std::forward<X>(x));
 }
 
+WEFT_OTHERWISE(sort, "give the axis as in sort<1>(x)");
+WEFT_OTHERWISE(argsort, "give the axis as in argsort<1>(x)");
+WEFT_OTHERWISE(cumsum, "give the axis as in cumsum<1>(x)");
+
 }  // namespace weft

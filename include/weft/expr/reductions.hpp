@@ -177,4 +177,14 @@ auto min(const A& /*a*/, const B& /*b*/) {
   return detail::after_error();
 }
 
+WEFT_OTHERWISE(sum, "give the axis as in sum<1>(x) or sum<1>(x, keepdims)");
+WEFT_OTHERWISE(prod, "give the axis as in prod<1>(x) or prod<1>(x, keepdims)");
+WEFT_OTHERWISE(mean, "give the axis as in mean<1>(x) or mean<1>(x, keepdims)");
+WEFT_OTHERWISE(max, "give the axis as in max<1>(x) or max<1>(x, keepdims)");
+WEFT_OTHERWISE(min, "give the axis as in min<1>(x) or min<1>(x, keepdims)");
+WEFT_OTHERWISE(argmax, "give the axis as in argmax<1>(x) or argmax<1>(x, keepdims)");
+WEFT_OTHERWISE(argmin, "give the axis as in argmin<1>(x) or argmin<1>(x, keepdims)");
+WEFT_OTHERWISE(any_of, "give the axis as in any_of<1>(x) or any_of<1>(x, keepdims)");
+WEFT_OTHERWISE(all_of, "give the axis as in all_of<1>(x) or all_of<1>(x, keepdims)");
+
 }  // namespace weft

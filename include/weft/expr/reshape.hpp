@@ -92,6 +92,18 @@ auto reshape(X&& x, const Sizes&... sizes) {
   }
 }
 
+template <expression X, std::size_t Rank>
+auto reshape(X&& x, const detail::braced_sizes<Rank>& sizes) {
+  return weft::reshape(std::forward<X>(x), detail::from_braces(sizes));
+}
+
+template <expression X, detail::whole_number I>
+auto reshape(X&& x, const std::vector<I>& sizes) {
+  return detail::once_rank_is_known("reshape", sizes, [&x](const auto& shape) {
+    return weft::reshape(std::forward<X>(x), shape);
+  });
+}
+
 /// `reshape(x, -1)`, keeping a static size.
 template <expression X>
 auto flatten(X&& x) {

@@ -161,4 +161,6 @@ WEFT_INLINE auto slice(X&& x, Selectors... selectors) {
   }
 }
 
+WEFT_OTHERWISE(slice, "each axis takes an integer, all, newaxis or range(a, b)");
+
 }  // namespace weft

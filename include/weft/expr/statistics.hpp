@@ -77,4 +77,8 @@ auto logsumexp(X&& x, Keep /*keep*/ = {}) {
   });
 }
 
+WEFT_OTHERWISE(var, "give the axis as in var<1>(x) or var<1>(x, keepdims)");
+WEFT_OTHERWISE(stddev, "give the axis as in stddev<1>(x) or stddev<1>(x, keepdims)");
+WEFT_OTHERWISE(logsumexp, "give the axis as in logsumexp<1>(x) or logsumexp<1>(x, keepdims)");
+
 }  // namespace weft

@@ -135,4 +135,7 @@ auto one_hot(Indices&& indices, index_t classes) {
   }
 }
 
+WEFT_OTHERWISE(take, "give the axis as in take<1>(x, indices)");
+WEFT_OTHERWISE(take_along, "give the axis as in take_along<1>(x, indices)");
+
 }  // namespace weft

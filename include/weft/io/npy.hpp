@@ -71,4 +71,8 @@ void save_npy(const std::filesystem::path& path, const X& x) {
 }
 
 }  // namespace WEFT_ISA
+template <class... T>
+void load_npy(detail::anything) = delete;  // weft: give type and rank, as in load_npy<float, 2>
+WEFT_OTHERWISE(save_npy, "the path comes first: save_npy(path, x)");
+
 }  // namespace weft

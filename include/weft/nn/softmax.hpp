@@ -38,4 +38,7 @@ auto log_softmax(X&& x) {
   });
 }
 
+WEFT_OTHERWISE(softmax, "give the axis as in softmax<-1>(x)");
+WEFT_OTHERWISE(log_softmax, "give the axis as in log_softmax<-1>(x)");
+
 }  // namespace weft

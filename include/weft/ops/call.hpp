@@ -5,14 +5,13 @@
 #include <utility>
 
 #include <weft/base/concepts.hpp>
+#include <weft/base/refusal.hpp>
+#include <weft/ops/many_elements.hpp>
 #include <weft/ops/named_scalars.hpp>
 #include <weft/ops/values.hpp>
 #include <weft/ops/widening.hpp>
 
 namespace weft {
-
-/// Lets argument-dependent lookup find the operations for a `detail::element_value`.
-struct element_value_base {};
 
 namespace detail {
 
@@ -51,7 +50,7 @@ using marker_t = typename marker<std::remove_cvref_t<X>>::type;
 /// What a user's function receives: elements of type `T`, held in a vector, a mask or a trace.
 /// With `InDouble`, operations on it compute weak floats in `double`.
 template <class T, class V, bool InDouble = false>
-struct element_value : element_value_base {
+struct element_value : many_elements {
   using value_type = T;
 
   V value;
@@ -159,8 +158,10 @@ WEFT_INLINE auto call(X&&... xs) {
     return detail::call_now<Op>(std::make_integer_sequence<int, sizeof...(X)>(), xs...);
   } else {
     using builder = node_builder<Op, std::remove_cvref_t<X>...>;
-    static_assert(builder::can_broadcast,
-                  "weft: the static sizes of this operation's operands cannot broadcast");
+    static_assert(
+        builder::can_broadcast,
+        "weft: the static sizes of this operation's operands cannot broadcast; the last axes "
+        "line up, so a reduction may need keepdims, as in x - max<1>(x, keepdims)");
     return builder::build(std::forward<X>(xs)...);
   }
 }
@@ -177,11 +178,14 @@ struct returned<element_value<T, V, InDouble>> {
   using type = T;
 };
 
+template <class T>
+using element_argument = element_value<T, value_t<T, simd::width<float>>>;
+
 /// The element type that `F` returns for operands of element types `T...`.
 template <class F, class... T>
 using invoke_result_element =
     typename returned<std::remove_cvref_t<decltype(std::declval<const F&>()(
-        std::declval<element_value<T, value_t<T, simd::width<float>>>>()...))>>::type;
+        std::declval<element_argument<T>>()...))>>::type;
 
 /// Calls a user's function on values of element types `T...`, and gives the value that it returns.
 template <class... T, class F, class... V>

@@ -120,4 +120,7 @@ WEFT_INLINE auto cast(X&& x) {
   return detail::call<detail::ops::cast<T>>(std::forward<X>(x));
 }
 
+WEFT_OTHERWISE(where, "it takes a condition and two values: where(x > 0, x, 0)");
+WEFT_OTHERWISE(cast, "give the element type as in cast<float>(x)");
+
 }  // namespace weft

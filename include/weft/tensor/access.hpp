@@ -27,6 +27,10 @@ class indexable : public shaped_base<T, Sizes> {
     return self().data()[offset<check_by_default>(indices...)];
   }
 
+  WEFT_REFUSE("weft: an index is an integer; see slice, take and where")
+  auto operator()(  // weft: an index is an integer; see slice, take and where
+      anything, anything = {}, anything = {}, anything = {}) const;
+
   template <whole_number... I>
   constexpr auto& at(I... indices) {
     return self().data()[offset<true>(indices...)];

@@ -34,7 +34,9 @@ constexpr bool check_conversion() {
   constexpr bool same_rank = rank_of<Source> == Sizes::shape.rank;
   constexpr bool same_sizes = may_equal(shape_of<Source>, Sizes::shape);
   constexpr bool keeps_values = assignable(dtype_of<element_t<Source>>, dtype_of<T>);
-  static_assert(same_rank, "weft::tensor: the ranks differ; to broadcast, use eval_into");
+  static_assert(
+      same_rank,
+      "weft::tensor: the ranks differ; a reduction may need keepdims, and eval_into broadcasts");
   static_assert(same_sizes || !same_rank, "weft::tensor: the static sizes differ");
   static_assert(keeps_values, "weft::tensor: this conversion can lose values; use cast<T>(x)");
   return same_sizes && keeps_values;

@@ -1,10 +1,11 @@
-// Functions that make a tensor. A `shape()` may stand for the sizes.
+// Functions that make a tensor. The sizes may also be in braces, or a `shape()`.
 #pragma once
 
 #include <cmath>
 #include <concepts>
 #include <type_traits>
 
+#include <weft/tensor/given_sizes.hpp>
 #include <weft/tensor/tensor.hpp>
 
 namespace weft {
@@ -68,11 +69,33 @@ template <element T, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto empty(const Sizes&... sizes) { return detail::unset<T>("empty", detail::to_shape(sizes...)); }
 
+template <element T, std::size_t Rank>
+auto empty(const detail::braced_sizes<Rank>& sizes) {
+  return weft::empty<T>(detail::from_braces(sizes));
+}
+
+template <element T, detail::whole_number I>
+auto empty(const std::vector<I>& sizes) {
+  return detail::once_rank_is_known("empty", sizes,
+                                    [](const auto& shape) { return weft::empty<T>(shape); });
+}
+
 template <element T, scalar Value, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto full(Value value, const Sizes&... sizes) {
   return detail::filled(detail::unset<T>("full", detail::to_shape(sizes...)),
                         detail::cast_scalar<T>(value));
+}
+
+template <element T, scalar Value, std::size_t Rank>
+auto full(Value value, const detail::braced_sizes<Rank>& sizes) {
+  return weft::full<T>(value, detail::from_braces(sizes));
+}
+
+template <element T, scalar Value, detail::whole_number I>
+auto full(Value value, const std::vector<I>& sizes) {
+  return detail::once_rank_is_known(
+      "full", sizes, [value](const auto& shape) { return weft::full<T>(value, shape); });
 }
 
 template <element T, class... Sizes>
@@ -81,10 +104,32 @@ auto zeros(const Sizes&... sizes) {
   return detail::filled(detail::unset<T>("zeros", detail::to_shape(sizes...)), static_cast<T>(0));
 }
 
+template <element T, std::size_t Rank>
+auto zeros(const detail::braced_sizes<Rank>& sizes) {
+  return weft::zeros<T>(detail::from_braces(sizes));
+}
+
+template <element T, detail::whole_number I>
+auto zeros(const std::vector<I>& sizes) {
+  return detail::once_rank_is_known("zeros", sizes,
+                                    [](const auto& shape) { return weft::zeros<T>(shape); });
+}
+
 template <element T, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto ones(const Sizes&... sizes) {
   return detail::filled(detail::unset<T>("ones", detail::to_shape(sizes...)), static_cast<T>(1));
+}
+
+template <element T, std::size_t Rank>
+auto ones(const detail::braced_sizes<Rank>& sizes) {
+  return weft::ones<T>(detail::from_braces(sizes));
+}
+
+template <element T, detail::whole_number I>
+auto ones(const std::vector<I>& sizes) {
+  return detail::once_rank_is_known("ones", sizes,
+                                    [](const auto& shape) { return weft::ones<T>(shape); });
 }
 
 /// The `_like` functions take the shape of `x`, and its element type unless `T` is given.
@@ -169,5 +214,10 @@ template <element T>
 tensor<T, 2> eye(index_t n) {
   return eye<T>(n, n);
 }
+
+WEFT_OTHERWISE(empty, "give the element type as in empty<float>(4, 8)");
+WEFT_OTHERWISE(zeros, "give the element type as in zeros<float>(4, 8)");
+WEFT_OTHERWISE(ones, "give the element type as in ones<float>(4, 8)");
+WEFT_OTHERWISE(arange, "give the element type as in arange<int>(10)");
 
 }  // namespace weft

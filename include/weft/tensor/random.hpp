@@ -74,6 +74,17 @@ auto uniform(Seed seed, const Sizes&... sizes) {
       [&](index_t i) { return bits.fraction(i, detail::significant_bits(detail::dtype_of<T>)); });
 }
 
+template <element T, detail::whole_number Seed, std::size_t Rank>
+auto uniform(Seed seed, const detail::braced_sizes<Rank>& sizes) {
+  return weft::uniform<T>(seed, detail::from_braces(sizes));
+}
+
+template <element T, detail::whole_number Seed, detail::whole_number I>
+auto uniform(Seed seed, const std::vector<I>& sizes) {
+  return detail::once_rank_is_known(
+      "uniform", sizes, [seed](const auto& shape) { return weft::uniform<T>(seed, shape); });
+}
+
 /// Normal, with mean 0 and standard deviation 1.
 template <element T, detail::whole_number Seed, class... Sizes>
 requires detail::shape_arguments<Sizes...>
@@ -85,6 +96,17 @@ auto normal(Seed seed, const Sizes&... sizes) {
         const double radius = std::sqrt(-2 * std::log(1 - bits.fraction(2 * i, 53)));
         return radius * std::cos(2 * std::numbers::pi * bits.fraction(2 * i + 1, 53));
       });
+}
+
+template <element T, detail::whole_number Seed, std::size_t Rank>
+auto normal(Seed seed, const detail::braced_sizes<Rank>& sizes) {
+  return weft::normal<T>(seed, detail::from_braces(sizes));
+}
+
+template <element T, detail::whole_number Seed, detail::whole_number I>
+auto normal(Seed seed, const std::vector<I>& sizes) {
+  return detail::once_rank_is_known(
+      "normal", sizes, [seed](const auto& shape) { return weft::normal<T>(seed, shape); });
 }
 
 }  // namespace WEFT_ISA

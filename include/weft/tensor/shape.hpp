@@ -8,6 +8,7 @@
 
 #include <weft/base/concepts.hpp>
 #include <weft/base/errors.hpp>
+#include <weft/base/refusal.hpp>
 #include <weft/tensor/sizes.hpp>
 
 namespace weft::detail {
@@ -235,6 +236,9 @@ class shaped_base : public shape_holder<Sizes> {
   constexpr index_t extent(I axis) const {
     return this->stored_shape()[checked_axis("extent", to_index(axis), rank)];
   }
+
+  explicit operator bool() const = delete;   // weft: test x.item(), or all_of(x).item() for many
+  void operator[](anything) const = delete;  // weft: index with x(i, j), or slice(x, i) for a row
 
  protected:
   constexpr void check_one_element() const {

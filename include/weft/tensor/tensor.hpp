@@ -49,6 +49,12 @@ class basic_tensor
     detail::copy_braces<T, Rank>(values, this->stored_shape().data(), data());
   }
 
+  // clang-format off
+  template <detail::whole_number First, detail::whole_number... Rest>
+  requires(Rank > 0)
+  explicit basic_tensor(First, Rest...) WEFT_DELETED("weft: give sizes to zeros<T> or empty<T>");
+  // clang-format on
+
   basic_tensor(const basic_tensor& other) : basic_tensor({"tensor"}, other.shape()) {
     copy_elements(other);
   }
@@ -94,6 +100,10 @@ class basic_tensor
     detail::evaluator<Isa>::assign("operator=", *this, value, {});
     return *this;
   }
+
+  WEFT_REFUSE("weft: a const tensor cannot change, and any other takes a tensor or a number")
+  auto operator=(  // weft: a const tensor cannot change, and any other takes a tensor or a number
+      detail::anything) const;
 
   T* data() { return static_cast<T*>(storage_.data()); }
   const T* data() const { return static_cast<const T*>(storage_.data()); }

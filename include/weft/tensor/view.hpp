@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include <weft/tensor/fixed.hpp>
+#include <weft/tensor/given_sizes.hpp>
 #include <weft/tensor/iterator.hpp>
 #include <weft/tensor/tensor.hpp>
 
@@ -151,6 +152,17 @@ auto view(T* data, const First& first, const Sizes&... sizes) {
   return detail::borrow("view", data, shape, detail::row_major(shape));
 }
 
+template <class T, std::size_t Rank>
+auto view(T* data, const detail::braced_sizes<Rank>& sizes) {
+  return weft::view(data, detail::from_braces(sizes));
+}
+
+template <class T, detail::whole_number I>
+auto view(T* data, const std::vector<I>& sizes) {
+  return detail::once_rank_is_known("view", sizes,
+                                    [data](const auto& shape) { return weft::view(data, shape); });
+}
+
 /// Borrows one element, as a tensor of rank 0.
 template <class Pointer>
 requires std::is_pointer_v<Pointer>
@@ -187,6 +199,12 @@ auto strided_view(T* data, const std::array<I, Rank>& sizes, const std::array<J,
   const auto steps = detail::to_shape(strides);
   detail::check_reach("strided_view", shape.data(), steps.data(), Rank);
   return detail::borrow("strided_view", data, shape, steps);
+}
+
+template <class T, std::size_t Rank>
+auto strided_view(T* data, const detail::braced_sizes<Rank>& sizes,
+                  const detail::braced_sizes<Rank>& strides) {
+  return weft::strided_view(data, detail::from_braces(sizes), detail::from_braces(strides));
 }
 
 }  // namespace weft

@@ -44,12 +44,34 @@ class device {
                                                           detail::to_shape(sizes...));
   }
 
+  template <element T, std::size_t Rank>
+  auto empty(const detail::braced_sizes<Rank>& sizes) const {
+    return this->template empty<T>(detail::from_braces(sizes));
+  }
+
+  template <element T, detail::whole_number I>
+  auto empty(const std::vector<I>& sizes) const {
+    return detail::once_rank_is_known(
+        "empty", sizes, [this](const auto& shape) { return this->template empty<T>(shape); });
+  }
+
   template <element T, class... Sizes>
   requires detail::shape_arguments<Sizes...>
   auto zeros(const Sizes&... sizes) const {
     auto result = empty<T>(sizes...);
     result = 0;
     return result;
+  }
+
+  template <element T, std::size_t Rank>
+  auto zeros(const detail::braced_sizes<Rank>& sizes) const {
+    return this->template zeros<T>(detail::from_braces(sizes));
+  }
+
+  template <element T, detail::whole_number I>
+  auto zeros(const std::vector<I>& sizes) const {
+    return detail::once_rank_is_known(
+        "zeros", sizes, [this](const auto& shape) { return this->template zeros<T>(shape); });
   }
 
   /// Waits for all work, and throws if any met a wrong index.

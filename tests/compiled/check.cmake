@@ -1,0 +1,16 @@
+# Passes if all PROGRAMS print the same lines, and names the first line that differs.
+
+foreach(program IN LISTS PROGRAMS)
+  execute_process(COMMAND ${program} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[^\n]+" lines "${output}")
+  if(NOT lines)
+    message(FATAL_ERROR "${program} printed nothing")
+  elseif(NOT DEFINED expected)
+    set(expected "${lines}")
+  endif()
+  foreach(line wanted IN ZIP_LISTS lines expected)
+    if(NOT line STREQUAL wanted)
+      message(FATAL_ERROR "${program} printed\n  ${line}\nand the first program\n  ${wanted}")
+    endif()
+  endforeach()
+endforeach()
