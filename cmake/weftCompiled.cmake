@@ -49,10 +49,13 @@ function(weft_add_engine)
 
   # Only unoptimised files interpret their formulas.
   file(GLOB sources ${folder}/kernels/*.cpp)
-  get_target_property(unoptimised weft_engine weft_has_unoptimised_user)
-  if(NOT unoptimised)
+  get_target_property(is_stepwise weft_engine weft_has_unoptimised_user)
+  if(DEFINED WEFT_COMPILED_STEPWISE)
+    set(is_stepwise ${WEFT_COMPILED_STEPWISE})
+  endif()
+  if(NOT is_stepwise)
     list(REMOVE_ITEM sources ${folder}/kernels/stepwise.cpp)
-    target_compile_definitions(weft_engine_headers INTERFACE WEFT_NO_STEPWISE)
+    target_compile_definitions(weft_engine_headers INTERFACE WEFT_NO_STEPWISE=1)
   endif()
 
   # The narrowest comes first, so that the linker takes its copy of whatever is still shared.

@@ -40,6 +40,9 @@ else()
   set(catch_version 3)
 endif()
 
+# GCC would spend a tenth of its time on these large units collecting garbage.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+
 add_library(test_settings INTERFACE)
 target_link_libraries(test_settings INTERFACE weft::weft Catch2::Catch2)
 target_include_directories(test_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -131,6 +134,9 @@ foreach(folder IN LISTS folders)
     endif()
   endif()
 endforeach()
+
+# These are the tests of compiled formulas, which an unoptimised build would otherwise interpret.
+target_compile_definitions(test_cpu PRIVATE WEFT_NO_STEPWISE=1)
 
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py */*.py)
 list(FILTER python_tests EXCLUDE REGEX "^(support|models)/")

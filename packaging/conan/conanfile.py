@@ -78,6 +78,6 @@ class Weft(ConanFile):  # type: ignore[misc]
         self.cpp_info.libdirs = []
         if self.settings.get_safe("os") == "Linux":
             self.cpp_info.system_libs = ["pthread"]
-        # CMake reads weft's own package, which also has weft::native and weft_add_dispatch.
+        # CMake reads weft's own package, which also has weft::compiled and weft_add_dispatch.
         self.cpp_info.set_property("cmake_find_mode", "none")
         self.cpp_info.builddirs = ["share/cmake/weft"]

@@ -1,5 +1,6 @@
 # A user's project, which .ci/packages builds. It takes weft by add_subdirectory if FROM_SOURCE is
 # set, by FetchContent if FROM_GIT is, and else by find_package. COMPONENTS lists what it uses.
+# With COMPILED it links weft::compiled, and with DISPATCH it also builds the programs in that folder.
 cmake_minimum_required(VERSION 3.21)
 project(weft_user LANGUAGES CXX)
 include(CTest)
@@ -60,9 +61,21 @@ endif()
 
 add_executable(user user.cpp)
 target_link_libraries(user PRIVATE $<IF:$<BOOL:${NATIVE}>,weft::native,weft::weft>)
+if(COMPILED)
+  target_link_libraries(user PRIVATE weft::compiled)
+endif()
 foreach(component IN LISTS COMPONENTS)
   string(TOUPPER ${component} name)
   target_link_libraries(user PRIVATE weft::${component})
   target_compile_definitions(user PRIVATE USES_${name})
 endforeach()
 add_test(NAME user COMMAND user)
+
+if(DISPATCH)
+  set(WEFT_TEST_BUILD_CHECKS ON)
+  set(weft_flags_avx2 -march=haswell)
+  add_executable(if_cpu_has ${DISPATCH}/../support/if_cpu_has.cpp)
+  target_link_libraries(if_cpu_has PRIVATE weft::weft)
+  link_libraries(weft::compiled)
+  add_subdirectory(${DISPATCH} dispatch)
+endif()
