@@ -114,6 +114,8 @@ WEFT_UNARY(bit_not, bool);
 WEFT_UNARY(logical_not, bool);
 WEFT_PREBUILT(operation_tile<ops::where, bool, float, float>);
 WEFT_PREBUILT(operation_tile<ops::where, bool, double, double>);
+WEFT_PREBUILT(operation_tile<ops::where, bool, std::int32_t, std::int32_t>);
+WEFT_PREBUILT(operation_tile<ops::where, bool, std::int64_t, std::int64_t>);
 WEFT_PREBUILT(node_tile<map_op<ops::cast<f16>, float>, f16, float>);
 WEFT_PREBUILT(node_tile<map_op<ops::cast<bf16>, float>, bf16, float>);
 

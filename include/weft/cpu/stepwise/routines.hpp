@@ -95,7 +95,10 @@ template <class Op, class... A>
 inline constexpr bool converts_apart = []<int... I>(std::integer_sequence<int, I...> /*operands*/) {
   const signature given = signature_of<Op, A...>;
   const signature plain = signature_of<Op, compute_t<operand_t<Op, I, A...>>...>;
-  return given.scalars == scalar_fit::as_held && plain.result == compute_type(given.result) &&
+  const bool takes_scalars_as_held =
+      given.scalars == scalar_fit::as_held ||
+      (given.scalars == scalar_fit::saturated && ((given.operands[I] == given.result) && ...));
+  return takes_scalars_as_held && plain.result == compute_type(given.result) &&
          ((plain.operands[I] == compute_type(given.operands[I]) &&
            !would_round_twice(operand_type_of<A>.type, given.operands[I])) &&
           ...);
