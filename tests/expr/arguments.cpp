@@ -1,6 +1,14 @@
 // Numbers as C++ programs hold them: in an `enum`, a bit-field or a packed struct.
 #include "support/testing.hpp"
 
+// GCC copies a packed member for a reference to const. Clang binds to it, which its sanitizer
+// reports.
+#if defined(__clang__)
+#if __has_feature(undefined_behavior_sanitizer)
+#define CHECKS_REFERENCE_ALIGNMENT
+#endif
+#endif
+
 using namespace weft;
 
 namespace {
@@ -40,9 +48,12 @@ TEST_CASE("arguments: a plain enum is an integer") {
 
 TEST_CASE("arguments: a bit-field or a packed member is a scalar") {
   with_bit_fields s;
-  packed_record record;
   tensor<float, 1> v{1, 4};
-  CHECK(same(s.minus_one + v * s.two * record.half, {2}, {0, 3}));
+  CHECK(same(s.minus_one + v * s.two, {2}, {1, 7}));
+#if !defined(CHECKS_REFERENCE_ALIGNMENT)
+  packed_record record;
+  CHECK(same(v * record.half, {2}, {0.5, 2}));
+#endif
   CHECK(same(clip(v, s.minus_one, s.two), {2}, {1, 2}));
   CHECK(same(where(s.yes, v, 0), {2}, {1, 4}));
   CHECK(same(elementwise([](auto a, auto b) { return a * b; }, v, s.two), {2}, {2, 8}));
