@@ -41,6 +41,8 @@ TEST_CASE("a wait does not run the tasks of the caller's own loop") {
     // The pool's other thread is kept busy, so only the caller is free to take the sibling.
     const auto piece = [&](index_t, index_t) {
       if (is_waiting) {
+        // oneTBB may miss waking a thread for a spawned task, but never for an enqueued one.
+        weft::detail::arena_of(&pool)->enqueue([] {});
         await(sibling_is_queued);
       } else if (!helper_began.exchange(true)) {
         // `execute` sheds the region's isolation, so this task is like any other of the loop.
