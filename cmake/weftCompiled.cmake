@@ -96,12 +96,8 @@ function(weft_add_engine_library part)
   target_compile_options(${name} PRIVATE -w -O2 -fno-lto ${flags} ${WEFT_COMPILED_OPTIONS})
 
   if(part MATCHES "^avx" AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-    if(NOT CMAKE_NM OR NOT CMAKE_OBJCOPY)
-      message(FATAL_ERROR "weft::compiled needs nm and objcopy")
-    endif()
-    add_custom_command(TARGET ${name} POST_BUILD VERBATIM
-      COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DISA=engine_${part}
-        -DINPUT=$<TARGET_FILE:${name}> -DOUTPUT=$<TARGET_FILE:${name}> -DIS_ENGINE=ON
-        -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/weftIsolate.cmake)
+    weft_isolation(engine_${part} isolate script)
+    add_custom_command(TARGET ${name} POST_BUILD VERBATIM COMMAND ${isolate} -DIS_ENGINE=ON
+      -DINPUT=$<TARGET_FILE:${name}> -DOUTPUT=$<TARGET_FILE:${name}> -P ${script})
   endif()
 endfunction()

@@ -23,6 +23,15 @@ function(weft_isa_flags isa out)
   set(${out} ${for_${isa}} PARENT_SCOPE)
 endfunction()
 
+# Sets SCRIPT to the path of weftIsolate.cmake, and COMMAND to the start of the command that runs it.
+function(weft_isolation isa command script)
+  if(NOT CMAKE_NM OR NOT CMAKE_OBJCOPY)
+    message(FATAL_ERROR "weft needs nm and objcopy to keep code for ${isa} apart")
+  endif()
+  set(${command} ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DISA=${isa} PARENT_SCOPE)
+  set(${script} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/weftIsolate.cmake PARENT_SCOPE)
+endfunction()
+
 function(weft_add_dispatch target)
   if(NOT TARGET ${target} OR NOT ARGN)
     message(FATAL_ERROR "usage: weft_add_dispatch(TARGET SOURCE...)")
@@ -88,20 +97,16 @@ function(weft_add_wide_copy target name isa source)
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${name}>)
     return()
   endif()
-  if(NOT CMAKE_NM OR NOT CMAKE_OBJCOPY)
-    message(FATAL_ERROR "weft_add_dispatch needs nm and objcopy")
-  endif()
   # gold runs initialisers at start-up whatever their section is called.
   get_target_property(link_options ${target} LINK_OPTIONS)
   set(flags ${CMAKE_CXX_FLAGS} ${CMAKE_EXE_LINKER_FLAGS} ${CMAKE_SHARED_LINKER_FLAGS} ${link_options})
   if(flags MATCHES "-fuse-ld=gold" OR CMAKE_LINKER_TYPE STREQUAL "GOLD")
     message(FATAL_ERROR "weft_add_dispatch does not work with the gold linker: use GNU ld or lld")
   endif()
-  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/weftIsolate.cmake)
+  weft_isolation(${isa} isolate script)
   set(isolated ${CMAKE_CURRENT_BINARY_DIR}/weft_dispatch/${name}$<CONFIG>.o)
   add_custom_command(OUTPUT ${isolated}
-    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DISA=${isa}
-      -DINPUT=$<TARGET_OBJECTS:${name}> -DOUTPUT=${isolated} -P ${script}
+    COMMAND ${isolate} -DINPUT=$<TARGET_OBJECTS:${name}> -DOUTPUT=${isolated} -P ${script}
     DEPENDS ${name} $<TARGET_OBJECTS:${name}> ${script}
     COMMENT "Isolating the ${isa} copy in ${target}" VERBATIM)
   target_sources(${target} PRIVATE ${isolated})

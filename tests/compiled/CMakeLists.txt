@@ -11,6 +11,7 @@ function(add_build name library level)
   set(programs ${programs} $<TARGET_FILE:test_bits_${name}> PARENT_SCOPE)
 endfunction()
 add_build(header_only weft::weft -O0)
+add_build(compiled weft::compiled -O2)
 add_build(interpreted weft::compiled -O0)
 add_test(NAME compiled/same_bits
   COMMAND ${CMAKE_COMMAND} "-DPROGRAMS=${programs}" -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)

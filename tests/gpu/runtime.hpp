@@ -25,6 +25,9 @@ inline void check_values(const weft::gpu::device& device) {
   a = device.zeros<float>(2) * 2;
   expect(holds(a, {0, 0}) && holds(formula, {10, 10, 10}));
   expect(sum(copy).item() == 6);
+  expect(device.empty<float>({4, 8}).shape() == std::array<weft::index_t, 2>{4, 8});
+  const decltype(a) sized_by_vector = device.zeros<float>(std::vector<int>{3});
+  expect(holds(sized_by_vector, {0, 0, 0}));
   std::ostringstream printed;
   printed << copy;
   expect(printed.str() == "[1. 2. 3.]", printed.str());

@@ -42,11 +42,11 @@ TEST_CASE("a wait does not run the tasks of the caller's own loop") {
     const auto piece = [&](index_t, index_t) {
       if (is_waiting) {
         // oneTBB may miss waking a thread for a spawned task, but never for an enqueued one.
-        weft::detail::arena_of(&pool)->enqueue([] {});
+        weft::detail::pool_arena::of(&pool)->enqueue([] {});
         await(sibling_is_queued);
       } else if (!helper_began.exchange(true)) {
         // `execute` sheds the region's isolation, so this task is like any other of the loop.
-        weft::detail::arena_of(&pool)->execute([&] {
+        weft::detail::pool_arena::of(&pool)->execute([&] {
           loop.run([&] {
             if (is_waiting) intruded = true;
           });

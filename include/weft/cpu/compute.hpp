@@ -202,7 +202,7 @@ struct unpacked {
 template <class F, class... T, class... V>
 WEFT_LAYER auto apply_node(const scalar_function_op<F, T...>& op, int count, const V&... values) {
   constexpr int lanes = (V::lanes | ...);
-  using Result = std::remove_cvref_t<std::invoke_result_t<const F&, compute_t<T>...>>;
+  using Result = scalar_result<F, T...>;
   list<Result, lanes> results{};
   [&](const auto&... operands) {
     for (int i = 0; i < count; ++i) results[i] = op.function(operands.elements[i]...);

@@ -118,32 +118,40 @@ WEFT_LAYER simd::vec<std::int32_t, N> columns_from(index_t col) {
   return simd::iota<std::int32_t, N>() + static_cast<std::int32_t>(col);
 }
 
-/// Gives the elements of a program at a spot to a partial result.
-template <class Fold, class Program, class Term = typename Program::term>
-struct absorber {
-  template <class T, int N, class Spot, class Index>
-  WEFT_LAYER static void run(partial<Fold, T, N>& into, const inputs_for<Program>& in, Spot at,
-                             const Index& index) {
-    into.absorb(compute_as<Program, T>(in, at), index);
-  }
+/// The factors of a term that `Fold` multiplies and adds with one instruction, if it does.
+template <class Fold, class Term>
+struct factors {
+  static constexpr bool are_fused = false;
+  using first = Term;
+  using second = Term;
 };
 
-/// One instruction multiplies and adds. A square has one factor.
-template <class Program, class Op, class... A, class First, class... Second>
-requires std::is_same_v<Op, ops::multiply> || std::is_same_v<Op, ops::square>
-struct absorber<folds::sum_of_products, Program,
-                apply_term<map_op<Op, A...>, 0, First, Second...>> {
-  template <class Partial, class Spot, class Index>
-  WEFT_LAYER static void run(Partial& into, const inputs_for<Program>& in, Spot at,
-                             const Index& /*index*/) {
-    const auto first = computation<First>::run(in, at);
-    if constexpr (sizeof...(Second) == 0) {
-      into.value = simd::fma(first, first, into.value);
-    } else {
-      into.value = simd::fma(first, computation<Second>::run(in, at)..., into.value);
-    }
-  }
+template <class... A, class First, class Second>
+struct factors<folds::sum_of_products, apply_term<map_op<ops::multiply, A...>, 0, First, Second>> {
+  static constexpr bool are_fused = true;
+  using first = First;
+  using second = Second;
 };
+
+template <class A, class Term>
+struct factors<folds::sum_of_products, apply_term<map_op<ops::square, A>, 0, Term>>
+    : factors<folds::sum_of_products, apply_term<map_op<ops::multiply, A, A>, 0, Term, Term>> {};
+
+/// Gives the elements of a program at a spot to a partial result.
+template <class Program, class Fold, class T, int N, class Spot, class Index>
+WEFT_LAYER void absorb(partial<Fold, T, N>& into, const inputs_for<Program>& in, Spot at,
+                       const Index& index) {
+  using product = factors<Fold, typename Program::term>;
+  if constexpr (!product::are_fused) {
+    into.absorb(compute_as<Program, T>(in, at), index);
+  } else if constexpr (std::is_same_v<typename product::first, typename product::second>) {
+    const auto factor = computation<typename product::first>::run(in, at);
+    into.value = simd::fma(factor, factor, into.value);
+  } else {
+    const auto first = computation<typename product::first>::run(in, at);
+    into.value = simd::fma(first, computation<typename product::second>::run(in, at), into.value);
+  }
+}
 
 /// Gives one result for each row.
 template <class Fold, class Program>
@@ -166,8 +174,7 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
       const index_t end = lesser(grouped, col + run_elements);
       do {
         prefetch_share<group>(upcoming);
-        absorber<Fold, Program>::run(run, in, row_spot<group, false>{0, col},
-                                     columns_from<group>(col));
+        absorb<Program>(run, in, row_spot<group, false>{0, col}, columns_from<group>(col));
         col += group;
       } while (col < end);
       total.merge(narrowed(run));
@@ -191,7 +198,7 @@ WEFT_LAYER void fold_strip(const tile& t, const inputs_for<Program>& in,
   while (at.row < t.rows) {
     partial<Fold, T, N> run;
     for (const index_t end = lesser(t.rows, at.row + run_length); at.row < end; ++at.row) {
-      absorber<Fold, Program>::run(run, in, at, static_cast<std::int32_t>(at.row));
+      absorb<Program>(run, in, at, static_cast<std::int32_t>(at.row));
     }
     total.merge(run);
   }

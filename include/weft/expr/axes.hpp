@@ -163,18 +163,8 @@ auto broadcast_to(X&& x, const Sizes&... sizes) {
     return detail::after_error<detail::element_t<X>>();
   }
 }
-
-template <expression X, std::size_t Rank>
-auto broadcast_to(X&& x, const detail::braced_sizes<Rank>& sizes) {
-  return weft::broadcast_to(std::forward<X>(x), detail::from_braces(sizes));
-}
-
-template <expression X, detail::whole_number I>
-auto broadcast_to(X&& x, const std::vector<I>& sizes) {
-  return detail::once_rank_is_known("broadcast_to", sizes, [&x](const auto& shape) {
-    return weft::broadcast_to(std::forward<X>(x), shape);
-  });
-}
+WEFT_OTHER_SIZES(broadcast_to, (expression X, ), (X && x, ),
+                 [&x](auto shape) { return weft::broadcast_to(std::forward<X>(x), shape); });
 
 WEFT_OTHERWISE(flip, "give the axis as in flip<1>(x)");
 WEFT_OTHERWISE(squeeze, "give the axis as in squeeze<1>(x)");

@@ -1,6 +1,7 @@
 // The user's own elementwise operations.
 #pragma once
 
+#include <concepts>
 #include <type_traits>
 #include <utility>
 
@@ -30,6 +31,10 @@ struct vector_function_op {
       .kind = node_kind::map, .name = "elementwise", .cost = 16, .widens = widening_of<F>};
   [[no_unique_address]] F function;
 };
+
+/// What a function of numbers gives for elements of types `T`.
+template <class F, class... T>
+using scalar_result = std::remove_cvref_t<std::invoke_result_t<const F&, compute_t<T>...>>;
 
 /// Calls `function` on one element at a time.
 template <class F, class... T>
@@ -102,12 +107,8 @@ auto call_on_vectors(F function, X&&... xs) {
 }
 
 template <class F, class... X>
-using scalar_result =
-    std::remove_cvref_t<std::invoke_result_t<const F&, compute_t<element_t<X>>...>>;
-
-template <class F, class... X>
 auto call_on_scalars(F function, X&&... xs) {
-  using Result = scalar_result<F, X...>;
+  using Result = scalar_result<F, element_t<X>...>;
   if constexpr (involves_double<Result, X...> && (widens<X> || ...)) {
     auto result = call_on_scalars(std::move(function), detail::widened(std::forward<X>(xs))...);
     if constexpr (std::is_same_v<element_t<decltype(result)>, Result>) {
@@ -159,13 +160,11 @@ auto elementwise(F function, X&&... xs) {
   static_assert(fits,
                 "weft::elementwise: the function takes one `auto` for each operand, and calls "
                 "weft's operations; for any other, use elementwise_scalar");
-  if constexpr (!fits) {
-    return detail::after_error<float, detail::sizes_t<detail::broadcast_shape_of<X...>>>();
-  } else if constexpr (std::is_same_v<
-                           std::invoke_result_t<const F&, detail::argument_for<X, X...>...>,
-                           long double>) {
-    (void)static_cast<long double>(
-        detail::many_elements{});  // It has called `std::exp` or the like.
+  constexpr bool calls_std_maths = requires(const F& f) {
+    { f(std::declval<detail::argument_for<X, X...>>()...) } -> std::same_as<long double>;
+  };
+  if constexpr (calls_std_maths) (void)static_cast<long double>(detail::many_elements{});
+  if constexpr (!fits || calls_std_maths) {
     return detail::after_error<float, detail::sizes_t<detail::broadcast_shape_of<X...>>>();
   } else {
     return detail::call_on_vectors(std::move(function),

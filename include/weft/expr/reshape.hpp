@@ -91,18 +91,8 @@ auto reshape(X&& x, const Sizes&... sizes) {
     return detail::after_error<detail::element_t<X>>();
   }
 }
-
-template <expression X, std::size_t Rank>
-auto reshape(X&& x, const detail::braced_sizes<Rank>& sizes) {
-  return weft::reshape(std::forward<X>(x), detail::from_braces(sizes));
-}
-
-template <expression X, detail::whole_number I>
-auto reshape(X&& x, const std::vector<I>& sizes) {
-  return detail::once_rank_is_known("reshape", sizes, [&x](const auto& shape) {
-    return weft::reshape(std::forward<X>(x), shape);
-  });
-}
+WEFT_OTHER_SIZES(reshape, (expression X, ), (X && x, ),
+                 [&x](auto shape) { return weft::reshape(std::forward<X>(x), shape); });
 
 /// `reshape(x, -1)`, keeping a static size.
 template <expression X>

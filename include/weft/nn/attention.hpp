@@ -40,13 +40,6 @@ WEFT_ENGINE producer& make_attention(workspace& space, const attention_problem<T
 }
 WEFT_PREBUILT(make_attention<float>);
 
-template <class T, class Mask>
-WEFT_ENGINE void mask_row(T* scores, const std::byte* mask, index_t count, bool repeats) {
-  online_softmax<T>::template apply_mask<Mask>(scores, mask, count, repeats);
-}
-WEFT_PREBUILT(mask_row<float, bool>);
-WEFT_PREBUILT(mask_row<float, float>);
-
 }  // namespace WEFT_ISA
 
 template <class T, class Q, class K, class V, class... Mask>
@@ -75,7 +68,7 @@ struct cpu_implementation<this_isa, attention_op, T, Q, K, V, Mask...> {
     if constexpr (sizeof...(Mask) > 0) {
       problem.mask = &s.operands[3];
       problem.mask_rank = s.operand_rank(3);
-      problem.apply_mask = &mask_row<T, Mask...>;
+      problem.apply_mask = &apply_mask<T, Mask...>;
     }
     return make_attention(space, problem);
   }

@@ -70,7 +70,7 @@ class thread_pool {
   }
 
  private:
-  friend detail::pool_arena& pool_arena_of(const thread_pool& pool) { return *pool.arena_; }
+  friend struct detail::pool_arena;
 
   int threads_;
   detail::pool_arena* arena_ = nullptr;

@@ -15,12 +15,12 @@ namespace detail {
 
 struct pool_arena : tbb::task_arena {
   using task_arena::task_arena;
-};
 
-/// Where the work of `pool` runs; null stands for the calling thread's arena.
-inline tbb::task_arena* arena_of(const thread_pool* pool) {
-  return pool != nullptr ? &pool_arena_of(*pool) : threading.oversubscribed.load();
-}
+  /// Where the work of `pool` runs; null stands for the calling thread's arena.
+  static tbb::task_arena* of(const thread_pool* pool) {
+    return pool != nullptr ? pool->arena_ : threading.oversubscribed.load();
+  }
+};
 
 WEFT_NOINLINE WEFT_ENGINE_INLINE void fork_join(thread_pool* pool, int workers, index_t tasks,
                                                 task_body body) {
@@ -29,7 +29,7 @@ WEFT_NOINLINE WEFT_ENGINE_INLINE void fork_join(thread_pool* pool, int workers, 
   // Made out here, because inside `execute` the floating-point settings are the arena's.
   parallel_region region(static_cast<int>(lesser(lesser(workers, max_workers), tasks)), tasks,
                          body);
-  region.run(arena_of(pool));
+  region.run(pool_arena::of(pool));
 }
 
 }  // namespace detail

@@ -15,28 +15,13 @@ struct braced_size {
   index_t size;
 
   template <whole_number I>
-  constexpr braced_size(I given) : size(to_index(given)) {}
+  constexpr braced_size(I given) : size(detail::to_index(given)) {}
+
+  friend constexpr index_t to_index(braced_size given) { return given.size; }
 };
 
 template <std::size_t Rank>
 using braced_sizes = braced_size[Rank];
-
-template <std::size_t Rank>
-constexpr shape_t<Rank> from_braces(const braced_sizes<Rank>& sizes) {
-  shape_t<Rank> shape{};
-  for (std::size_t axis = 0; axis != Rank; ++axis) shape[axis] = sizes[axis].size;
-  return shape;
-}
-
-template <std::size_t Rank, class I>
-shape_t<Rank> with_rank(std::string_view operation, const std::vector<I>& sizes) {
-  if (sizes.size() != Rank) {
-    fail<shape_error>(operation, {"got ", sizes.size(), " sizes for a result of rank ", Rank});
-  }
-  shape_t<Rank> shape{};
-  for (std::size_t axis = 0; axis != Rank; ++axis) shape[axis] = to_index(sizes[axis]);
-  return shape;
-}
 
 /// The result of a call whose sizes are a vector. A type must name its rank, so the call is made,
 /// as `make(shape)`, only when this is converted to a tensor or a view. It borrows the arguments.
@@ -49,7 +34,11 @@ class [[nodiscard]] assign_to_a_tensor_to_give_it_a_rank {
 
   template <expression Result>
   operator Result() && {
-    return make_(with_rank<Result::rank>(operation_, sizes_));
+    if (sizes_.size() != Result::rank) {
+      fail<shape_error>(operation_,
+                        {"got ", sizes_.size(), " sizes for a result of rank ", Result::rank});
+    }
+    return make_(detail::shape_from<Result::rank>(sizes_));
   }
 
  private:
@@ -58,9 +47,24 @@ class [[nodiscard]] assign_to_a_tensor_to_give_it_a_rank {
   Make make_;
 };
 
-template <class I, class Make>
-auto once_rank_is_known(std::string_view operation, const std::vector<I>& sizes, Make make) {
-  return assign_to_a_tensor_to_give_it_a_rank<I, Make>(operation, sizes, make);
-}
-
 }  // namespace weft::detail
+
+#define WEFT_WITHOUT_PARENTHESES(...) __VA_ARGS__
+
+// Adds both ways to the function `name`. `types` and `parameters` are those that come before its
+// sizes, in parentheses and with a comma after each. The rest is a lambda that calls it with a
+// shape.
+#define WEFT_OTHER_SIZES(name, types, parameters, ...) \
+  WEFT_QUALIFIED_OTHER_SIZES(, name, types, parameters, __VA_ARGS__)
+
+#define WEFT_QUALIFIED_OTHER_SIZES(qualifier, name, types, parameters, ...)              \
+  template <WEFT_WITHOUT_PARENTHESES types std::size_t Rank>                             \
+  auto name(WEFT_WITHOUT_PARENTHESES parameters const detail::braced_sizes<Rank>& sizes) \
+      qualifier {                                                                        \
+    return (__VA_ARGS__)(detail::shape_from<Rank>(sizes));                               \
+  }                                                                                      \
+  template <WEFT_WITHOUT_PARENTHESES types detail::whole_number I>                       \
+  auto name(WEFT_WITHOUT_PARENTHESES parameters const std::vector<I>& sizes) qualifier { \
+    return detail::assign_to_a_tensor_to_give_it_a_rank(#name, sizes, __VA_ARGS__);      \
+  }                                                                                      \
+  static_assert(true)

@@ -68,17 +68,7 @@ index_t steps_before(Start start, Stop stop, Step step) {
 template <element T, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto empty(const Sizes&... sizes) { return detail::unset<T>("empty", detail::to_shape(sizes...)); }
-
-template <element T, std::size_t Rank>
-auto empty(const detail::braced_sizes<Rank>& sizes) {
-  return weft::empty<T>(detail::from_braces(sizes));
-}
-
-template <element T, detail::whole_number I>
-auto empty(const std::vector<I>& sizes) {
-  return detail::once_rank_is_known("empty", sizes,
-                                    [](const auto& shape) { return weft::empty<T>(shape); });
-}
+WEFT_OTHER_SIZES(empty, (element T, ), (), [](auto shape) { return weft::empty<T>(shape); });
 
 template <element T, scalar Value, class... Sizes>
 requires detail::shape_arguments<Sizes...>
@@ -86,51 +76,22 @@ auto full(Value value, const Sizes&... sizes) {
   return detail::filled(detail::unset<T>("full", detail::to_shape(sizes...)),
                         detail::cast_scalar<T>(value));
 }
-
-template <element T, scalar Value, std::size_t Rank>
-auto full(Value value, const detail::braced_sizes<Rank>& sizes) {
-  return weft::full<T>(value, detail::from_braces(sizes));
-}
-
-template <element T, scalar Value, detail::whole_number I>
-auto full(Value value, const std::vector<I>& sizes) {
-  return detail::once_rank_is_known(
-      "full", sizes, [value](const auto& shape) { return weft::full<T>(value, shape); });
-}
+WEFT_OTHER_SIZES(full, (element T, scalar Value, ), (Value value, ),
+                 [value](auto shape) { return weft::full<T>(value, shape); });
 
 template <element T, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto zeros(const Sizes&... sizes) {
   return detail::filled(detail::unset<T>("zeros", detail::to_shape(sizes...)), static_cast<T>(0));
 }
-
-template <element T, std::size_t Rank>
-auto zeros(const detail::braced_sizes<Rank>& sizes) {
-  return weft::zeros<T>(detail::from_braces(sizes));
-}
-
-template <element T, detail::whole_number I>
-auto zeros(const std::vector<I>& sizes) {
-  return detail::once_rank_is_known("zeros", sizes,
-                                    [](const auto& shape) { return weft::zeros<T>(shape); });
-}
+WEFT_OTHER_SIZES(zeros, (element T, ), (), [](auto shape) { return weft::zeros<T>(shape); });
 
 template <element T, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto ones(const Sizes&... sizes) {
   return detail::filled(detail::unset<T>("ones", detail::to_shape(sizes...)), static_cast<T>(1));
 }
-
-template <element T, std::size_t Rank>
-auto ones(const detail::braced_sizes<Rank>& sizes) {
-  return weft::ones<T>(detail::from_braces(sizes));
-}
-
-template <element T, detail::whole_number I>
-auto ones(const std::vector<I>& sizes) {
-  return detail::once_rank_is_known("ones", sizes,
-                                    [](const auto& shape) { return weft::ones<T>(shape); });
-}
+WEFT_OTHER_SIZES(ones, (element T, ), (), [](auto shape) { return weft::ones<T>(shape); });
 
 /// The `_like` functions take the shape of `x`, and its element type unless `T` is given.
 template <class T = void, expression X>

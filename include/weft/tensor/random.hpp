@@ -73,17 +73,8 @@ auto uniform(Seed seed, const Sizes&... sizes) {
       detail::unset<T>("uniform", detail::to_shape(sizes...)), 4,
       [&](index_t i) { return bits.fraction(i, detail::significant_bits(detail::dtype_of<T>)); });
 }
-
-template <element T, detail::whole_number Seed, std::size_t Rank>
-auto uniform(Seed seed, const detail::braced_sizes<Rank>& sizes) {
-  return weft::uniform<T>(seed, detail::from_braces(sizes));
-}
-
-template <element T, detail::whole_number Seed, detail::whole_number I>
-auto uniform(Seed seed, const std::vector<I>& sizes) {
-  return detail::once_rank_is_known(
-      "uniform", sizes, [seed](const auto& shape) { return weft::uniform<T>(seed, shape); });
-}
+WEFT_OTHER_SIZES(uniform, (element T, detail::whole_number Seed, ), (Seed seed, ),
+                 [seed](auto shape) { return weft::uniform<T>(seed, shape); });
 
 /// Normal, with mean 0 and standard deviation 1.
 template <element T, detail::whole_number Seed, class... Sizes>
@@ -97,17 +88,8 @@ auto normal(Seed seed, const Sizes&... sizes) {
         return radius * std::cos(2 * std::numbers::pi * bits.fraction(2 * i + 1, 53));
       });
 }
-
-template <element T, detail::whole_number Seed, std::size_t Rank>
-auto normal(Seed seed, const detail::braced_sizes<Rank>& sizes) {
-  return weft::normal<T>(seed, detail::from_braces(sizes));
-}
-
-template <element T, detail::whole_number Seed, detail::whole_number I>
-auto normal(Seed seed, const std::vector<I>& sizes) {
-  return detail::once_rank_is_known(
-      "normal", sizes, [seed](const auto& shape) { return weft::normal<T>(seed, shape); });
-}
+WEFT_OTHER_SIZES(normal, (element T, detail::whole_number Seed, ), (Seed seed, ),
+                 [seed](auto shape) { return weft::normal<T>(seed, shape); });
 
 }  // namespace WEFT_ISA
 

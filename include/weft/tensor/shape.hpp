@@ -32,11 +32,17 @@ constexpr shape_t<sizeof...(Sizes)> to_shape(Sizes... sizes) {
   return {to_index(sizes)...};
 }
 
-template <whole_number I, std::size_t Rank>
-constexpr shape_t<Rank> to_shape(const std::array<I, Rank>& sizes) {
+/// The first `Rank` of `sizes`.
+template <std::size_t Rank, class Sizes>
+constexpr shape_t<Rank> shape_from(const Sizes& sizes) {
   shape_t<Rank> shape{};
   for (std::size_t axis = 0; axis != Rank; ++axis) shape[axis] = to_index(sizes[axis]);
   return shape;
+}
+
+template <whole_number I, std::size_t Rank>
+constexpr shape_t<Rank> to_shape(const std::array<I, Rank>& sizes) {
+  return detail::shape_from<Rank>(sizes);
 }
 
 template <class... Sizes>

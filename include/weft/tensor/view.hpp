@@ -151,17 +151,8 @@ auto view(T* data, const First& first, const Sizes&... sizes) {
   detail::checked_count("view", shape);
   return detail::borrow("view", data, shape, detail::row_major(shape));
 }
-
-template <class T, std::size_t Rank>
-auto view(T* data, const detail::braced_sizes<Rank>& sizes) {
-  return weft::view(data, detail::from_braces(sizes));
-}
-
-template <class T, detail::whole_number I>
-auto view(T* data, const std::vector<I>& sizes) {
-  return detail::once_rank_is_known("view", sizes,
-                                    [data](const auto& shape) { return weft::view(data, shape); });
-}
+WEFT_OTHER_SIZES(view, (class T, ), (T * data, ),
+                 [data](auto shape) { return weft::view(data, shape); });
 
 /// Borrows one element, as a tensor of rank 0.
 template <class Pointer>
@@ -204,7 +195,8 @@ auto strided_view(T* data, const std::array<I, Rank>& sizes, const std::array<J,
 template <class T, std::size_t Rank>
 auto strided_view(T* data, const detail::braced_sizes<Rank>& sizes,
                   const detail::braced_sizes<Rank>& strides) {
-  return weft::strided_view(data, detail::from_braces(sizes), detail::from_braces(strides));
+  return weft::strided_view(data, detail::shape_from<Rank>(sizes),
+                            detail::shape_from<Rank>(strides));
 }
 
 }  // namespace weft

@@ -85,9 +85,8 @@ struct routine_for<apply_term<vector_function_op<F, T...>, Constant, Operands...
 
 template <class F, class... T, int Constant, class... Operands>
 struct routine_for<apply_term<scalar_function_op<F, T...>, Constant, Operands...>>
-    : general_routine<scalar_function_op<F, T...>,
-                      std::remove_cvref_t<std::invoke_result_t<const F&, compute_t<T>...>>,
-                      Constant, Operands...> {};
+    : general_routine<scalar_function_op<F, T...>, scalar_result<F, T...>, Constant, Operands...> {
+};
 
 /// Whether `Op` does the same if each operand is first converted to the type that it is computed
 /// in. Most do, so the engine needs few tile functions.

@@ -33,38 +33,17 @@ void map_stepwise(const tile& t) {
   interpret_map(root::value, t, room.scratch());
 }
 
-/// The `fold` to run, and its two factors if it takes a product as `absorber` does.
-template <class Fold, class Term>
-struct folded_terms {
-  using fold = std::conditional_t<std::is_same_v<Fold, folds::sum_of_products>, folds::sum, Fold>;
-  using first = Term;
-  using second = Term;
-};
-
-template <class... A, class First, class Second>
-struct folded_terms<folds::sum_of_products,
-                    apply_term<map_op<ops::multiply, A...>, 0, First, Second>> {
-  using fold = folds::sum_of_products;
-  using first = First;
-  using second = Second;
-};
-
-template <class A, class Term>
-struct folded_terms<folds::sum_of_products, apply_term<map_op<ops::square, A>, 0, Term>> {
-  using fold = folds::sum_of_products;
-  using first = Term;
-  using second = Term;
-};
-
 template <class Fold, class Program, folding Way>
 void fold_stepwise(const tile& t) {
   using T = compute_t<typename Program::value_type>;
-  using terms = folded_terms<Fold, typename Program::term>;
+  using terms = factors<Fold, typename Program::term>;
+  constexpr bool is_plain_sum = std::is_same_v<Fold, folds::sum_of_products> && !terms::are_fused;
+  using fold = std::conditional_t<is_plain_sum, folds::sum, Fold>;
   using first = stored_routine<T, routine_for<typename terms::first>>;
   using second = stored_routine<T, routine_for<typename terms::second>>;
   room_for<Program, first, second> room;
-  fold_interpreted<typename terms::fold, T, group_lanes<Program> / base_lanes>(
-      first::value, second::value, t, Way, room.scratch());
+  fold_interpreted<fold, T, group_lanes<Program> / base_lanes>(first::value, second::value, t, Way,
+                                                               room.scratch());
 }
 
 }  // namespace WEFT_ISA

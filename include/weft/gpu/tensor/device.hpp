@@ -43,17 +43,8 @@ class device {
     return device_tensor<T, detail::rank_given<Sizes...>>(driver_, "empty",
                                                           detail::to_shape(sizes...));
   }
-
-  template <element T, std::size_t Rank>
-  auto empty(const detail::braced_sizes<Rank>& sizes) const {
-    return this->template empty<T>(detail::from_braces(sizes));
-  }
-
-  template <element T, detail::whole_number I>
-  auto empty(const std::vector<I>& sizes) const {
-    return detail::once_rank_is_known(
-        "empty", sizes, [this](const auto& shape) { return this->template empty<T>(shape); });
-  }
+  WEFT_QUALIFIED_OTHER_SIZES(const, empty, (element T, ), (),
+                             [this](auto shape) { return this->template empty<T>(shape); });
 
   template <element T, class... Sizes>
   requires detail::shape_arguments<Sizes...>
@@ -62,17 +53,8 @@ class device {
     result = 0;
     return result;
   }
-
-  template <element T, std::size_t Rank>
-  auto zeros(const detail::braced_sizes<Rank>& sizes) const {
-    return this->template zeros<T>(detail::from_braces(sizes));
-  }
-
-  template <element T, detail::whole_number I>
-  auto zeros(const std::vector<I>& sizes) const {
-    return detail::once_rank_is_known(
-        "zeros", sizes, [this](const auto& shape) { return this->template zeros<T>(shape); });
-  }
+  WEFT_QUALIFIED_OTHER_SIZES(const, zeros, (element T, ), (),
+                             [this](auto shape) { return this->template zeros<T>(shape); });
 
   /// Waits for all work, and throws if any met a wrong index.
   void synchronize() const {

@@ -19,25 +19,6 @@ struct online_softmax {
   static constexpr int lanes = simd::width<T>;
   static constexpr T hidden = -std::numeric_limits<T>::infinity();
 
-  /// Applies `count` elements of a mask, or one element `count` times, to a row of scores.
-  template <class Mask>
-  static void apply_mask(T* scores, const std::byte* memory, index_t count, bool repeats) {
-    const auto* mask = reinterpret_cast<const Mask*>(memory);
-    for (index_t i = 0; i < count; i += lanes) {
-      constexpr int width = static_cast<int>(greater(lanes, simd::width<lane_t<Mask>>));
-      const int some = static_cast<int>(lesser(count - i, lanes));
-      const auto given = simd::part<lanes, 0>(simd::convert<T>(
-          repeats ? simd::splat<width>(*mask) : simd::load_partial<width>(mask + i, some)));
-      const vec score = simd::load(scores + i);
-      if constexpr (std::is_same_v<Mask, bool>) {
-        simd::store(scores + i, simd::select(given == T{0}, vec(hidden), score));
-      } else {
-        // Minus infinity hides a key whatever its score, as `false` does.
-        simd::store(scores + i, simd::select(given == hidden, vec(T{0}), score) + given);
-      }
-    }
-  }
-
   /// Turns one vector of queries' scores, which run down `keys` rows, into weights. Returns the
   /// factor for what earlier keys gave.
   WEFT_FLATTEN static vec absorb_columns(T* scores, index_t stride, index_t keys, T* largest,
@@ -113,6 +94,30 @@ struct online_softmax {
     return weights;
   }
 };
+
+/// Applies `count` elements of a mask, or one element `count` times, to a row of scores.
+template <class T, class Mask>
+WEFT_ENGINE void apply_mask(T* scores, const std::byte* memory, index_t count, bool repeats) {
+  using vec = simd::vec<T>;
+  constexpr int lanes = online_softmax<T>::lanes;
+  constexpr T hidden = online_softmax<T>::hidden;
+  const auto* mask = reinterpret_cast<const Mask*>(memory);
+  for (index_t i = 0; i < count; i += lanes) {
+    constexpr int width = static_cast<int>(greater(lanes, simd::width<lane_t<Mask>>));
+    const int some = static_cast<int>(lesser(count - i, lanes));
+    const auto given = simd::part<lanes, 0>(simd::convert<T>(
+        repeats ? simd::splat<width>(*mask) : simd::load_partial<width>(mask + i, some)));
+    const vec score = simd::load(scores + i);
+    if constexpr (std::is_same_v<Mask, bool>) {
+      simd::store(scores + i, simd::select(given == T{0}, vec(hidden), score));
+    } else {
+      // Minus infinity hides a key whatever its score, as `false` does.
+      simd::store(scores + i, simd::select(given == hidden, vec(T{0}), score) + given);
+    }
+  }
+}
+WEFT_PREBUILT(apply_mask<float, bool>);
+WEFT_PREBUILT(apply_mask<float, float>);
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail
