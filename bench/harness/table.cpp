@@ -163,8 +163,9 @@ void run_table(const options& chosen) {
   if (!chosen.filtered)
     details += "\nThe machine's limits:\n\n" + limits_table(chosen.thread_counts);
   std::cout << "\n" << summary_table(summarise(results)) << details;
-  if (chosen.write_docs)
-    write_docs(results, setting, details, machine + "; " + build.compiler_name);
+  if (!chosen.write_docs) return;
+  results.resize(works.size());  // The docs give the costs of building apart from the kernels'.
+  write_docs(results, setting, details, machine + "; " + build.compiler_name);
 }
 
 }  // namespace bench
