@@ -60,12 +60,13 @@ class epilogue {
 
   void run(std::byte* scratch) {
     scratch_ = scratch;
+    tiles_.empty_buffers(scratch, workers());
     producer_->run(scratch + workers() * tiles_.scratch_bytes());
   }
 
   /// Cuts a block wherever a group of axes wraps around, or a buffer is full.
   void operator()(const finished_block& block, int slot) const {
-    task t = tiles_.start(scratch_ + slot * tiles_.scratch_bytes(), nullptr);
+    task t = tiles_.task_of(scratch_, slot);
     t.local_down = block.stride;
     batch_.locate(block.batch, t.at);
     auto* values = static_cast<std::byte*>(const_cast<void*>(block.values));

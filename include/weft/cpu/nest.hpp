@@ -93,6 +93,7 @@ class nest {
   }
 
   void run(std::byte* scratch) const {
+    tiles_.empty_buffers(scratch, workers_);
     if (splits_rows()) return run_split(scratch);
     in_parallel(scratch, blocks(), workers_, [&](task& t, index_t block) {
       t.locals = t.scratch + locals_;
@@ -216,7 +217,7 @@ class nest {
   void in_parallel(std::byte* scratch, index_t count, int workers,
                    function_ref<void(task&, index_t)> body) const {
     run_tasks(pool_, workers, count, [&](index_t first, index_t last, int slot) {
-      task t = tiles_.start(scratch + slot * tiles_.scratch_bytes(), nullptr);
+      task t = tiles_.task_of(scratch, slot);
       for (index_t i = first; i < last; ++i) body(t, i);
       if (tiles_.streams) simd::stream_fence();
     });

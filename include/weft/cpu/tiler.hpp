@@ -122,10 +122,17 @@ class tiler {
     return per_vector / base_lanes;
   }
 
-  task start(std::byte* scratch, std::byte* locals) const {
-    task t{scratch, locals};
-    for (int p = 0; p < ports.size; ++p) staged_tiles(t)[p].rows = -1;
-    return t;
+  task task_of(std::byte* scratch, int slot) const {
+    return {scratch + slot * scratch_bytes(), nullptr};
+  }
+
+  /// Marks every worker's buffers as empty, before a kernel runs. A worker then keeps a tile, such
+  /// as a repeated row, from one of its tasks to the next.
+  void empty_buffers(std::byte* scratch, int workers) const {
+    for (int slot = 0; slot < workers; ++slot) {
+      staged_tile* held = staged_tiles(task_of(scratch, slot));
+      for (int p = 0; p < ports.size; ++p) held[p].rows = -1;
+    }
   }
 
   /// Readies the operands of the tile at `t.at`.
