@@ -36,54 +36,30 @@ namespace detail {
 /// One piece of a message: text, an integer, or a shape, which prints as `[2, 3]`. It borrows.
 class phrase {
  public:
-  phrase(std::string_view text) : text_(text) {}
-  phrase(const char* text) : text_(text) {}
-  phrase(const std::string& text) : text_(text) {}
+  phrase(std::string_view text) : data_(text.data()), number_(static_cast<index_t>(text.size())) {}
+  phrase(const char* text) : phrase(std::string_view(text)) {}
+  phrase(const std::string& text) : phrase(std::string_view(text)) {}
   template <std::integral I>
   phrase(I number)
       : kind_(std::is_signed_v<I> ? kind::integer : kind::natural),
         number_(static_cast<index_t>(number)) {}
-  phrase(const index_t* sizes, int rank) : kind_(kind::shape), number_(rank), sizes_(sizes) {}
+  phrase(const index_t* sizes, int rank) : kind_(kind::shape), data_(sizes), number_(rank) {}
   template <std::size_t Rank>
   phrase(const std::array<index_t, Rank>& shape) : phrase(shape.data(), static_cast<int>(Rank)) {}
 
-  WEFT_COLD void append_to(std::string& out) const {
-    switch (kind_) {
-      case kind::text: out += text_; break;
-      case kind::integer: append_number(out, "%lld", number_); break;
-      case kind::natural: append_number(out, "%llu", number_); break;
-      case kind::shape:
-        out += '[';
-        for (index_t axis = 0; axis < number_; ++axis) {
-          append_number(out, axis == 0 ? "%lld" : ", %lld", sizes_[axis]);
-        }
-        out += ']';
-    }
-  }
+  WEFT_ENGINE void append_to(std::string& out) const;
 
  private:
   enum class kind { text, integer, natural, shape };
 
-  WEFT_COLD static void append_number(std::string& out, const char* format, long long number) {
-    char digits[32];
-    if (std::snprintf(digits, sizeof digits, format, number) > 0) out += digits;
-  }
-
   kind kind_ = kind::text;
-  std::string_view text_;
-  index_t number_ = 0;
-  const index_t* sizes_ = nullptr;
+  const void* data_ = nullptr;
+  /// The integer, or how many characters or sizes `data_` holds.
+  index_t number_;
 };
 
-WEFT_COLD inline void append(std::string& out, std::initializer_list<phrase> parts) {
-  for (const phrase& part : parts) part.append_to(out);
-}
-
-WEFT_COLD inline std::string join(std::initializer_list<phrase> parts) {
-  std::string out;
-  append(out, parts);
-  return out;
-}
+WEFT_ENGINE void append(std::string& out, std::initializer_list<phrase> parts);
+WEFT_ENGINE std::string join(std::initializer_list<phrase> parts);
 
 /// Throws `error`; without exceptions, prints it and aborts.
 template <class Error>
@@ -106,3 +82,7 @@ template <class Error>
 
 }  // namespace detail
 }  // namespace weft
+
+#if !defined(WEFT_COMPILED)
+#include <weft/base/errors.inl.hpp>
+#endif

@@ -32,7 +32,8 @@ bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
   constexpr auto known = detail::broadcast_shape_of<A, B>;
   static_assert(known.valid, "weft::allclose: the static sizes cannot broadcast");
   if constexpr (known.valid) {
-    detail::broadcast_shapes<detail::sizes_t<known>>("allclose", a, b);
+    detail::broadcast_shapes<known.rank>("allclose", detail::runtime_shape(a),
+                                         detail::runtime_shape(b));
     const auto is_close = [rtol, atol](auto x, auto y) {
       return (x == y) | (isfinite(y) & (abs(x - y) <= atol + rtol * abs(y)));
     };

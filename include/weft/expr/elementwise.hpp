@@ -38,16 +38,6 @@ inline constexpr static_shape broadcast_shape_of = [] {
   return shape;
 }();
 
-[[noreturn]] WEFT_COLD inline void fail_broadcast(std::string_view operation,
-                                                  std::initializer_list<phrase> shapes, index_t a,
-                                                  index_t b, bool ranks_differ = false) {
-  std::string listed;
-  for (const phrase& shape : shapes) append(listed, {listed.empty() ? "" : " with ", shape});
-  fail<shape_error>(
-      operation, {"cannot broadcast ", listed, ": ", a, " != ", b,
-                  ranks_differ ? "; the last axes line up, so a reduction may need keepdims" : ""});
-}
-
 template <class X>
 WEFT_INLINE auto runtime_shape(const X& x) {
   if constexpr (expression<X>) {
@@ -57,43 +47,28 @@ WEFT_INLINE auto runtime_shape(const X& x) {
   }
 }
 
+/// It takes copies, so that the caller's own shapes can stay in registers.
 template <std::size_t Rank, std::size_t... Ranks>
 WEFT_NOINLINE shape_t<Rank> broadcast_unequal(std::string_view operation,
                                               shape_t<Ranks>... shapes) {
   shape_t<Rank> result;
-  for (index_t& size : result) size = 1;
-  const auto include = [&]<std::size_t N>(const shape_t<N>& shape) {
-    for (std::size_t axis = 0; axis != N; ++axis) {
-      index_t& size = result[Rank - N + axis];
-      if (size == 1) {
-        size = shape[axis];
-      } else if (shape[axis] != size && shape[axis] != 1) {
-        fail_broadcast(operation, {shapes...}, size, shape[axis],
-                       ((Ranks != 0 && Ranks != Rank) || ...));
-      }
-    }
-  };
-  (include(shapes), ...);
-  if (is_too_large(result.data(), Rank)) checked_count(operation, result);
+  const table<const index_t> all[] = {{shapes.data(), Ranks}...};
+  broadcast_into({result.data(), Rank}, operation, {all, sizeof...(Ranks)});
   return result;
 }
 
 /// NumPy's rule. Only its commonest case is inlined: every shape ends as the longest does.
-template <class Sizes, class... X>
-WEFT_INLINE shape_t<Sizes::rank> broadcast_shapes(std::string_view operation, const X&... xs) {
-  constexpr std::size_t rank = Sizes::rank;
-  if constexpr (((operand_traits<X>::shape.count() != dyn) && ...)) {
-    return shape_holder<Sizes>::stored_shape();
-  } else {
-    shape_t<rank> longest{};
-    const auto take = [&longest]<std::size_t N>(const shape_t<N>& shape) {
-      if constexpr (N == rank) longest = shape;
-    };
-    (take(runtime_shape(xs)), ...);
-    if ((ends_with(longest, runtime_shape(xs)) && ...)) [[likely]]
-      return longest;
-    return broadcast_unequal<rank>(operation, runtime_shape(xs)...);
-  }
+template <std::size_t Rank, std::size_t... Ranks>
+WEFT_INLINE shape_t<Rank> broadcast_shapes(std::string_view operation,
+                                           const shape_t<Ranks>&... shapes) {
+  shape_t<Rank> longest{};
+  const auto take = [&longest]<std::size_t N>(const shape_t<N>& shape) {
+    if constexpr (N == Rank) longest = shape;
+  };
+  (take(shapes), ...);
+  if ((ends_with(longest, shapes) && ...)) [[likely]]
+    return longest;
+  return broadcast_unequal<Rank>(operation, shapes...);
 }
 
 /// `x` where it meets elements of type `T`. A scalar becomes a node of that type, which stays weak
@@ -124,7 +99,7 @@ struct map_builder<Op, std::index_sequence<I...>, Operands...> {
       constexpr static_shape shape = broadcast_shape_of<X...>;
       constexpr bool is_weak = !(strong_float<X> || ...);
       return make_node<result_t<Op, Operands...>, sizes_t<shape>>(
-          broadcast_shapes<sizes_t<shape>>(Op::name, xs...), map_op<Op, Operands...>{},
+          broadcast_shapes<shape.rank>(Op::name, runtime_shape(xs)...), map_op<Op, Operands...>{},
           hold_as<operand_t<Op, I, Operands...>, is_weak>(std::forward<X>(xs))...);
     }
   }

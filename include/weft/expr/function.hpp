@@ -65,8 +65,9 @@ auto function_node(F function, X&&... xs) {
   using op = Op<F, element_t<X>...>;
   static_assert(shape.valid, "weft::elementwise: the static sizes cannot broadcast");
   static_assert(element<Result>, "weft::elementwise: the function must return one element");
-  return make_node<Result, sizes_t<shape>>(broadcast_shapes<sizes_t<shape>>(op::facts.name, xs...),
-                                           op{std::move(function)}, std::forward<X>(xs)...);
+  return make_node<Result, sizes_t<shape>>(
+      broadcast_shapes<shape.rank>(op::facts.name, runtime_shape(xs)...), op{std::move(function)},
+      std::forward<X>(xs)...);
 }
 
 template <class F, class... X>

@@ -102,8 +102,11 @@ auto take_along(X&& x, Indices&& indices) {
     for (int a = 0; a < rank; ++a) {
       index_t& size = shape.data()[a];
       if (a == axis || x.extent(a) == 1 || x.extent(a) == size) continue;
-      if (size != 1)
-        detail::fail_broadcast("take_along", {x.shape(), indices.shape()}, x.extent(a), size);
+      if (size != 1) {
+        const detail::table<const index_t> both[] = {{x.stored_shape().data(), rank},
+                                                     {indices.stored_shape().data(), rank}};
+        detail::fail_broadcast("take_along", {both, 2}, x.extent(a), size);
+      }
       size = x.extent(a);
     }
     detail::checked_count("take_along", shape);

@@ -5,10 +5,12 @@
 #include <concepts>
 #include <limits>
 #include <string_view>
+#include <utility>
 
 #include <weft/base/concepts.hpp>
 #include <weft/base/errors.hpp>
 #include <weft/base/refusal.hpp>
+#include <weft/base/table.hpp>
 #include <weft/tensor/sizes.hpp>
 
 namespace weft::detail {
@@ -77,15 +79,7 @@ constexpr bool is_possible(const static_shape& shape) {
 }
 
 /// The number of elements of a shape that came from the user.
-inline index_t checked_count(std::string_view operation, const index_t* shape, int rank) {
-  for (int axis = 0; axis < rank; ++axis) {
-    if (shape[axis] < 0) fail<shape_error>(operation, {"negative size in ", {shape, rank}});
-  }
-  if (is_too_large(shape, rank)) {
-    fail<shape_error>(operation, {"too many elements in ", {shape, rank}});
-  }
-  return count_of(shape, rank);
-}
+WEFT_ENGINE index_t checked_count(std::string_view operation, const index_t* shape, int rank);
 
 template <std::size_t Rank>
 index_t checked_count(std::string_view operation, const shape_t<Rank>& shape) {
@@ -93,19 +87,8 @@ index_t checked_count(std::string_view operation, const shape_t<Rank>& shape) {
 }
 
 /// Refuses strides that came from the user, if offsets along them could overflow.
-inline void check_reach(std::string_view operation, const index_t* shape, const index_t* strides,
-                        int rank) {
-  double reach = 0;
-  for (int axis = 0; axis < rank; ++axis) {
-    const double span =
-        static_cast<double>(greater(shape[axis] - 1, 0)) * static_cast<double>(strides[axis]);
-    reach += span < 0 ? -span : span;
-  }
-  if (reach > static_cast<double>(max_elements) && count_of(shape, rank) > 0) {
-    fail<shape_error>(operation,
-                      {"no memory can hold ", {shape, rank}, " with strides ", {strides, rank}});
-  }
-}
+WEFT_ENGINE void check_reach(std::string_view operation, const index_t* shape,
+                             const index_t* strides, int rank);
 
 constexpr void fill_row_major(index_t* strides, const index_t* shape, int rank) {
   index_t stride = 1;
@@ -115,10 +98,16 @@ constexpr void fill_row_major(index_t* strides, const index_t* shape, int rank) 
   }
 }
 
+/// This and `ends_with` are inlined for each operand of a formula. They expand a pack because a
+/// loop keeps its array in memory through most of the optimiser's passes, which slows them all.
 template <std::size_t Rank>
-constexpr shape_t<Rank> row_major(const shape_t<Rank>& shape) {
+WEFT_INLINE constexpr shape_t<Rank> row_major(const shape_t<Rank>& shape) {
   shape_t<Rank> strides{};
-  fill_row_major(strides.data(), shape.data(), static_cast<int>(Rank));
+  [&]<std::size_t... Back>(std::index_sequence<Back...>) {
+    [[maybe_unused]] index_t stride = 1;
+    ((strides[Rank - 1 - Back] = stride, stride *= greater(shape[Rank - 1 - Back], 1)), ...);
+  }
+  (std::make_index_sequence<Rank>());
   return strides;
 }
 
@@ -140,54 +129,40 @@ constexpr shape_t<Rank> least_shape(const static_shape& known) {
   return shape;
 }
 
-[[noreturn]] WEFT_COLD inline void fail_static_sizes(std::string_view operation,
-                                                     const index_t* shape,
-                                                     const static_shape& known) {
-  std::string wanted;
-  for (int axis = 0; axis < known.rank; ++axis) {
-    append(wanted, {axis == 0 ? "" : ", ", known[axis] == dyn ? phrase("dyn") : known[axis]});
-  }
-  fail<shape_error>(operation, {"cannot hold ", {shape, known.rank}, " in [", wanted, "]"});
-}
+[[noreturn]] WEFT_ENGINE void fail_static_sizes(std::string_view operation, const index_t* shape,
+                                                const static_shape& known);
 
 template <class Sizes>
-constexpr void check_static_sizes(std::string_view operation, const index_t* shape) {
-  for (int axis = 0; axis < Sizes::shape.rank; ++axis) {
-    if (!may_equal(Sizes::shape[axis], shape[axis])) {
-      fail_static_sizes(operation, shape, Sizes::shape);
+constexpr void check_static_sizes([[maybe_unused]] std::string_view operation,
+                                  [[maybe_unused]] const index_t* shape) {
+  if constexpr (!std::is_same_v<typename Sizes::known, sizes<>>) {
+    for (int axis = 0; axis < Sizes::shape.rank; ++axis) {
+      if (!may_equal(Sizes::shape[axis], shape[axis])) {
+        fail_static_sizes(operation, shape, Sizes::shape);
+      }
     }
   }
 }
 
 template <std::size_t Rank, std::size_t Tail>
 WEFT_INLINE constexpr bool ends_with(const shape_t<Rank>& shape, const shape_t<Tail>& tail) {
-  bool same = true;
-  WEFT_UNROLL
-  for (std::size_t axis = 0; axis != Tail; ++axis) same &= tail[axis] == shape[Rank - Tail + axis];
-  return same;
+  return [&]<std::size_t... Axis>(std::index_sequence<Axis...>) {
+    return (0 | ... | (tail[Axis] ^ shape[Rank - Tail + Axis])) == 0;
+  }
+  (std::make_index_sequence<Tail>());
 }
 
-WEFT_NOINLINE inline void check_broadcasts_to(std::string_view operation, const index_t* from,
-                                              int from_rank, const index_t* to, int to_rank) {
-  if (from_rank > to_rank) {
-    fail<shape_error>(
-        operation,
-        {"cannot broadcast ", {from, from_rank}, " to ", {to, to_rank}, ", which has fewer axes"});
-  }
-  for (int axis = 0; axis < from_rank; ++axis) {
-    const index_t size = to[to_rank - from_rank + axis];
-    if (from[axis] != size && from[axis] != 1) {
-      fail<shape_error>(operation, {"cannot broadcast ",
-                                    {from, from_rank},
-                                    " to ",
-                                    {to, to_rank},
-                                    ": ",
-                                    from[axis],
-                                    " != ",
-                                    size});
-    }
-  }
-}
+WEFT_ENGINE void check_broadcasts_to(std::string_view operation, const index_t* from, int from_rank,
+                                     const index_t* to, int to_rank);
+
+/// Says that `shapes` cannot broadcast, because they have the sizes `a` and `b` on one axis.
+[[noreturn]] WEFT_ENGINE void fail_broadcast(std::string_view operation,
+                                             table<const table<const index_t>> shapes, index_t a,
+                                             index_t b);
+
+/// Fills `result`, which is as long as the longest of `shapes`, by NumPy's rule.
+WEFT_ENGINE void broadcast_into(table<index_t> result, std::string_view operation,
+                                table<const table<const index_t>> shapes);
 
 /// Resolves an axis that is given at run time.
 constexpr std::size_t checked_axis(std::string_view operation, index_t axis, index_t rank) {
@@ -254,3 +229,7 @@ class shaped_base : public shape_holder<Sizes> {
 };
 
 }  // namespace weft::detail
+
+#if !defined(WEFT_COMPILED)
+#include <weft/tensor/shape.inl.hpp>
+#endif
