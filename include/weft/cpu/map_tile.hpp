@@ -42,10 +42,12 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   }
 }
 
-/// Runs a map so that its vectors start on the output's cache lines, where rows are long enough to
-/// repay that. `t.streams` is then only a wish.
-WEFT_INLINE void map_aligned(tile_function map, tile& t, index_t bytes) {
-  constexpr index_t long_row = 512;
+/// From this length on, rows repay starting their vectors on the output's cache lines.
+inline constexpr index_t long_row = 512;
+
+/// Runs a map so that its vectors start on the output's cache lines, if it has `long_row`s.
+/// `t.streams` is only a wish.
+WEFT_NOINLINE inline void map_aligned(tile_function map, tile& t, index_t bytes) {
   const auto head =
       static_cast<index_t>((0 - reinterpret_cast<std::uintptr_t>(t.out.data)) % cache_line);
   const bool is_even = t.rows == 1 || t.out.row_stride % cache_line == 0;

@@ -12,74 +12,82 @@ namespace weft::detail {
 inline namespace WEFT_ISA {
 
 /// Whether a plan is one map whose operands and constants are the tree's leaves, in order.
-constexpr bool is_plain_chain(const plan& p) {
+constexpr bool may_be_dense(const plan& p) {
   for (const graph_node& n : p.nodes) {
     if (!n.is(node_kind::leaf) && !n.is(node_kind::scalar) && !n.is(node_kind::map)) return false;
+  }
+  // An operation with state comes before its operands among the constants, but after them in a
+  // walk.
+  for (const int n : p.constants) {
+    if (!p.nodes[n].is(node_kind::scalar)) return false;
   }
   return p.stages.size == 1 && p.memos.size == 0;
 }
 
+/// Opens a window on each leaf of a tree. It has no branches, which are slow to compile.
+template <int Rank, index_t OutBytes>
 struct dense_binder {
+  const void* out;
+  const index_t* out_strides;
+  index_t count;
   window* windows;
   constant* constants;
-  std::uintptr_t out;
-  index_t out_bytes;
-  index_t count;
-  bool fits = true;
+  /// Stays 0 while every leaf is laid out like the destination, and is it or is apart from it.
+  index_t misfit = 0;
 
-  template <class Op, std::size_t Rank>
-  WEFT_INLINE void operator()(const Op& op, const shape_t<Rank>& shape) {
+  template <class Op, std::size_t N>
+  WEFT_LAYER void operator()(const Op& op, const shape_t<N>& shape) {
     if constexpr (Op::facts.kind == node_kind::leaf) {
-      const auto at = reinterpret_cast<std::uintptr_t>(op.data());
-      const index_t bytes = size_of<decltype(*op.data())>;
-      const bool is_apart = at >= out + static_cast<std::uintptr_t>(count * out_bytes) ||
-                            out >= at + static_cast<std::uintptr_t>(count * bytes);
-      fits &= count_of(shape.data(), Rank) == count;
-      fits &= is_row_major(shape.data(), op.strides().data(), Rank);
-      fits &= is_apart || (at == out && bytes == out_bytes);
-      *windows++ = {static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(op.data()))),
-                    0, true, memo_role::none};
+      open<N, size_of<decltype(*op.data())>>(op.data(), shape.data(), op.strides().data());
     } else if constexpr (Op::facts.kind == node_kind::scalar) {
       *constants++ = cell_of(op.value);
     }
   }
+
+  template <int LeafRank, index_t Bytes>
+  WEFT_LAYER void open(const void* data, const index_t* shape, const index_t* strides) {
+    misfit |= count_of(shape, LeafRank) ^ count;
+    WEFT_UNROLL
+    for (int axis = 0; axis < LeafRank; ++axis) {
+      const index_t stride = out_strides[Rank - LeafRank + axis];
+      misfit |= (strides[axis] ^ stride) & -index_t{shape[axis] != 1};
+    }
+    const auto gap = reinterpret_cast<std::uintptr_t>(data) - reinterpret_cast<std::uintptr_t>(out);
+    const auto length = static_cast<std::uintptr_t>(count);
+    const index_t overlaps = gap + length * Bytes - 1 < length * (Bytes + OutBytes) - 1;
+    misfit |= overlaps & index_t{gap != 0 || Bytes != OutBytes};
+    *windows++ = {static_cast<std::byte*>(const_cast<void*>(data)), 0, true, memo_role::none};
+  }
 };
 
-/// An operation with state comes before its operands among the constants, but after them in a walk.
-constexpr bool has_only_scalar_constants(const plan& p) {
-  for (const int n : p.constants) {
-    if (!p.nodes[n].is(node_kind::scalar)) return false;
-  }
-  return true;
-}
-
-/// Evaluates `tree` and returns true, if the short cut applies.
-template <class Planned, class Dest, class Tree>
-WEFT_FLATTEN WEFT_INLINE bool try_dense(Dest& dest, const Tree& tree) {
-  if constexpr (is_plain_chain(Planned::value) && has_only_scalar_constants(Planned::value)) {
-    using Program = typename program_at<Planned, 0>::type;
-    using Out = type_of<dtype_of<element_t<Dest>>>;
-    constexpr double cycles = vector_cycles(Planned::value.stages[0]) / base_lanes;
-    constexpr auto most = static_cast<index_t>(2 * cycles_per_worker / cycles);
-    const index_t count = dest.size();
-    list<window, Program::windows> windows;
-    list<constant, Program::constants> constants;
-    dense_binder binder{windows.begin(), constants.begin(),
-                        reinterpret_cast<std::uintptr_t>(dest.data()), size_of<Out>, count};
-    tree.walk(binder);
-    if (!binder.fits || count >= most || !dest.is_contiguous()) return false;
-    const window out{reinterpret_cast<std::byte*>(dest.data()), 0, true, memo_role::none};
-    if constexpr (is_copy(Planned::value, 0, dtype_of<Out>)) {
-      if (count > 0)
-        std::memmove(out.data, windows[0].data, static_cast<std::size_t>(count) * sizeof(Out));
+/// Evaluates a tree whose plan `may_be_dense` and returns true, if its sizes and layout allow.
+template <class Planned, class Out, std::size_t Rank, class Tree>
+WEFT_FLATTEN WEFT_INLINE bool try_dense(void* data, const shape_t<Rank>& shape,
+                                        const shape_t<Rank>& strides, const Tree& tree) {
+  using Program = typename program_at<Planned, 0>::type;
+  constexpr double cycles = vector_cycles(Planned::value.stages[0]) / base_lanes;
+  constexpr auto most = static_cast<index_t>(2 * cycles_per_worker / cycles);
+  const index_t count = count_of(shape.data(), Rank);
+  list<window, Program::windows> windows;
+  list<constant, Program::constants> constants;
+  dense_binder<Rank, size_of<Out>> binder{data, strides.data(), count, windows.begin(),
+                                          constants.begin()};
+  tree.walk(binder);
+  if (binder.misfit != 0 || count >= most || !is_row_major(shape.data(), strides.data(), Rank))
+    return false;
+  const window out{static_cast<std::byte*>(data), 0, true, memo_role::none};
+  if constexpr (is_copy(Planned::value, 0, dtype_of<Out>)) {
+    if (count > 0)
+      std::memmove(out.data, windows[0].data, static_cast<std::size_t>(count) * sizeof(Out));
+  } else {
+    tile whole{windows.begin(), constants.begin(), 1, count, out, false, 0};
+    if (count < long_row) {
+      map_tile<Program, Out>(whole);
     } else {
-      tile whole{windows.begin(), constants.begin(), 1, count, out, false, 0};
       map_aligned(&map_tile<Program, Out>, whole, size_of<Out>);
     }
-    return true;
-  } else {
-    return false;
   }
+  return true;
 }
 
 }  // namespace WEFT_ISA

@@ -42,14 +42,12 @@ constexpr auto result_type_of() {
 inline namespace WEFT_ISA {
 
 template <dtype Out, class Tree>
-WEFT_NOINLINE void execute_tree(std::string_view operation, const destination& dest,
-                                const Tree& tree, const eval_options& options) {
+WEFT_NOINLINE WEFT_FLATTEN void execute_tree(std::string_view operation, const destination& dest,
+                                             const Tree& tree, const eval_options& options) {
+  using Planned = planned_for<Tree>;
   const auto arguments = arguments_of(tree);
-  const plan_code& code = code_for<planned_for<Tree>, Out>::value;
-  if constexpr (may_be_single_tile(planned_for<Tree>::value)) {
-    if (try_single_tile(code, arguments.begin(), dest)) return;
-  }
-  execute(operation, code, arguments.begin(), dest, options);
+  constexpr auto run = may_be_single_tile(Planned::value) ? &execute_small : &execute;
+  run(operation, code_for<Planned, Out>::value, arguments.begin(), dest, options);
 }
 
 template <class Dest, class Tree>
@@ -68,12 +66,14 @@ WEFT_INLINE void assign_tree(std::string_view operation, Dest& dest, const Tree&
     }
   }
   if constexpr (!unrolls || !is_fixed<Dest> || shape_of<Dest>.count() != shape_of<Tree>.count()) {
-#if !defined(WEFT_STEPWISE)  // Unoptimised, the short cut is the longer way.
-    if (try_dense<Planned>(dest, tree)) return;
-#endif
     constexpr dtype type = dtype_of<element_t<Dest>>;
     const auto shape = dest.shape();
     const auto strides = dest.strides();
+#if !defined(WEFT_STEPWISE)  // Unoptimised, the short cut is the longer way.
+    if constexpr (may_be_dense(Planned::value)) {
+      if (try_dense<Planned, type_of<type>>(dest.data(), shape, strides, tree)) return;
+    }
+#endif
     execute_tree<type, node_t<const Tree&>>(
         operation, {dest.data(), shape.data(), strides.data(), rank_of<Dest>, type}, tree, options);
   }

@@ -37,10 +37,10 @@ WEFT_ENGINE void execute(std::string_view operation, const plan_code& code,
                          const argument* arguments, const destination& dest,
                          const eval_options& options);
 
-/// The short cut for a plan that `may_be_single_tile`. Returns false, having written nothing, if
-/// the sizes or the layout do not suit it.
-WEFT_ENGINE bool try_single_tile(const plan_code& code, const argument* arguments,
-                                 const destination& dest);
+/// `execute` for a plan that `may_be_single_tile`, which first tries that short cut.
+WEFT_ENGINE void execute_small(std::string_view operation, const plan_code& code,
+                               const argument* arguments, const destination& dest,
+                               const eval_options& options);
 
 /// What `execute` would do, as text.
 WEFT_ENGINE std::string explain_execution(const plan_code& code, const argument* arguments,

@@ -21,17 +21,22 @@ WEFT_NOINLINE WEFT_ENGINE_INLINE void execute(std::string_view operation, const 
   execution(code, arguments, options, nullptr).run(operation, dest);
 }
 
-WEFT_NOINLINE WEFT_ENGINE_INLINE bool try_single_tile(const plan_code& code,
-                                                      const argument* arguments,
-                                                      const destination& dest) {
-  return single_tile(code, arguments, dest).run();
+WEFT_NOINLINE WEFT_ENGINE_INLINE void execute_small(std::string_view operation,
+                                                    const plan_code& code,
+                                                    const argument* arguments,
+                                                    const destination& dest,
+                                                    const eval_options& options) {
+  if (!single_tile(code, arguments, dest).run()) execute(operation, code, arguments, dest, options);
 }
 
 WEFT_ENGINE_INLINE std::string explain_execution(const plan_code& code, const argument* arguments,
                                                  const destination& dest,
                                                  const eval_options& options) {
   explanation told(*code.steps, arguments);
-  execution(code, arguments, options, &told).run("explain", dest);
+  const auto see = [&](table<stage* const> stages, const auto& loops) { told.see(stages, loops); };
+  const auto note = [&](std::string_view choice) { told.note(choice); };
+  const observer watcher{see, see, note};
+  execution(code, arguments, options, &watcher).run("explain", dest);
   return std::move(told).text();
 }
 

@@ -17,7 +17,7 @@ inline namespace WEFT_ISA {
 class execution {
  public:
   execution(const plan_code& code, const argument* arguments, const eval_options& options,
-            observer* watcher)
+            const observer* watcher)
       : code_(code),
         bound_(space_, code, arguments),
         options_(options),
@@ -267,7 +267,7 @@ class execution {
   const plan_code& code_;
   binding bound_;
   eval_options options_;
-  observer* watcher_;
+  const observer* watcher_;
   table<use> uses_;
   table<stage*> group_;
   temporary* temporaries_ = nullptr;

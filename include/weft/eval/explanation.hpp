@@ -13,7 +13,7 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-class explanation final : public observer {
+class explanation {
  public:
   explanation(const plan& steps, const argument* arguments)
       : steps_(steps), writer_(steps, arguments) {
@@ -29,7 +29,7 @@ class explanation final : public observer {
     }
   }
 
-  void see(table<stage* const> stages, const nest& loops) override {
+  void see(table<stage* const> stages, const nest& loops) {
     list_stages(stages, loops.workers());
     const tile_shape& tile = loops.tiles().shape;
     append(text_,
@@ -40,13 +40,13 @@ class explanation final : public observer {
     list_buffers(loops.tiles());
   }
 
-  void see(table<stage* const> stages, const epilogue& loops) override {
+  void see(table<stage* const> stages, const epilogue& loops) {
     list_stages(stages, loops.workers());
     append(text_, {"  ", loops.maker().describe()});
     list_buffers(loops.tiles());
   }
 
-  void note(std::string_view choice) override { append(text_, {"note: ", choice, "\n"}); }
+  void note(std::string_view choice) { append(text_, {"note: ", choice, "\n"}); }
 
   std::string text() && { return std::move(text_); }
 

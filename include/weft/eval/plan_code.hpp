@@ -84,7 +84,7 @@ struct argument_collector {
 
 /// They point into the tree.
 template <class Tree>
-WEFT_FLATTEN list<argument, planned_for<Tree>::node_count> arguments_of(const Tree& tree) {
+WEFT_LAYER list<argument, planned_for<Tree>::node_count> arguments_of(const Tree& tree) {
   list<argument, planned_for<Tree>::node_count> arguments;
   argument_collector collector{arguments.begin()};
   tree.walk(collector);
