@@ -63,6 +63,10 @@ Child&& child_at(child_slot<I, Child, IsLarge>&& slot) {
 
 struct node_base {};
 
+/// Any expression as a node: a tensor or view becomes a leaf, which shares its storage.
+template <expression X>
+WEFT_INLINE decltype(auto) to_node(X&& x);
+
 /// Evaluates where the destination or the source is `on_device`. Defined in gpu/.
 template <class Source>
 struct device_evaluator;
@@ -101,11 +105,16 @@ class node : public shaped_base<T, Sizes>, public node_base {
   }();
   static constexpr bool is_within_limits = counted_nodes <= max_nodes && nesting <= max_nesting;
 
-  template <class... Parts>
-  WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Parts&&... parts)
+  template <class... Operands>
+  WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Operands&&... operands)
       : shaped_base<T, Sizes>(shape),
         op(std::move(operation)),
-        children{{std::forward<Parts>(parts)}...} {}
+        children{{detail::to_node(std::forward<Operands>(operands))}...} {}
+
+  /// The leaf for a tensor or a view. Its `op` is made in place, which spares a move.
+  template <class X>
+  WEFT_INLINE node(std::in_place_t /*tag*/, const X& x)
+      : shaped_base<T, Sizes>(x.stored_shape()), op{x.data(), x.strides(), owner_of(x)} {}
 
   node(const node&) = default;
   node(node&&) = default;  // NOLINT(performance-noexcept-move-constructor): as the user's function
@@ -240,7 +249,6 @@ WEFT_INLINE node<weak_number<Kind>, float, sizes<>> weak_node(S value) {
   return {{}, {static_cast<float>(value), static_cast<double>(value)}};
 }
 
-/// Any expression as a node: a tensor or view becomes a leaf, which shares its storage.
 template <expression X>
 WEFT_INLINE decltype(auto) to_node(X&& x) {
   using plain = std::remove_cvref_t<X>;
@@ -252,7 +260,7 @@ WEFT_INLINE decltype(auto) to_node(X&& x) {
     return node<fixed_leaf<plain>, T, Sizes>({}, {x.data()});
   } else {
     using leaf = memory_leaf<T, plain::rank, origin_of<plain>>;
-    return node<leaf, T, Sizes>(x.shape(), {x.data(), x.strides(), owner_of(x)});
+    return node<leaf, T, Sizes>(std::in_place, x);
   }
 }
 
@@ -279,7 +287,7 @@ WEFT_INLINE auto make_node(const shape_t<Sizes::rank>& shape, Op op, X&&... oper
     using plain = node<Op, T, Sizes, node_t<X>...>;
     // A second type for each node of a huge tree would show in the time to compile it.
     using result = std::conditional_t<(plain::node_count <= 100), advised<advice, plain>, plain>;
-    return result{shape, std::move(op), detail::to_node(std::forward<X>(operands))...};
+    return result{shape, std::move(op), std::forward<X>(operands)...};
   }
 }
 

@@ -24,29 +24,27 @@ class storage {
     if (bytes == 0) return;
     if (resource == nullptr) resource = &default_memory_pool();
     const auto total = static_cast<std::size_t>(cache_line + bytes);
-    header_ = ::new (resource->allocate(total, cache_line)) header{{1}, resource, total};
+    data_ = ::new (resource->allocate(total, cache_line)) header{{1}, resource, total} + 1;
   }
 
-  storage(const storage& other) noexcept : header_(other.header_) {
-    if (header_ != nullptr) header_->owners.fetch_add(1, std::memory_order_relaxed);
+  WEFT_INLINE storage(const storage& other) noexcept : data_(other.data_) {
+    if (data_ != nullptr) data_[-1].owners.fetch_add(1, std::memory_order_relaxed);
   }
-  storage(storage&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
+  storage(storage&& other) noexcept : data_(other.data_) { other.data_ = nullptr; }
 
   storage& operator=(storage other) noexcept {
-    std::swap(header_, other.header_);
+    std::swap(data_, other.data_);
     return *this;
   }
 
-  ~storage() {
-    if (header_ != nullptr) release(header_);
+  WEFT_INLINE ~storage() {
+    if (data_ != nullptr) release(data_ - 1);
   }
 
-  void* data() const {
-    return header_ == nullptr ? nullptr : reinterpret_cast<std::byte*>(header_) + cache_line;
-  }
+  void* data() const { return data_; }
 
  private:
-  struct header {
+  struct alignas(cache_line) header {
     std::atomic<std::size_t> owners;
     std::pmr::memory_resource* resource;
     std::size_t bytes;
@@ -58,7 +56,8 @@ class storage {
     }
   }
 
-  header* header_ = nullptr;
+  /// Just past the header.
+  header* data_ = nullptr;
 };
 
 }  // namespace weft::detail

@@ -39,10 +39,7 @@ class basic_tensor
   }
 
   WEFT_NOINLINE basic_tensor(detail::uninitialized how, const detail::shape_t<Rank>& shape)
-      : base(shape) {
-    detail::check_static_sizes<sizes>(how.operation, shape.data());
-    storage_ = {detail::checked_count(how.operation, shape) * detail::size_of<T>, how.memory};
-  }
+      : base(shape), storage_(checked_bytes(how.operation, shape), how.memory) {}
 
   basic_tensor(detail::braces<T, Rank> values)
       : basic_tensor({"tensor"}, detail::shape_of_braces<T, Rank>(values)) {
@@ -70,7 +67,7 @@ class basic_tensor
 
   template <expression E, class Isa = detail::this_isa>
   basic_tensor(const E& source) : base() {
-    if constexpr (detail::check_conversion<T, sizes, E>()) assign<Isa>("tensor", source);
+    if constexpr (detail::check_conversion<T, sizes, E>()) assign<Isa, E>(*this, "tensor", &source);
   }
 
   ~basic_tensor() = default;
@@ -88,7 +85,7 @@ class basic_tensor
   template <expression E, class Isa = detail::this_isa>
   basic_tensor& operator=(const E& source) {
     if constexpr (detail::check_conversion<T, sizes, E>()) {
-      assign<Isa>("operator=", source);
+      assign<Isa, E>(*this, "operator=", &source);
     }
     return *this;
   }
@@ -120,8 +117,10 @@ class basic_tensor
   template <class, std::size_t, class>
   friend class basic_tensor;
 
-  struct no_storage {};
-  explicit basic_tensor(no_storage /*tag*/) {}
+  static index_t checked_bytes(std::string_view operation, const detail::shape_t<Rank>& shape) {
+    detail::check_static_sizes<sizes>(operation, shape.data());
+    return detail::checked_count(operation, shape) * detail::size_of<T>;
+  }
 
   index_t bytes() const { return this->size() * detail::size_of<T>; }
 
@@ -130,14 +129,24 @@ class basic_tensor
     return data() != nullptr && detail::ends_with(this->stored_shape(), shape);
   }
 
+  /// Gives `dest` the shape and values of the `E` at `source`.
   template <class Isa, class E>
-  void assign(std::string_view operation, const E& source) {
-    // The source may read the old storage, which must also survive an error.
-    basic_tensor resized(no_storage{});
-    const bool keeps_storage = has_room_for(source.shape());
-    if (!keeps_storage) resized = basic_tensor({operation}, source.shape());
-    detail::evaluator<Isa>::assign(operation, keeps_storage ? *this : resized, source, {});
-    if (!keeps_storage) *this = std::move(resized);
+  static void assign(basic_tensor& dest, std::string_view operation, const void* source) {
+    const E& values = *static_cast<const E*>(source);
+    if (!dest.has_room_for(values.stored_shape())) {
+      return dest.assign_resized(operation, values.stored_shape(), &assign<Isa, E>, source);
+    }
+    detail::evaluator<Isa>::assign(operation, dest, values, {});
+  }
+
+  /// The rest of `assign`, which all formulas share. The source may read the old storage, which
+  /// must also survive an error.
+  WEFT_NOINLINE void assign_resized(std::string_view operation, const detail::shape_t<Rank>& shape,
+                                    void (*fill)(basic_tensor&, std::string_view, const void*),
+                                    const void* source) {
+    basic_tensor resized({operation}, shape);
+    if (resized.data() != nullptr) fill(resized, operation, source);
+    *this = std::move(resized);
   }
 
   void copy_elements(const basic_tensor& other) {
