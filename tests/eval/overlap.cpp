@@ -56,6 +56,19 @@ TEST_CASE("overlap: shifts in both directions, and a reversal") {
   }
 }
 
+TEST_CASE("overlap: every distance between a small operand and its destination") {
+  constexpr index_t n = 40;
+  for (index_t first = 0; first <= 2 * n + 2; ++first) {
+    CAPTURE(first);
+    auto x = counting(3 * n + 2);
+    reference::array expected = values_of(x);
+    for (index_t i = 0; i < n; ++i)
+      expected.values.data()[n + 1 + i] = static_cast<double>(first + i + 1000);
+    slice(x, range(n + 1, 2 * n + 1)) = slice(x, range(first, first + n)) + 1000;
+    REQUIRE(same(x, expected));
+  }
+}
+
 TEST_CASE("overlap: an operand that is broadcast from the destination") {
   auto x = counting(3, 2);
   x += 1;
@@ -79,4 +92,6 @@ TEST_CASE("overlap: a resize may read the old values") {
   CHECK(same(x, {4, 2}, {0, 3, 1, 4, 2, 5, 0, 3}));
   x = roll<0>(x, 1);
   CHECK(same(x, {4, 2}, {0, 3, 0, 3, 1, 4, 2, 5}));
+  x = slice(x, range(0, 0)) + 1;
+  CHECK(x.shape() == std::array<index_t, 2>{0, 2});
 }

@@ -11,10 +11,16 @@ namespace testing {
 
 using reference::verdict;
 
+template <std::size_t Rank>
+reference::integers list_of(const std::array<weft::index_t, Rank>& numbers) {
+  return {numbers.begin(), numbers.end()};
+}
+
 template <class T>
-reference::array read(const T* data, reference::integers shape,
-                      const reference::integers& strides) {
-  const reference::integers offsets = reference::offsets_of(shape, strides);
+WEFT_NOINLINE reference::array read(const T* data, const weft::index_t* sizes,
+                                    const weft::index_t* strides, std::size_t rank) {
+  reference::integers shape(sizes, sizes + rank);
+  const reference::integers offsets = reference::offsets_of(shape, {strides, strides + rank});
   reference::numbers values(offsets.size());
   const std::int64_t* offset = offsets.data();
   for (double *out = values.data(), *end = out + values.size(); out != end; ++out) {
@@ -23,19 +29,20 @@ reference::array read(const T* data, reference::integers shape,
   return {std::move(shape), std::move(values)};
 }
 
-template <std::size_t Rank>
-reference::integers list_of(const std::array<weft::index_t, Rank>& numbers) {
-  return {numbers.begin(), numbers.end()};
-}
-
 /// The values of a tensor or view, straight from its memory; or those of an evaluated expression.
 template <weft::expression X>
 WEFT_NOINLINE reference::array values_of(const X& x) {
   if constexpr (weft::tensor_like<X>) {
-    return read(x.data(), list_of(x.shape()), list_of(x.strides()));
+    return read(x.data(), x.shape().data(), x.strides().data(), X::rank);
   } else {
     return values_of(weft::eval(x));
   }
+}
+
+WEFT_NOINLINE inline verdict has_values(const reference::array& actual,
+                                        std::initializer_list<weft::index_t> shape,
+                                        std::initializer_list<double> values, double tolerance) {
+  return reference::compare(actual, reference::array(shape, values), tolerance);
 }
 
 template <weft::expression X>
@@ -46,7 +53,7 @@ verdict same(const X& x, const reference::array& expected, double tolerance = 0)
 template <weft::expression X>
 WEFT_NOINLINE verdict same(const X& x, std::initializer_list<weft::index_t> shape,
                            std::initializer_list<double> values, double tolerance = 0) {
-  return same(x, reference::array(shape, values), tolerance);
+  return has_values(values_of(x), shape, values, tolerance);
 }
 
 /// Runs a generic lambda on the operands, and on the reference evaluator's copies of them.

@@ -86,19 +86,27 @@ WEFT_NOINLINE reference::array run(const E& e, layout out, int threads) {
   return values_of(dest);
 }
 
+/// The part of `agrees_into` that does not depend on the formula.
+WEFT_NOINLINE inline verdict agrees_on_threads(
+    weft::detail::function_ref<reference::array(int)> run_on, bool may_use_threads,
+    const reference::array& expected, double tolerance) {
+  const reference::array alone = run_on(1);
+  verdict found = compare(alone, expected, tolerance);
+  for (const int threads : {2, 3, 8}) {
+    if (!found || !may_use_threads) break;
+    found = compare(run_on(threads), alone, 0);
+    if (!found) found.complaint += " on " + std::to_string(threads) + " threads";
+  }
+  return found;
+}
+
 /// As `agrees`, into a destination of a given layout. The bits must not depend on the thread count.
 template <class Formula, class... X>
 verdict agrees_into(layout out, double tolerance, Formula formula, const X&... operands) {
   const auto e = formula(operands...);
-  const reference::array alone = run(e, out, 1);
-  verdict found = compare(alone, formula(values_of(operands)...), tolerance);
-  const bool may_use_threads = (e.size() + ... + operands.size()) > 4000;
-  for (const int threads : {2, 3, 8}) {
-    if (!found || !may_use_threads) break;
-    found = compare(run(e, out, threads), alone, 0);
-    if (!found) found.complaint += " on " + std::to_string(threads) + " threads";
-  }
-  return found;
+  return agrees_on_threads([&](int threads) { return run(e, out, threads); },
+                           (e.size() + ... + operands.size()) > 4000,
+                           formula(values_of(operands)...), tolerance);
 }
 
 /// Calls `check(sizes, a, b)` for small matrices with every pair of edge sizes, and for larger

@@ -118,6 +118,12 @@ std::string text_of(const integers& shape) {
 
 }  // namespace
 
+array::array(const array& other) = default;
+array::array(array&& other) noexcept = default;
+array& array::operator=(const array& other) = default;
+array& array::operator=(array&& other) noexcept = default;
+array::~array() = default;
+
 array::array(double scalar) : values{scalar} {}
 
 array::array(integers sizes, numbers elements)

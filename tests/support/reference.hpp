@@ -25,6 +25,13 @@ struct array {
   array(I scalar) : array(static_cast<double>(scalar)) {}
   array(integers sizes, numbers elements);
 
+  // These are not inline, since tests call them in thousands of places.
+  array(const array& other);
+  array(array&& other) noexcept;
+  array& operator=(const array& other);
+  array& operator=(array&& other) noexcept;
+  ~array();
+
   int rank() const { return static_cast<int>(shape.size()); }
 };
 
