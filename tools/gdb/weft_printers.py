@@ -13,9 +13,6 @@ from typing import Any
 import gdb
 import gdb.printing
 
-# A tensor's elements follow a header of one cache line: see weft/tensor/storage.hpp.
-HEADER_BYTES = 64
-
 
 def numbers(array: Any, count: int) -> list[int]:
     """The values of a std::array, whatever the standard library calls its one member."""
@@ -84,9 +81,9 @@ class ElementsPrinter:
 class TensorPrinter(ElementsPrinter):
     def __init__(self, value: Any) -> None:
         super().__init__(value, "tensor")
-        header = int(value["storage_"]["header_"])
-        if header != 0:
-            self.data = gdb.Value(header + HEADER_BYTES).cast(self.element.pointer())
+        data = value["storage_"]["data_"]
+        if int(data) != 0:
+            self.data = data.cast(self.element.pointer())
         elif math.prod(self.shape) != 0:
             self.heading += ", moved from"
 
