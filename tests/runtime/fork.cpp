@@ -99,12 +99,18 @@ TEST_CASE("fork: parallel work and thread settings") {
     weft::set_num_threads(0);
     thread_pool fresh({.threads = 2});
     std::atomic<index_t> done = 0;
-    for (thread_pool* pool : {static_cast<thread_pool*>(nullptr), inherited.get(), &fresh}) {
+    const auto run_on = [&](thread_pool* pool) {
       weft::detail::run_tasks(pool, weft::detail::workers_for(pool, 1e12), 100,
                               [&](index_t first, index_t last, int) { done += last - first; });
-    }
+    };
+    run_on(nullptr);
+    run_on(inherited.get());
+    // oneTBB 2021.8 sends a worker to free each pool that was used. Thousands of them in the parent
+    // would keep its workers from the later tests for minutes.
+    if (getpid() == parent) return true;
+    run_on(&fresh);
     fresh.parallel_for(0, 100, 1, [&](index_t, index_t) { ++done; });
-    if (getpid() != parent) inherited.reset();
+    inherited.reset();
     return done == 400;
   }));
 }

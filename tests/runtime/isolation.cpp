@@ -1,7 +1,6 @@
 // A thread that waits for its own parallel work runs nobody else's.
 #include <atomic>
 #include <chrono>
-#include <optional>
 #include <thread>
 
 #include <oneapi/tbb/task_group.h>
@@ -17,7 +16,7 @@ using weft::detail::run_tasks;
 namespace {
 
 /// Waits for `flag`, but not for ever.
-bool await(const std::atomic<bool>& flag, int milliseconds) {
+bool await(const std::atomic<bool>& flag, int milliseconds = 60000) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(milliseconds);
   while (!flag && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
   return flag;
@@ -28,8 +27,11 @@ constexpr int temptation = 100;
 
 thread_local bool is_waiting = false;
 
-/// Whether a waiting caller ran a task of its own loop. Nothing, if no second thread came to help.
-std::optional<bool> intrudes(int way) {
+}  // namespace
+
+TEST_CASE("a wait does not run the tasks of the caller's own loop") {
+  const int way = GENERATE(0, 1, 2);
+  CAPTURE(way);
   thread_pool pool({.threads = 2});
   std::atomic<bool> helper_began = false;
   std::atomic<bool> sibling_is_queued = false;
@@ -39,7 +41,9 @@ std::optional<bool> intrudes(int way) {
     // The pool's other thread is kept busy, so only the caller is free to take the sibling.
     const auto piece = [&](index_t, index_t) {
       if (is_waiting) {
-        await(sibling_is_queued, 500);
+        // oneTBB may miss waking a thread for a spawned task, but never for an enqueued one.
+        weft::detail::pool_arena::of(&pool)->enqueue([] {});
+        await(sibling_is_queued);
       } else if (!helper_began.exchange(true)) {
         // `execute` sheds the region's isolation, so this task is like any other of the loop.
         weft::detail::pool_arena::of(&pool)->execute([&] {
@@ -60,19 +64,8 @@ std::optional<bool> intrudes(int way) {
     is_waiting = false;
     loop.wait();
   });
-  return sibling_is_queued ? std::optional(intruded.load()) : std::nullopt;
-}
-
-}  // namespace
-
-TEST_CASE("a wait does not run the tasks of the caller's own loop") {
-  const int way = GENERATE(0, 1, 2);
-  CAPTURE(way);
-  // oneTBB does not promise a pool its threads, and on a busy machine one may go without.
-  std::optional<bool> intruded;
-  for (int attempt = 0; attempt < 60 && !intruded.has_value(); ++attempt) intruded = intrudes(way);
-  REQUIRE(intruded.has_value());
-  CHECK(!*intruded);
+  CHECK(sibling_is_queued);
+  CHECK(!intruded);
 }
 
 TEST_CASE("callers that wait to enter a full pool do not run each other's work") {
