@@ -21,11 +21,13 @@
 #include <weft/expr/axes.hpp>
 #include <weft/expr/reshape.hpp>
 #include <weft/expr/slice.hpp>
+#include <weft/expr/let.hpp>
 #include <weft/expr/function.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/plan/plan_of.hpp>
 #include <weft/eval/eval.hpp>
+#include <weft/eval/several.hpp>
 #include <weft/eval/compound.hpp>
 // clang-format on
 

@@ -29,6 +29,9 @@
 #include <weft/io/print.hpp>
 #include <weft/nn/attention.hpp>
 #include <weft/nn/conv2d.hpp>
+#include <weft/nn/cpu/attention.hpp>
+#include <weft/nn/cpu/conv2d.hpp>
+#include <weft/nn/cpu/pooling.hpp>
 #include <weft/nn/embedding.hpp>
 #include <weft/nn/linear.hpp>
 #include <weft/nn/norms.hpp>

@@ -1,5 +1,6 @@
 # Random expressions, against the reference evaluator and against NumPy. Another seed gives other
-# expressions. A third as many again have weak floats, or data far from zero.
+# expressions. A third as many again have weak floats or data far from zero, and another third
+# have names and several outputs.
 set(WEFT_DIFFERENTIAL_SEED 1 CACHE STRING "Chooses the expressions of the differential test")
 set(WEFT_DIFFERENTIAL_COUNT 25 CACHE STRING "How many exact expressions the differential test has")
 if(NOT python)
@@ -13,7 +14,7 @@ set(generator ${python} -B ${support}/differential.py
 set(source ${CMAKE_CURRENT_BINARY_DIR}/seed_${WEFT_DIFFERENTIAL_SEED}_${WEFT_DIFFERENTIAL_COUNT}.cpp)
 add_custom_command(OUTPUT ${source} COMMAND ${generator} write ${source}
   DEPENDS ${support}/differential.py ${support}/random_expressions.py ${support}/static_sizes.py
-    ${support}/inexact_expressions.py)
+    ${support}/inexact_expressions.py ${support}/shared_expressions.py)
 
 add_executable(test_differential ${source})
 target_link_libraries(test_differential PRIVATE test_settings ${weft_under_test} reference)

@@ -7,14 +7,17 @@
 
 #include "differential/far_from_zero.hpp"
 #include "differential/trial.hpp"
+#include "support/tiny_tuning.hpp"
 
 namespace differential {
 
-/// Runs `count` trials, and tells the first failure.
+/// Runs `count` trials, and tells the first failure. Every other one has tiny tiles, slabs and
+/// tasks.
 inline bool passes(const generated_case& tested, int count, const std::string& dump) {
   int done = 0;
   for (unsigned seed = 0; done < count; ++seed) {
     trial t(seed, dump.empty() ? dump : dump + std::to_string(done) + "-");
+    const testing::tiny_tuning shrunk(seed % 2 == 1);
     try {
       tested.run(t);
       ++done;

@@ -97,21 +97,33 @@ class trial {
 
   /// Evaluates into the operands' buffer, so that the destination often overlaps them.
   /// Its elements are `Dest`, or the expression's if that is `void`.
-  template <class Dest, class E>
+  template <class Dest, weft::expression E>
   void check(const E& expression, const reference::array& expected, double tolerance) {
     using T = std::conditional_t<std::is_void_v<Dest>, typename E::value_type, Dest>;
-    const placed where = place_destination(testing::list_of(expression.shape()));
-    const reference::array before = testing::values_of(buffer<T>());
-    const auto dest = view_at<T, E::rank>(where);
-    weft::eval_into(dest, expression);
-    const reference::array result = testing::values_of(dest);
-    if (const auto values = compare(result, expected, tolerance); !values) {
-      throw std::runtime_error(values.complaint);
+    const std::vector<output> outputs{output_for<T>(testing::list_of(expression.shape()))};
+    check_outputs(outputs, {expected}, tolerance, [&] {
+      weft::eval_into(view_at<T, E::rank>(outputs[0].where), expression, {.threads = &threads()});
+    });
+  }
+
+  /// Destinations that overlap each other must be refused. Then it draws others.
+  template <class Dest, class Formulas, class... Arrays>
+  void check(const Formulas& formulas, const std::tuple<Arrays...>& expected, double tolerance) {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      using results = decltype(weft::eval(formulas));
+      for (bool is_done = false; !is_done;) {
+        const std::vector<output> outputs{
+            output_for<typename std::tuple_element_t<I, results>::value_type>(
+                std::get<I>(expected).shape)...};
+        is_done = check_outputs(outputs, {std::get<I>(expected)...}, tolerance, [&] {
+          const std::tuple dests{
+              view_at<typename std::tuple_element_t<I, results>::value_type,
+                      std::tuple_element_t<I, results>::rank>(outputs[I].where)...};
+          weft::eval_into(dests, formulas, {.threads = &threads()});
+        });
+      }
     }
-    check_surroundings(where, before, result, testing::values_of(buffer<T>()));
-    if (dump_.empty()) return;
-    save("result", result);
-    weft::save_npy(dump_ + "n.npy", weft::view(n));
+    (std::index_sequence_for<Arrays...>());
   }
 
  private:
@@ -123,6 +135,31 @@ class trial {
     integers strides;
     index_t first = 0;
   };
+
+  struct output {
+    placed where;
+    /// Reads the whole buffer of its type.
+    reference::array (*read)(trial&);
+
+    /// Where in that its elements lie, in row-major order.
+    std::vector<std::size_t> places() const {
+      std::vector<std::size_t> all;
+      for (const index_t offset : reference::offsets_of(where.shape, where.strides)) {
+        all.push_back(static_cast<std::size_t>(where.first + offset));
+      }
+      return all;
+    }
+  };
+
+  static weft::thread_pool& threads() {
+    static weft::thread_pool three({.threads = 3});
+    return three;
+  }
+
+  template <class T>
+  WEFT_NOINLINE output output_for(const integers& shape) {
+    return {place_destination(shape), [](trial& t) { return testing::values_of(t.buffer<T>()); }};
+  }
 
   WEFT_NOINLINE placed place(const integers& shape, bool may_repeat) {
     std::vector<std::size_t> order;
@@ -177,14 +214,59 @@ class trial {
     return weft::strided_view(buffer<T>().data() + where.first, shape, strides);
   }
 
-  WEFT_NOINLINE void check_surroundings(const placed& where, reference::array before,
-                                        const reference::array& result,
-                                        const reference::array& after) const {
-    const double* value = result.values.data();
-    for (const index_t offset : reference::offsets_of(where.shape, where.strides)) {
-      before.values[static_cast<std::size_t>(where.first + offset)] = *value++;
+  static bool any_overlap(const std::vector<output>& outputs) {
+    for (auto a = outputs.begin(); a != outputs.end(); ++a) {
+      std::vector<bool> is_taken(buffer_size);
+      for (const std::size_t at : a->places()) is_taken[at] = true;
+      for (auto b = outputs.begin(); b != a; ++b) {
+        const std::vector<std::size_t> places = b->places();
+        if (a->read == b->read &&
+            std::any_of(places.begin(), places.end(), [&](std::size_t at) { return is_taken[at]; }))
+          return true;
+      }
     }
-    if (!compare(after, before, 0)) throw std::runtime_error("it wrote outside the destination");
+    return false;
+  }
+
+  /// Returns false if the destinations overlapped, and were rightly left alone.
+  WEFT_NOINLINE bool check_outputs(const std::vector<output>& outputs,
+                                   const std::vector<reference::array>& expected, double tolerance,
+                                   weft::detail::function_ref<void()> evaluate) {
+    std::vector<reference::array> before;
+    before.reserve(outputs.size());
+    for (const output& out : outputs) before.push_back(out.read(*this));
+    bool was_refused = false;
+    try {
+      evaluate();
+    } catch (const weft::shape_error&) {
+      was_refused = true;
+      if (!any_overlap(outputs)) throw;
+    }
+    if (!was_refused && any_overlap(outputs))
+      throw std::runtime_error("it wrote to destinations that overlap");
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const reference::array after = outputs[i].read(*this);
+      for (const output& out : outputs) {
+        if (was_refused || out.read != outputs[i].read) continue;
+        for (const std::size_t at : out.places()) before[i].values[at] = after.values[at];
+      }
+      if (!compare(after, before[i], 0))
+        throw std::runtime_error("it wrote outside the destination");
+      if (!was_refused) check_values(i, outputs[i], after, expected[i], tolerance);
+    }
+    if (!dump_.empty()) weft::save_npy(dump_ + "n.npy", weft::view(n));
+    return !was_refused;
+  }
+
+  void check_values(std::size_t i, const output& out, const reference::array& buffer,
+                    const reference::array& expected, double tolerance) const {
+    reference::numbers values;
+    for (const std::size_t at : out.places()) values.push_back(buffer.values[at]);
+    const reference::array result{out.where.shape, values};
+    if (const auto same = compare(result, expected, tolerance); !same) {
+      throw std::runtime_error("output " + std::to_string(i) + ": " + same.complaint);
+    }
+    if (!dump_.empty()) save("result" + std::to_string(i), result);
   }
 
   /// As one vector: the rank, the shape and the values.

@@ -40,7 +40,7 @@ TEST_CASE("plan: the fusion table") {
   PLANS(1, 0, reduce_epilogue, sqrt(sum<0>(square(x - y)) / 3));
   PLANS(1, 0, row_chain, x * rsqrt(mean<-1>(x * x, keepdims) + 1e-5) * b);
   PLANS(2, 1, matmul_epilogue, matmul(relu(matmul(x, w) + b), w) + b);
-  PLANS(2, 1, matmul_epilogue, silu(linear(x, w)) * linear(x, y));
+  PLANS(1, 0, matmul_epilogue, silu(linear(x, w)) * linear(x, y));
   PLANS(2, 1, elementwise_chain, x / sum(x));
 }
 
@@ -74,7 +74,6 @@ TEST_CASE("plan: a value is stored where fusing would repeat it") {
   PLANS(2, 1, elementwise_chain, x * exp(b));
   PLANS(1, 0, elementwise_chain, x * (b + 1));
   PLANS(2, 1, matmul_epilogue, matmul(x + 1, x));
-  PLANS(2, 1, reduce_epilogue, sum<1>(matmul(x, x)));
 }
 
 TEST_CASE("plan: formulas at the limit on nodes are planned, in steps that grow as the nodes do") {

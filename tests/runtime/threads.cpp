@@ -176,7 +176,7 @@ TEST_CASE("the cost model keeps small work on the caller") {
   thread_pool pool({.threads = 8});
   CHECK(workers_for(&pool, 0) == 1);
   CHECK(workers_for(&pool, 5000) == 1);
-  CHECK(workers_for(&pool, 3.5 * weft::detail::cycles_per_worker) == 3);
+  CHECK(workers_for(&pool, 3.5 * weft::detail::tuning.cycles_per_worker) == 3);
   CHECK(workers_for(&pool, 1e30) == 8);
 }
 

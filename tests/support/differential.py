@@ -15,6 +15,7 @@ from typing import Any
 
 from inexact_expressions import FarExpression, WeakExpression
 from random_expressions import Expression, Shape, listed
+from shared_expressions import SharedExpression
 from static_sizes import StaticSizes
 
 SKIPPED = 77
@@ -100,11 +101,14 @@ def compare_with_numpy(executable: Path, expressions: list[Expression]) -> int:
                 prefix = f"{folder}/{index}-{trial}-"
                 names = {f"x{i}": load(f"{prefix}x{i}.npy") for i in range(len(e.operands))}
                 names.update(np=np, n=np.load(f"{prefix}n.npy").tolist())
-                found, wanted = load(f"{prefix}result.npy"), eval(e.root.numpy, names)
-                allowed = e.tolerance * np.maximum(1, np.abs(wanted))
-                if found.shape != np.shape(wanted) or not np.all(np.abs(found - wanted) <= allowed):
-                    print(f"FAILED {index}: {e.root.numpy}\n  n = {names['n']}")
-                    failed += 1
+                results = eval(e.root.numpy, names)
+                for k, wanted in enumerate(results if isinstance(results, tuple) else [results]):
+                    found = load(f"{prefix}result{k}.npy")
+                    allowed = e.tolerance * np.maximum(1, np.abs(wanted))
+                    is_near = found.shape == np.shape(wanted) and np.abs(found - wanted) <= allowed
+                    if not np.all(is_near):
+                        print(f"FAILED {index}: {e.root.numpy}\n  n = {names['n']}")
+                        failed += 1
     return 1 if failed else 0
 
 
@@ -118,6 +122,7 @@ def main() -> int:
     options = parser.parse_args()
     kinds = [Expression] * options.count
     kinds += [WeakExpression] * (options.count // 5) + [FarExpression] * (options.count // 8)
+    kinds += [SharedExpression] * (options.count // 3)
     expressions = [
         kind(f"{options.seed}/{i}", options.depth, operand_kind(i) == "fixed")
         for i, kind in enumerate(kinds)

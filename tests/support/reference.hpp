@@ -164,6 +164,16 @@ REFERENCE_REDUCTION(argmin)
 
 // ---- Products, assembling and ordering
 
+/// `let(values..., function)`
+template <class Function>
+auto let(const array& x, Function function) {
+  return function(x);
+}
+template <class Function>
+auto let(const array& x, const array& y, Function function) {
+  return function(x, y);
+}
+
 array matmul(const array& a, const array& b);
 array joined(const array& a, const array& b, int axis);
 array padded(const array& x, int axis, std::int64_t before, std::int64_t after, double value);

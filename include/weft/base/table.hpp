@@ -1,6 +1,8 @@
 // Sequences for constant expressions and for kernels, cheaper to compile than the standard ones.
 #pragma once
 
+#include <new>
+
 #include <weft/base/index.hpp>
 
 namespace weft::detail {
@@ -15,6 +17,9 @@ struct table {
   constexpr T* begin() const { return items; }
   constexpr T* end() const { return items + size; }
   constexpr T& back() const { return items[size - 1]; }
+
+  /// Needs room after the last element.
+  T& append(const T& item) { return *::new (items + size++) T(item); }
 };
 
 /// Some consecutive entries of a table.

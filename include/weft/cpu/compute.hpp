@@ -228,6 +228,15 @@ applied(const Op& op, int count, const V&... values)
 template <class Op>
 inline constexpr bool has_state = !std::is_empty_v<Op> || !std::is_default_constructible_v<Op>;
 
+template <class Op, int Constant, class Inputs>
+WEFT_LAYER decltype(auto) op_in([[maybe_unused]] const Inputs& in) {
+  if constexpr (has_state<Op>) {
+    return *in.template constant_as<const Op*>(Constant);
+  } else {
+    return Op{};
+  }
+}
+
 template <class Op, int Constant, class... Operands>
 struct computation<apply_term<Op, Constant, Operands...>> {
   template <class Inputs, int N, bool Partial, folding Way>
@@ -235,8 +244,8 @@ struct computation<apply_term<Op, Constant, Operands...>> {
     if constexpr (!has_state<Op>) {
       return applied{Op{}, at.count, computation<Operands>::run(in, at)...}.value;
     } else {
-      const Op& op = *in.template constant_as<const Op*>(Constant);
-      return applied{op, at.count, computation<Operands>::run(in, at)...}.value;
+      return applied{op_in<Op, Constant>(in), at.count, computation<Operands>::run(in, at)...}
+          .value;
     }
   }
 };
@@ -249,10 +258,94 @@ struct computation<called_term<Term>> {
   }
 };
 
+// ---- Shared values
+
+template <int Slot, class T, int N>
+struct shared_lanes {
+  simd::vec<lane_t<T>, N> lanes{0};
+};
+
+template <int Slot, class T, int N>
+WEFT_LAYER auto& lanes_in(shared_lanes<Slot, T, N>& slot) {
+  return slot.lanes;
+}
+
+/// A tile's inputs, with the program's shared values at one spot.
+template <class Inputs, int N, class Shared>
+struct sharing;
+
+template <class Inputs, int N, int... Slot, class... T, output_set... NeededBy, int... Results,
+          class... Term>
+struct sharing<Inputs, N, type_list<shared_value<Slot, T, NeededBy, Results, Term>...>>
+    : shared_lanes<Slot, T, N>... {
+  const Inputs& given;
+  const decltype(Inputs::windows)& windows;
+
+  /// Computes those that the `active` outputs need.
+  template <class Spot>
+  WEFT_LAYER sharing(const Inputs& in, [[maybe_unused]] Spot at, [[maybe_unused]] output_set active)
+      : given(in), windows(in.windows) {
+    [[maybe_unused]] const bool in_order[] = {
+        ((active & NeededBy) != 0 &&
+         compute<Slot, T>(Term{}, at, std::make_integer_sequence<int, Results>()))...,
+        true};
+  }
+
+  template <class U>
+  WEFT_LAYER U constant_as(int i) const {
+    return given.template constant_as<U>(i);
+  }
+
+ private:
+  template <int First, class U, class Own, class Spot, int... I>
+  WEFT_LAYER bool compute(Own /*term*/, [[maybe_unused]] Spot at,
+                          std::integer_sequence<int, I...> /*results*/) {
+    if constexpr (sizeof...(I) == 1) {
+      shared_lanes<First, U, N>::lanes = detail::to_lanes<U>(computation<Own>::run(*this, at));
+    } else if constexpr (sizeof...(I) > 1) {
+      const auto results = call(Own{}, at);
+      (keep(lanes_in<First + I>(*this), std::get<I>(results)), ...);
+    }
+    return true;
+  }
+
+  template <class F, class... A, int Constant, class... Operands, class Spot>
+  WEFT_LAYER auto call(apply_term<vector_function_op<F, A...>, Constant, Operands...> /*term*/,
+                       Spot at) const {
+    return op_in<vector_function_op<F, A...>, Constant>(*this).function.all_results(
+        make_element<A, false>(computation<Operands>::run(*this, at))...);
+  }
+
+  template <class Lanes, class Result>
+  WEFT_LAYER static void keep(Lanes& lanes, const Result& result) {
+    using U = typename returned<Result>::type;
+    lanes = detail::to_lanes<U>(detail::value_of<U, Lanes>(result));
+  }
+};
+
+template <int Slot, class T>
+struct computation<shared_term<Slot, T>> {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> /*at*/) {
+    return detail::from_lanes<T>(static_cast<const shared_lanes<Slot, T, N>&>(in).lanes);
+  }
+};
+
+/// What the terms of a program read at a spot.
+template <class Program, int N, bool Partial, folding Way>
+WEFT_LAYER decltype(auto) inputs_at(const inputs_for<Program>& in, spot<N, Partial, Way> at,
+                                    output_set active = 1) {
+  if constexpr (std::is_same_v<typename Program::shared, type_list<>>) {
+    return in;
+  } else {
+    return sharing<inputs_for<Program>, N, typename Program::shared>(in, at, active);
+  }
+}
+
 /// The program's value, as the lanes of a `To`.
 template <class Program, class To, class Spot>
 WEFT_LAYER auto compute_as(const inputs_for<Program>& in, Spot at) {
-  const auto value = computation<typename Program::term>::run(in, at);
+  const auto value = computation<typename Program::term>::run(inputs_at<Program>(in, at), at);
   return detail::to_lanes<To>(detail::convert_value<To, typename Program::value_type>(value));
 }
 

@@ -28,14 +28,11 @@ class concat_source final : public indexed_source {
   using converter = void (*)(std::byte* elements, index_t count);
 
   /// `widen` is for the parts that are 16-bit floats, if the result is `float`.
-  concat_source(workspace& space, const stage& s, int axis, converter widen)
+  concat_source(const bound_stage& s, int axis, converter widen)
       : indexed_source(s.shape, s.rank, bytes_of(s.planned->type)),
         parts_(s.operands),
-        sizes_(space.array<index_t>(s.operands.size)),
         axis_(axis),
-        widen_(widen) {
-    for (int k = 0; k < sizes_.size; ++k) sizes_[k] = s.operand_shape(k)[axis];
-  }
+        widen_(widen) {}
 
  private:
   void pick(const run& elements, std::byte* out) const override {
@@ -44,26 +41,26 @@ class concat_source final : public indexed_source {
     for (index_t done = 0; done < elements.count; done += piece.count) {
       index_t at = elements.index[axis_] + done * step;
       int part = 0;
-      for (; at >= sizes_[part]; ++part) at -= sizes_[part];
+      for (; at >= parts_[part].shape[axis_]; ++part) at -= parts_[part].shape[axis_];
       piece.index[axis_] = at;
-      piece.count = lesser(elements.count - done, steps_within(sizes_[part], at, step));
+      piece.count =
+          lesser(elements.count - done, steps_within(parts_[part].shape[axis_], at, step));
       pick_from(parts_[part], piece, out + done * bytes_);
       if (parts_[part].bytes != bytes_) widen_(out + done * bytes_, piece.count);
     }
   }
 
-  table<operand> parts_;
-  table<index_t> sizes_;
+  table<bound_operand> parts_;
   int axis_;
   converter widen_;
 };
 
 /// The parts that are narrower than the result have the type `Half`, which is `void` if none is.
 template <class Half>
-WEFT_ENGINE const source& make_concat(workspace& space, const stage& s, int axis) {
+WEFT_ENGINE const source& make_concat(workspace& space, const bound_stage& s, int axis) {
   concat_source::converter widen = nullptr;
   if constexpr (!std::is_void_v<Half>) widen = &widen_in_place<Half>;
-  return space.make<concat_source>(space, s, axis, widen);
+  return space.make<concat_source>(s, axis, widen);
 }
 WEFT_PREBUILT(make_concat<void>);
 
@@ -71,7 +68,7 @@ WEFT_PREBUILT(make_concat<void>);
 
 template <int Axis, class T, class... Parts>
 struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
-  static const source& make(workspace& space, const stage& s) {
+  static const source& make(workspace& space, const bound_stage& s) {
     using Half = std::conditional_t<(std::is_same_v<Parts, f16> || ...), f16, bf16>;
     return make_concat<std::conditional_t<(std::is_same_v<Parts, T> && ...), void, Half>>(space, s,
                                                                                           Axis);

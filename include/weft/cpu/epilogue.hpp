@@ -2,27 +2,28 @@
 #pragma once
 
 #include <weft/cpu/geometry.hpp>
+#include <weft/cpu/job.hpp>
 #include <weft/cpu/producer.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-class epilogue {
+class epilogue final : public job {
  public:
-  /// `stages` are a producer and the map that reads it, or only a producer. `out` has a stride for
-  /// each axis of the last. With `is_fresh`, no operand overlaps it.
-  WEFT_SETUP epilogue(workspace& space, table<stage* const> stages, const operand& out,
-                      bool is_fresh, thread_pool* pool)
-      : tiles_(space, {&stages.back(), stages.size - 1}), out_(out) {
-    const stage& maker = *stages[0];
-    const stage& last = *stages.back();
+  /// The stages are a producer and the map that reads it, or only a producer.
+  WEFT_SETUP epilogue(workspace& space, const pass_request& pass)
+      : tiles_(space, {&pass.stages.back(), pass.stages.size - 1}, pass.targets.size),
+        out_(pass.first_target()) {
+    const bound_stage& maker = *pass.stages[0];
+    const bound_stage& last = *pass.stages.back();
+    const bound_operand& out = pass.first_target();
     // The slots are the producer's axes.
     axis_map slots{};
     out_.strides = {};
     for (int axis = 0; axis < last.rank; ++axis) {
       slots[axis] = no_axis;
-      for (int own = 0; own < maker.rank && last.outer[axis] != no_axis; ++own) {
-        if (maker.outer[own] != last.outer[axis]) continue;
+      for (int own = 0; own < maker.rank && last.planned->outer[axis] != no_axis; ++own) {
+        if (maker.planned->outer[own] != last.planned->outer[axis]) continue;
         slots[axis] = static_cast<std::int8_t>(own);
         out_.strides[own] = out.strides[axis];
       }
@@ -30,18 +31,17 @@ class epilogue {
     double cycles = 0;
     if (has_map()) {
       tiles_.connect(tiles_.members[0], slots);
-      tiles_.connect_output(out, slots);
+      tiles_.connect_outputs(tiles_.members[0], pass.targets, slots);
       tiles_.orient();
       cycles = tiles_.cycles_per_element(tiles_.members[0]);
     } else {
-      tiles_.ports.items[tiles_.ports.size++] = {&out, port_kind::output, false, {}, 0, 0, false,
-                                                 0};
-      for (int axis = 0; axis < maker.rank; ++axis)
-        tiles_.ports[0].strides[axis] = out.strides[axis];
+      tiles_.connect_outputs({&maker}, pass.targets, identity_on(all_axes(maker.rank)));
     }
-    const bool may_borrow = is_fresh && out.type == maker.planned->type;
-    producer_ = &maker.code->make_producer(
-        space, maker, {&out_, may_borrow, last.code->map == nullptr, *this, cycles, pool});
+    const bool may_borrow =
+        pass.is_fresh && pass.targets.size == 1 && out.type == maker.planned->type;
+    producer_ = &code_of(maker).make_producer(
+        space, maker,
+        {&out_, may_borrow, code_of(last).map == nullptr, *this, cycles, pass.threads});
     bytes_ = bytes_of(maker.planned->type);
     arrange(maker);
   }
@@ -54,11 +54,11 @@ class epilogue {
   const producer& maker() const { return *producer_; }
   int workers() const { return producer_->workers(); }
 
-  index_t scratch_bytes() const {
+  index_t scratch_bytes() const override {
     return workers() * tiles_.scratch_bytes() + producer_->scratch_bytes();
   }
 
-  void run(std::byte* scratch) {
+  void run(std::byte* scratch) override {
     scratch_ = scratch;
     tiles_.empty_buffers(scratch, workers());
     producer_->run(scratch + workers() * tiles_.scratch_bytes());
@@ -78,7 +78,7 @@ class epilogue {
         if (has_map()) {
           tiles_.map(tiles_.members[0], t, rows, cols);
         } else {
-          tiles_.write({t.locals, block.stride, 1}, t, rows, cols);
+          tiles_.write(0, {t.locals, block.stride, 1}, t, rows, cols);
         }
       }
     }
@@ -93,7 +93,7 @@ class epilogue {
     return group.last().extent - t.at[group.last().slot];
   }
 
-  WEFT_SETUP void arrange(const stage& maker) {
+  WEFT_SETUP void arrange(const bound_stage& maker) {
     const axis_groups groups = producer_->groups();
     for (int axis = 0; axis < maker.rank; ++axis) {
       loops& group = contains(groups.rows, axis)   ? rows_
@@ -118,7 +118,7 @@ class epilogue {
 
   tiler tiles_;
   /// The output, on the producer's axes.
-  operand out_;
+  bound_operand out_;
   producer* producer_ = nullptr;
   index_t bytes_ = 0;
   loops batch_;

@@ -145,11 +145,12 @@ WEFT_LAYER void absorb(partial<Fold, T, N>& into, const inputs_for<Program>& in,
   if constexpr (!product::are_fused) {
     into.absorb(compute_as<Program, T>(in, at), index);
   } else if constexpr (std::is_same_v<typename product::first, typename product::second>) {
-    const auto factor = computation<typename product::first>::run(in, at);
+    const auto factor = computation<typename product::first>::run(inputs_at<Program>(in, at), at);
     into.value = simd::fma(factor, factor, into.value);
   } else {
-    const auto first = computation<typename product::first>::run(in, at);
-    into.value = simd::fma(first, computation<typename product::second>::run(in, at), into.value);
+    const auto& both = inputs_at<Program>(in, at);
+    const auto first = computation<typename product::first>::run(both, at);
+    into.value = simd::fma(first, computation<typename product::second>::run(both, at), into.value);
   }
 }
 

@@ -16,16 +16,15 @@ struct geometry {
   bool along_block = false;
 };
 
-/// A tile with no buffers is only as small as it must be to share work out.
-inline constexpr index_t free_tile_elements = 16384;
-
-/// The most elements of a row that one call folds, which bounds the length of its running totals.
-inline constexpr index_t longest_fold = 2048 * index_t{base_lanes};
+/// Whether this much memory is beyond the core's own caches.
+inline bool is_far(index_t bytes) { return bytes > share_of(caches().l2, tuning.far_share_of_l2); }
 
 /// How many elements a tile may have, if each takes `staged_bytes` in buffers.
 inline index_t tile_budget(index_t staged_bytes) {
-  if (staged_bytes == 0) return free_tile_elements;
-  return clamped(caches().l1 / 2 / staged_bytes / 256 * 256, 256, free_tile_elements);
+  if (staged_bytes == 0) return tuning.free_tile_elements;
+  const index_t unit = tuning.staged_tile_unit;
+  return clamped(share_of(caches().l1, tuning.staged_share_of_l1) / staged_bytes / unit * unit,
+                 unit, tuning.free_tile_elements);
 }
 
 inline void place_tile(tiler& tiles, const geometry& g) {
@@ -77,7 +76,7 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   tiles.shape.is_flat = cols.extent < greater(base_lanes, 8) && rows.extent > 1;
   const index_t out_bytes = tiles.ports.back().memory->bytes;
   tiles.shape.is_far = transposed != nowhere && !tiles.shape.is_flat &&
-                       g.outer.total() * cols.extent * out_bytes > caches().l2;
+                       is_far(g.outer.total() * cols.extent * out_bytes);
   place_tile(tiles, g);
   const index_t staged_bytes = tiles.orient();
   index_t budget = tile_budget(staged_bytes);
@@ -153,18 +152,22 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner,
     // Each row of a tile is a stream for the prefetcher, which can follow only so many.
     constexpr index_t streams = 16;
     index_t widest = lesser(budget / lesser(folded, streams), 2048);
-    const index_t cached = caches().l2 / 16 / row_elements;
+    const index_t cached =
+        share_of(caches().l2, tuning.column_block_share_of_l2) / size_of<float> / row_elements;
     if (rereads && cached >= group) widest = lesser(widest, cached);
     g.outer.tile = lesser(kept, greater(widest / group, 1) * group);
     const index_t deepest =
         g.outer.tile > 4 * group ? streams : clamped(budget / g.outer.tile, 1, 256);
     g.inner.tile = lesser(folded, deepest);
   } else {
-    const bool is_staged = budget < free_tile_elements;
-    const index_t longest = is_staged ? budget / lesser(kept, base_lanes) : longest_fold;
+    const bool is_staged = budget < tuning.free_tile_elements;
+    const index_t longest =
+        is_staged ? budget / lesser(kept, base_lanes) : tuning.longest_fold * base_lanes;
     g.inner.tile = lesser(folded, greater(longest / group, 1) * group);
     const index_t block =
-        rereads ? lesser(caches().l2 / 32, free_tile_elements) : 2 * free_tile_elements;
+        rereads ? lesser(share_of(caches().l2, tuning.row_block_share_of_l2) / size_of<float>,
+                         tuning.free_tile_elements)
+                : 2 * tuning.free_tile_elements;
     const index_t rows = is_staged ? budget / g.inner.tile : block / row_elements;
     g.outer.tile = clamped(rows, 1, lesser(kept, 1024));
   }

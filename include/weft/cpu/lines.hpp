@@ -17,20 +17,20 @@ inline namespace WEFT_ISA {
 template <class Work, class In, class Out>
 class line_producer final : public producer {
  public:
-  line_producer(const stage& s, int axis, const producer_request& request)
+  line_producer(const bound_stage& s, int axis, const producer_request& request)
       : from_(s.operands[0]),
         request_(request),
         axis_(axis),
-        length_(s.operand_shape(0)[axis]),
+        length_(s.operands[0].shape[axis]),
         kept_(s.shape[axis]),
-        piece_(Work::needs_whole_line ? length_ : lesser(length_, 256)) {
+        piece_(Work::needs_whole_line ? length_ : lesser(length_, tuning.line_piece)) {
     for (int a = 0; a < s.rank; ++a) {
       if (a != axis) lines_.rest.add({s.shape[a], a});
     }
     lines_.cut = lines_.rest.take_last();
-    lines_.tile = clamped(4096 / piece_, 1, lines_.cut.extent);
+    lines_.tile = clamped(tuning.line_tile / piece_, 1, lines_.cut.extent);
     const double elements = static_cast<double>(lines_.total()) * static_cast<double>(length_);
-    const index_t wanted = workers_for(request.pool, elements * Work::cycles_per_element);
+    const index_t wanted = workers_for(request.threads, elements * Work::cycles_per_element);
     workers_ = static_cast<int>(lesser(wanted, lines_.tiles()));
     in_at_ = slot_.reserve<In>(lines_.tile * piece_);
     out_at_ = slot_.reserve<Out>(lines_.tile * piece_);
@@ -45,9 +45,11 @@ class line_producer final : public producer {
   std::string describe() const override { return join({lines_.tile, " lines at a time"}); }
 
   void run(std::byte* scratch) const override {
-    run_tasks(request_.pool, workers_, lines_.tiles(), [&](index_t first, index_t last, int slot) {
-      for (index_t t = first; t < last; ++t) run_lines(t, scratch + slot * slot_.bytes(), slot);
-    });
+    run_tasks(request_.threads, workers_, lines_.tiles(),
+              [&](index_t first, index_t last, int slot) {
+                for (index_t t = first; t < last; ++t)
+                  run_lines(t, scratch + slot * slot_.bytes(), slot);
+              });
   }
 
  private:
@@ -66,7 +68,8 @@ class line_producer final : public producer {
     for (index_t col = 0; col < length_; col += piece_) {
       const index_t cols = lesser(piece_, length_ - col);
       const index_t results = lesser(cols, kept_);
-      from_.read(offset + col * across, down, across, scratch + in_at_, piece_, rows.count, cols);
+      read_block(from_, offset + col * across, down, across, scratch + in_at_, piece_, rows.count,
+                 cols);
       for (index_t r = 0; r < rows.count; ++r) {
         Work::run(in + r * piece_, cols, out + r * piece_, results,
                   states + (Work::needs_whole_line ? 0 : r), col == 0);
@@ -77,7 +80,7 @@ class line_producer final : public producer {
     }
   }
 
-  const operand& from_;
+  const bound_operand& from_;
   producer_request request_;
   int axis_;
   /// The elements of a line in the operand, and in the result.
@@ -153,14 +156,14 @@ struct line_sort {
 };
 
 template <class In, class Out>
-WEFT_ENGINE producer& make_cumsum(workspace& space, const stage& s, int axis,
+WEFT_ENGINE producer& make_cumsum(workspace& space, const bound_stage& s, int axis,
                                   const producer_request& request) {
   return space.make<line_producer<running_sum<In, Out>, In, Out>>(s, axis, request);
 }
 WEFT_PREBUILT(make_cumsum<float, float>);
 
 template <class In, class Out, ordering Kind>
-WEFT_ENGINE producer& make_sort(workspace& space, const stage& s, int axis,
+WEFT_ENGINE producer& make_sort(workspace& space, const bound_stage& s, int axis,
                                 const producer_request& request) {
   return space.make<line_producer<line_sort<In, Out, Kind>, In, Out>>(s, axis, request);
 }
@@ -172,14 +175,14 @@ WEFT_PREBUILT(make_sort<float, index_t, ordering::top_indices>);
 
 template <int Axis, class Out, class In>
 struct cpu_implementation<this_isa, cumsum_op<Axis>, Out, In> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+  static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
     return make_cumsum<In, Out>(space, s, Axis, request);
   }
 };
 
 template <int Axis, ordering Kind, class Out, class In>
 struct cpu_implementation<this_isa, sort_op<Axis, Kind>, Out, In> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+  static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
     return make_sort<In, Out, Kind>(space, s, Axis, request);
   }
 };

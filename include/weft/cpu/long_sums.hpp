@@ -43,15 +43,15 @@ class long_sums {
 
   /// Announces an addition to the block.
   void before_adding() {
-    if (additions_ > 0 && additions_ % most_additions == 0) [[unlikely]] {
-      bank_sums(block_, totals_, additions_ == most_additions, false);
+    if (additions_ > 0 && additions_ % built_tuning.most_additions == 0) [[unlikely]] {
+      bank_sums(block_, totals_, additions_ == built_tuning.most_additions, false);
     }
     ++additions_;
   }
 
   /// Multiplies what is banked of one sum.
   void scale(index_t row, index_t col, T factor) { totals_[row * block_.cols + col] *= factor; }
-  bool has_banked() const { return additions_ > most_additions; }
+  bool has_banked() const { return additions_ > built_tuning.most_additions; }
 
   void finish() {
     if (has_banked()) bank_sums(block_, totals_, false, true);

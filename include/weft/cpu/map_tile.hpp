@@ -42,18 +42,22 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   }
 }
 
-/// From this length on, rows repay starting their vectors on the output's cache lines.
-inline constexpr index_t long_row = 512;
+/// Whether the rows of two windows start at the same place in a cache line.
+inline bool lie_alike(const window& a, const window& b) {
+  const auto apart =
+      reinterpret_cast<std::uintptr_t>(a.data) - reinterpret_cast<std::uintptr_t>(b.data);
+  return apart % cache_line == 0 && (a.row_stride - b.row_stride) % cache_line == 0;
+}
 
-/// Runs a map so that its vectors start on the output's cache lines, if it has `long_row`s.
+/// Runs a map so that its vectors start on the output's cache lines, if it has long rows.
 /// `t.streams` is only a wish.
 WEFT_NOINLINE inline void map_aligned(tile_function map, tile& t, index_t bytes) {
   const auto head =
       static_cast<index_t>((0 - reinterpret_cast<std::uintptr_t>(t.out.data)) % cache_line);
   const bool is_even = t.rows == 1 || t.out.row_stride % cache_line == 0;
-  const bool streams = t.streams && is_even && (head == 0 || t.cols >= long_row);
+  const bool streams = t.streams && is_even && (head == 0 || t.cols >= tuning.long_row);
   t.first = 0;
-  if (head != 0 && is_even && t.cols >= long_row) [[unlikely]] {
+  if (head != 0 && is_even && t.cols >= tuning.long_row) [[unlikely]] {
     const index_t cols = std::exchange(t.cols, head / bytes);
     t.streams = false;
     map(t);

@@ -25,13 +25,13 @@ struct product_layout {
   /// The engine computes the transposed result, from the operands in reverse.
   bool is_swapped = false;
 
-  WEFT_SETUP product_layout(const stage& s, const operand& out)
+  WEFT_SETUP product_layout(const bound_stage& s, const bound_operand& out)
       : batch_rank(s.rank - 2),
         m(s.shape[s.rank - 2]),
         n(s.shape[s.rank - 1]),
-        k(s.operand_shape(0)[s.operand_rank(0) - 1]),
-        a(matrices_of(s.operands[0], s.operand_rank(0))),
-        b(is_packed(s) ? matrices{} : matrices_of(s.operands[1], s.operand_rank(1))),
+        k(s.operands[0].shape[s.operands[0].rank - 1]),
+        a(matrices_of(s.operands[0], s.operands[0].rank)),
+        b(is_packed(s) ? matrices{} : matrices_of(s.operands[1], s.operands[1].rank)),
         c(matrices_of(out, s.rank)),
         groups{axis_bit(s.rank - 2), axis_bit(s.rank - 1)} {
     // The epilogue's vectors run along the columns, so those should be the contiguous axis.
@@ -46,9 +46,9 @@ struct product_layout {
 
  private:
   /// A right-hand operand of rank 1 holds the panels of packed weights.
-  static bool is_packed(const stage& s) { return s.operand_rank(1) == 1; }
+  static bool is_packed(const bound_stage& s) { return s.operands[1].rank == 1; }
 
-  matrices matrices_of(const operand& x, int rank) const {
+  matrices matrices_of(const bound_operand& x, int rank) const {
     matrices result{{}, x.strides[rank - 2], x.strides[rank - 1]};
     for (int axis = 0; axis < rank - 2; ++axis) {
       result.batch[axis + batch_rank + 2 - rank] = x.strides[axis];
@@ -83,24 +83,25 @@ struct product_layout {
 };
 
 template <class T>
-using describe_operand = product_operand<T> (*)(const operand&, const product_layout&,
+using describe_operand = product_operand<T> (*)(const bound_operand&, const product_layout&,
                                                 const product_layout::matrices&);
 
 template <class T, class Stored>
-product_operand<T> stored_as(const operand& x, const product_layout& /*layout*/,
+product_operand<T> stored_as(const bound_operand& x, const product_layout& /*layout*/,
                              const product_layout::matrices& strides) {
-  return product_operand<T>::of(reinterpret_cast<const Stored*>(x.address(x.offset)), strides.down,
-                                strides.across, strides.batch.begin());
+  return product_operand<T>::of(reinterpret_cast<const Stored*>(address_of(x, x.offset)),
+                                strides.down, strides.across, strides.batch.begin());
 }
 
 template <class T>
 class matmul_producer final : public producer {
  public:
-  matmul_producer(const stage& s, const producer_request& request, describe_operand<T> left,
+  matmul_producer(const bound_stage& s, const producer_request& request, describe_operand<T> left,
                   describe_operand<T> right)
       : layout_(s, *request.out),
         epilogue_(request.epilogue),
-        job_(problem(s, request, left, right), request.pool, request.epilogue_cycles_per_element) {}
+        job_(problem(s, request, left, right), request.threads,
+             request.epilogue_cycles_per_element) {}
 
   axis_groups groups() const override { return layout_.groups; }
   int workers() const override { return job_.workers(); }
@@ -113,7 +114,7 @@ class matmul_producer final : public producer {
   }
 
  private:
-  product_problem<T> problem(const stage& s, const producer_request& request,
+  product_problem<T> problem(const bound_stage& s, const producer_request& request,
                              describe_operand<T> left, describe_operand<T> right) const {
     product_problem<T> p;
     p.batch_rank = layout_.batch_rank;
@@ -126,7 +127,7 @@ class matmul_producer final : public producer {
     p.b = layout_.is_swapped ? left(s.operands[0], layout_, layout_.b)
                              : right(s.operands[1], layout_, layout_.b);
     if (request.may_borrow_out && layout_.c_is_direct()) {
-      p.c = reinterpret_cast<T*>(request.out->address(request.out->offset));
+      p.c = reinterpret_cast<T*>(address_of(*request.out, request.out->offset));
       p.c_row_stride = layout_.c.down;
       p.c_batch_strides = layout_.c.batch.begin();
     }
@@ -140,7 +141,7 @@ class matmul_producer final : public producer {
 };
 
 template <class T>
-WEFT_ENGINE producer& make_product(workspace& space, const stage& s,
+WEFT_ENGINE producer& make_product(workspace& space, const bound_stage& s,
                                    const producer_request& request, describe_operand<T> left,
                                    describe_operand<T> right) {
   return space.make<matmul_producer<T>>(s, request, left, right);
@@ -152,7 +153,7 @@ WEFT_PREBUILT(make_product<double>);
 
 template <class T, class A, class B>
 struct cpu_implementation<this_isa, matmul_op, T, A, B> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+  static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
     return make_product<T>(space, s, request, &stored_as<T, A>, &stored_as<T, B>);
   }
 };

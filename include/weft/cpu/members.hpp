@@ -1,6 +1,7 @@
 // The stages of one kernel, and the costly values that they share.
 #pragma once
 
+#include <weft/bind/twins.hpp>
 #include <weft/cpu/compute.hpp>
 #include <weft/cpu/scratch.hpp>
 #include <weft/cpu/stage.hpp>
@@ -21,40 +22,36 @@ struct memo_slot {
 
 /// A stage as part of a kernel.
 struct member {
-  const stage* bound = nullptr;
+  const bound_stage* bound = nullptr;
+  const stage_code* code = nullptr;
   bool is_narrow = false;
   /// For each operand, its port.
-  table<int> ports;
-  table<memo_slot> memos;
+  table<int> ports{};
+  table<memo_slot> memos{};
   /// Where its result lies among the locals.
   index_t local = 0;
 };
 
-inline const planned_step& memo_step(const member& m, int k) {
-  const plan& steps = m.bound->context->steps;
-  return steps.steps[steps.memos[m.bound->planned->memos.first + k]];
+inline int memo_step(const member& m, int k) {
+  return m.bound->context->planned.memos[m.bound->planned->memos.first + k];
 }
 
-inline bool same_memo(const member& a, int i, const member& b, int j) {
-  const planned_step& x = memo_step(a, i);
-  const planned_step& y = memo_step(b, j);
-  if (x.form != y.form || a.is_narrow != b.is_narrow) return false;
-  if (&a != &b && a.bound->is_sample()) return false;  // It computes too few values to keep.
-  for (int k = 0; k < x.operands.count; ++k) {
-    if (a.ports[x.operands.first - a.bound->planned->operands.first + k] !=
-        b.ports[y.operands.first - b.bound->planned->operands.first + k]) {
-      return false;
-    }
-  }
-  return a.bound->context->same_constants(x.constants, y.constants);
+inline bool same_memo(const twin_finder& twins, const member& a, int i, const member& b, int j) {
+  if (a.is_narrow != b.is_narrow) return false;
+  // A sample computes too few values to keep, and a step of an output that is left out has none.
+  if (&a != &b && a.bound->is_sample()) return false;
+  if ((a.bound->context->planned.steps[memo_step(a, i)].needed_by & a.bound->active) == 0)
+    return false;
+  return same_axes(a.bound->planned->outer, b.bound->planned->outer) &&
+         twins.same_steps(*a.bound, memo_step(a, i), *b.bound, memo_step(b, j));
 }
 
 /// Points memo `k` of `m` at the first slot with the same values, from the member `first` on. That
 /// one is always computed, even where the others lie inside a larger term that is reused.
-inline void find_keeper(const member* first, const member& m, int k) {
+inline void find_keeper(const twin_finder& twins, const member* first, const member& m, int k) {
   for (const member* earlier = first; earlier <= &m; ++earlier) {
     for (int j = 0; j < (earlier == &m ? k : earlier->memos.size); ++j) {
-      if (!same_memo(*earlier, j, m, k)) continue;
+      if (!same_memo(twins, *earlier, j, m, k)) continue;
       earlier->memos[j].role = memo_role::keep;
       earlier->memos[j].spans_block |= earlier != &m;
       m.memos[k].role = memo_role::reuse;
@@ -66,17 +63,19 @@ inline void find_keeper(const member* first, const member& m, int k) {
 
 /// Gives each memo its role, and each keeper its buffer. With no `block_elements`, no value waits
 /// for a later stage.
-WEFT_SETUP inline void pair_memos(table<member> members, index_t block_elements,
+WEFT_SETUP inline void pair_memos(workspace& space, table<member> members, index_t block_elements,
                                   scratch_layout& scratch) {
+  const plan& planned = members[0].bound->context->planned;
+  const twin_finder twins(space, planned);
   for (const member& m : members) {
     const member* first = block_elements > 0 && !m.is_narrow ? members.begin() : &m;
-    for (int k = 0; k < m.memos.size; ++k) find_keeper(first, m, k);
+    for (int k = 0; k < m.memos.size; ++k) find_keeper(twins, first, m, k);
   }
   for (const member& m : members) {
     for (int k = 0; k < m.memos.size; ++k) {
       memo_slot& slot = m.memos[k];
       if (slot.role != memo_role::keep) continue;
-      const dtype type = m.bound->context->steps.nodes[memo_step(m, k).node].type;
+      const dtype type = planned.nodes[planned.steps[memo_step(m, k)].node].type;
       slot.bytes = bytes_of(compute_type(type));
       const index_t group = index_t{max_unroll} * base_lanes;
       slot.buffer = scratch.reserve(slot.bytes * (slot.spans_block ? block_elements : group));

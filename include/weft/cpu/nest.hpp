@@ -5,56 +5,18 @@
 #include <bit>
 
 #include <weft/cpu/geometry.hpp>
+#include <weft/cpu/job.hpp>
+#include <weft/cpu/pairwise.hpp>
 #include <weft/ops/folds.hpp>
 #include <weft/runtime/parallel.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// The slot of each axis of a stage, and the sizes of those slots.
-struct placement {
-  axis_map slots{};
-  per_slot extents;
-  int inner_count = 0;
-
-  WEFT_SETUP explicit placement(const stage& s) {
-    for (index_t& extent : extents) extent = 1;
-    for (int axis = 0; axis < s.rank; ++axis) {
-      slots[axis] = s.outer[axis];
-      if (s.outer[axis] == no_axis && s.shape[axis] != 1) {
-        slots[axis] = static_cast<std::int8_t>(first_inner_slot + inner_count++);
-      }
-      if (slots[axis] != no_axis) extents[slots[axis]] = s.shape[axis];
-    }
-    is_narrow = inner_count == 0 && s.is(stage_kind::map);
-  }
-
-  /// It has one value for each row.
-  bool is_narrow;
-};
-
-/// Whether the sizes let these stages run block by block. They do not where a size of 1 is
-/// broadcast at run time, or where the rows of two stages differ in length.
-WEFT_SETUP inline bool can_share_blocks(table<stage* const> stages) {
-  const placement root(*stages.back());
-  placement rows = root;
-  for (const stage* s : stages) {
-    const placement own(*s);
-    if (rows.is_narrow) rows = own;
-    for (int slot = 0; slot < (own.is_narrow ? first_inner_slot : unit_slot); ++slot) {
-      const placement& wanted = slot < first_inner_slot ? root : rows;
-      if (own.extents[slot] != wanted.extents[slot]) return false;
-    }
-  }
-  return true;
-}
-
-class nest {
+class nest final : public job {
  public:
-  /// `out` has a stride for each axis of the last stage. With `is_fresh`, no operand overlaps it.
-  WEFT_SETUP nest(workspace& space, table<stage* const> stages, const operand& out, bool is_fresh,
-                  fold_geometry_function for_folds, thread_pool* pool, int most_workers)
-      : tiles_(space, stages), pool_(pool) {
+  WEFT_SETUP nest(workspace& space, const pass_request& pass, fold_geometry_function for_folds)
+      : tiles_(space, pass.stages, pass.targets.size), threads_(pass.threads) {
     loops outer;
     loops inner;
     bool keeps_order = false;
@@ -67,18 +29,20 @@ class nest {
       if (!m.is_narrow && !std::exchange(has_rows, true)) add_loops(place, first_inner_slot, inner);
       passes_ += is_pass(m) ? 1 : 0;
       if (&m != &tiles_.members.back()) continue;
-      tiles_.connect_output(out, place.slots);
+      tiles_.connect_outputs(m, pass.targets, place.slots);
       add_loops(place, 0, is_one_map() ? inner : outer);
     }
     shape_ = is_one_map() ? map_geometry(tiles_, inner)
                           : for_folds(tiles_, outer, inner, keeps_order, passes_ > 1);
-    share_out(most_workers);
+    share_out();
     lay_out();
-    const bool is_direct = stages.back()->is(stage_kind::map) && !tiles_.ports.back().is_staged;
-    const index_t touched = bytes_touched();
-    tiles_.streams = is_fresh && is_direct && touched > caches().l3 / 2 &&
-                     footprint(tiles_.ports.back()) > caches().l2;
-    is_far_ = touched > caches().l2;
+    const bool is_direct =
+        pass.stages.back()->is(stage_kind::map) && !tiles_.ports.back().is_staged;
+    const index_t touched = bytes_touched() * pass.slabs;
+    tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct &&
+                     touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
+                     is_far(footprint(tiles_.ports.back()) * pass.slabs);
+    is_far_ = is_far(touched);
     if (passes_ > 1 && is_far_) choose_prefetches();
   }
 
@@ -87,12 +51,12 @@ class nest {
   int workers() const { return workers_; }
   bool splits_rows() const { return segments_ > 1; }
 
-  index_t scratch_bytes() const {
+  index_t scratch_bytes() const override {
     const index_t per_block = locals_bytes_ + segments_ * partial_bytes_;
     return workers_ * tiles_.scratch_bytes() + (splits_rows() ? blocks() * per_block : 0);
   }
 
-  void run(std::byte* scratch) const {
+  void run(std::byte* scratch) override {
     tiles_.empty_buffers(scratch, workers_);
     if (splits_rows()) return run_split(scratch);
     in_parallel(scratch, blocks(), workers_, [&](task& t, index_t block) {
@@ -138,7 +102,7 @@ class nest {
 
   /// Whether each block of a port is one run of 4-byte elements, which the next block follows.
   bool is_one_run(const port& p) const {
-    return p.memory->bytes == size_of<float> && p.memory->picked == nullptr && !p.is_narrow &&
+    return p.memory->bytes == size_of<float> && !p.memory->is_picked() && !p.is_narrow &&
            p.across == 1 && p.down == shape_.inner.total() && shape_.inner.rest.all().size == 0;
   }
 
@@ -167,14 +131,14 @@ class nest {
 
   /// Tasks are whole blocks, unless there are too few. Then each block is cut into segments of a
   /// power of two of tiles, which are subtrees of its pairwise sum.
-  WEFT_SETUP void share_out(int most_workers) {
+  WEFT_SETUP void share_out() {
     double total = 0;
     for (const member& m : tiles_.members) total += cycles(m);
-    workers_ = static_cast<int>(lesser(workers_for(pool_, total), most_workers));
+    workers_ = workers_for(threads_, total);
     const index_t tiles = shape_.inner.tiles();
     const index_t wanted = index_t{8} * workers_;
     const bool repays_a_join_per_stage =
-        total >= 2 * cycles_per_worker * static_cast<double>(passes_ * blocks());
+        total >= 2 * tuning.cycles_per_worker * static_cast<double>(passes_ * blocks());
     segment_tiles_ = tiles;
     if (workers_ > 1 && passes_ > 0 && tiles > 1 && blocks() < wanted &&
         (passes_ == 1 || repays_a_join_per_stage)) {
@@ -193,7 +157,7 @@ class nest {
       plane_ = greater(plane_, round_up(lanes * bytes_of(m.bound->planned->type), cache_line));
     }
     for (member& m : tiles_.members) {
-      const index_t bytes = m.bound->finds_index() ? 2 * plane_ : plane_;
+      const index_t bytes = keeps_pairs(*m.bound) ? 2 * plane_ : plane_;
       m.local = std::exchange(locals_bytes_, locals_bytes_ + bytes);
       partial_bytes_ = greater(partial_bytes_, bytes);
       for (port& p : tiles_.ports) {
@@ -203,7 +167,8 @@ class nest {
     const index_t row = shape_.inner.total();
     const index_t memo_down = shape_.along_block ? lanes : round_up(row, base_lanes);
     const index_t block = memo_down * (shape_.along_block ? row : shape_.outer.tile);
-    const bool keeps_blocks = !splits_rows() && block * size_of<float> <= caches().l2;
+    const bool keeps_blocks =
+        !splits_rows() && block * size_of<float> <= share_of(caches().l2, tuning.memo_share_of_l2);
     tiles_.finish({shape_.outer.rest.all(),
                    {&shape_.outer.cut, 1},
                    shape_.inner.rest.all(),
@@ -216,7 +181,7 @@ class nest {
 
   void in_parallel(std::byte* scratch, index_t count, int workers,
                    function_ref<void(task&, index_t)> body) const {
-    run_tasks(pool_, workers, count, [&](index_t first, index_t last, int slot) {
+    run_tasks(threads_, workers, count, [&](index_t first, index_t last, int slot) {
       task t = tiles_.task_of(scratch, slot);
       for (index_t i = first; i < last; ++i) body(t, i);
       if (tiles_.streams) simd::stream_fence();
@@ -228,7 +193,7 @@ class nest {
   WEFT_NOINLINE void run_stage(const member& m, task& t, index_t count, index_t first, index_t last,
                                std::byte* partials) const {
     if (m.is_narrow) return tiles_.map(m, t, 1, count);
-    const stage_code& code = *m.bound->code;
+    const stage_code& code = *m.code;
     const auto level = [&](index_t depth) {
       return depth == 0 ? partials : t.scratch + stack_ + (depth - 1) * partial_bytes_;
     };
@@ -251,8 +216,7 @@ class nest {
       work.out = {level(depth++), plane_, true, memo_role::none};
       work.streams = is_far_;
       (shape_.along_block ? code.fold_columns : code.fold_rows)(work);
-      // Like the carries of a binary counter, this merges results that cover equally many tiles.
-      for (index_t done = i - first + 1; depth > 1 && (done % 2 == 0 || i + 1 == last); done /= 2) {
+      for (int k = merges_after(i - first + 1, last - first); k > 0; --k) {
         --depth;
         code.merge(level(depth - 1), level(depth), plane_, count);
       }
@@ -260,9 +224,11 @@ class nest {
   }
 
   void finish_stage(const member& m, const task& t, index_t count) const {
-    if (&m == &tiles_.members.back() && m.bound->is(stage_kind::fold)) {
-      tiles_.write({t.locals + m.local, 0, 1}, t, 1, count);
-    }
+    if (!m.bound->is(stage_kind::fold)) return;
+    const int planes = &m == &tiles_.members.back() ? tiles_.output_count() : 0;
+    if (m.code->finish != nullptr && planes < 2) m.code->finish(t.locals + m.local, plane_, count);
+    for (int k = 0; k < planes; ++k)
+      tiles_.write(k, {t.locals + m.local + k * plane_, 0, 1}, t, 1, count);
   }
 
   /// Runs one stage at a time over all blocks, each in segments.
@@ -292,18 +258,17 @@ class nest {
 
   WEFT_SETUP void merge_segments(const member& m, std::byte* partials, index_t segments,
                                  std::byte* result, index_t count) const {
-    for (index_t width = 1; width < segments; width *= 2) {
-      for (index_t i = 0; i + width < segments; i += 2 * width) {
-        m.bound->code->merge(partials + i * partial_bytes_, partials + (i + width) * partial_bytes_,
-                             plane_, count);
-      }
-    }
-    std::memcpy(result, partials, static_cast<std::size_t>(plane_));
+    merge_pairwise(segments, [&](index_t into, index_t later) {
+      m.code->merge(partials + into * partial_bytes_, partials + later * partial_bytes_, plane_,
+                    count);
+    });
+    std::memcpy(result, partials,
+                static_cast<std::size_t>(keeps_pairs(*m.bound) ? 2 * plane_ : plane_));
   }
 
   tiler tiles_;
   geometry shape_;
-  thread_pool* pool_;
+  allowed_threads threads_;
   int workers_ = 1;
   int passes_ = 0;
   /// The operands do not fit the second-level cache.

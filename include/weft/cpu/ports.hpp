@@ -4,15 +4,11 @@
 
 #include <utility>
 
+#include <weft/bind/placement.hpp>
 #include <weft/cpu/stage.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
-
-/// A kernel's axes have numbered slots: its outer axes, then its inner ones, then one of size 1.
-inline constexpr int first_inner_slot = max_rank;
-inline constexpr int unit_slot = 2 * max_rank;
-using per_slot = list<index_t, unit_slot + 1>;
 
 enum class port_kind : std::uint8_t {
   input,
@@ -22,7 +18,7 @@ enum class port_kind : std::uint8_t {
 
 /// One distinct operand. Stages that read the same elements share a port, and so its buffer.
 struct port {
-  const operand* memory;
+  const bound_operand* memory;
   port_kind kind;
   /// It belongs to a stage with no inner axes, whose tile is one row along the block.
   bool is_narrow;

@@ -27,7 +27,7 @@ struct finished_block {
 
 struct producer_request {
   /// The kernel's output, with a stride for each of the producer's axes.
-  const operand* out;
+  const bound_operand* out;
   /// The output has the producer's type and overlaps nothing, so it may hold unfinished values.
   bool may_borrow_out;
   /// The epilogue only copies, so a producer that finishes its values in the output can skip it.
@@ -35,7 +35,7 @@ struct producer_request {
   /// Must get every element once. `slot` is below `workers()`, and no other running call has it.
   function_ref<void(const finished_block&, int slot)> epilogue;
   double epilogue_cycles_per_element;
-  thread_pool* pool;
+  allowed_threads threads;
 };
 
 /// One is made only for a result that is not empty. Making it allocates nothing outside the

@@ -57,9 +57,9 @@ class indexed_source : public source {
   virtual void pick(const run& elements, std::byte* out) const = 0;
 
   /// Reads a run from an operand with the same axes.
-  void pick_from(const operand& from, const run& elements, std::byte* out) const {
-    from.read_run(from.offset_of(elements.index, rank_),
-                  elements.step * from.strides[elements.axis], elements.count, out);
+  void pick_from(const bound_operand& from, const run& elements, std::byte* out) const {
+    read_run(from, from.offset_of(elements.index, rank_),
+             elements.step * from.strides[elements.axis], elements.count, out);
   }
 
   const index_t* shape_;
@@ -85,18 +85,17 @@ class indexed_source : public source {
 /// An operand of any layout, addressed in row-major order.
 class row_major_source final : public indexed_source {
  public:
-  row_major_source(const operand& from, const index_t* shape, int rank)
-      : indexed_source(shape, rank, from.bytes), from_(from) {}
+  explicit row_major_source(const bound_operand& from)
+      : indexed_source(from.shape, from.rank, from.bytes), from_(from) {}
 
  private:
   void pick(const run& elements, std::byte* out) const override { pick_from(from_, elements, out); }
 
-  operand from_;
+  const bound_operand& from_;
 };
 
-inline const source& address_row_major(workspace& space, const operand& x, const index_t* shape,
-                                       int rank) {
-  return space.make<row_major_source>(x, shape, rank);
+inline const source& make_row_major_source(workspace& space, const bound_stage& s) {
+  return space.make<row_major_source>(s.operands[0]);
 }
 
 }  // namespace WEFT_ISA

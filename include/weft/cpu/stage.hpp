@@ -1,17 +1,14 @@
-// A planned stage, bound to the memory and the sizes of one evaluation.
+// What the CPU adds to a bound plan: its code, and ways to read an operand.
 #pragma once
 
-#include <cstring>
-
+#include <weft/bind/bound.hpp>
 #include <weft/cpu/copy.hpp>
 #include <weft/cpu/tile.hpp>
-#include <weft/cpu/workspace.hpp>
-#include <weft/plan/plan.hpp>
+#include <weft/runtime/workspace.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-struct stage;
 class producer;
 struct producer_request;
 
@@ -21,7 +18,7 @@ class source {
   /// Writes `count` elements, from position `at` in steps of `step`, one after another.
   virtual void fetch(index_t at, index_t step, index_t count, std::byte* out) const = 0;
 
-  /// Throws unless every position can be fetched. Runs before the reading kernel writes anything.
+  /// Throws unless every position can be fetched. Runs before the reading pass writes anything.
   virtual void check() const {}
 
  protected:
@@ -31,126 +28,97 @@ class source {
   ~source() = default;
 };
 
-/// Elements addressed by an offset and one stride for each axis of the stage that uses them. An
-/// axis of size 1 has stride 0, so broadcasting needs no further work.
-struct operand {
-  /// A leaf's or the destination's memory.
-  std::byte* data = nullptr;
-  /// Otherwise, the stage whose result this is.
-  stage* origin = nullptr;
-  /// If set, offsets are positions in this.
-  const source* picked = nullptr;
-  index_t offset = 0;
-  per_axis strides{};
-  /// The bytes that a leaf spans.
-  const std::byte* low = nullptr;
-  const std::byte* high = nullptr;
-  dtype type = dtype::f32;
-  index_t bytes = 0;
-  copy_function copy = nullptr;
-
-  std::byte* address(index_t at) const;
-
-  /// Copies the block that starts at offset `at` into rows that are `to_down` elements apart.
-  void read(index_t at, index_t down, index_t across, std::byte* to, index_t to_down, index_t rows,
-            index_t cols) const {
-    if (picked == nullptr) {
-      copy({address(at), down, across}, {to, to_down, 1}, rows, cols);
-    } else if (down == cols * across && to_down == cols) {
-      picked->fetch(at, across, rows * cols, to);
-    } else {
-      for (index_t r = 0; r < rows; ++r) {
-        picked->fetch(at + r * down, across, cols, to + r * to_down * bytes);
-      }
-    }
-  }
-
-  void read_run(index_t at, index_t step, index_t count, std::byte* to) const {
-    read(at, 0, step, to, 0, 1, count);
-  }
-
-  index_t offset_of(const per_axis& index, int rank) const {
-    index_t at = offset;
-    for (int axis = 0; axis < rank; ++axis) at += index[axis] * strides[axis];
-    return at;
-  }
-
-  bool has_memory_of(const operand& other) const {
-    return data == other.data && origin == other.origin && picked == other.picked &&
-           offset == other.offset && type == other.type;
-  }
-};
-
 /// The functions that were compiled for a stage. A map with none is a plain copy.
 struct stage_code {
   tile_function map = nullptr;
   tile_function fold_rows = nullptr;
   tile_function fold_columns = nullptr;
+  /// For a fold, and for a product whose depth may be cut into slabs.
   merge_function merge = nullptr;
+  /// For a fold whose partial results are not yet its results.
+  finish_function finish = nullptr;
 
-  producer& (*make_producer)(workspace&, const stage&, const producer_request&) = nullptr;
-  const source& (*make_source)(workspace&, const stage&) = nullptr;
+  producer& (*make_producer)(workspace&, const bound_stage&, const producer_request&) = nullptr;
+  const source& (*make_source)(workspace&, const bound_stage&) = nullptr;
 };
 
-/// The plan of one evaluation, with what is known only at run time.
-struct bound_plan {
-  const plan& steps;
-  const argument* arguments;
+/// The parts of the engine that only some plans use. Defined in engine_parts.hpp.
+struct engine_parts;
 
-  /// Whether two stretches of `plan::constants`, of equal form, hold the same values.
-  bool same_constants(stretch a, stretch b) const {
-    for (int i = 0; i < a.count; ++i) {
-      const int x = steps.constants[a.first + i];
-      const int y = steps.constants[b.first + i];
-      const int size = steps.nodes[x].state_bytes;
-      if (x == y || size == 0) continue;
-      if (size < 0 ||
-          std::memcmp(arguments[x].data, arguments[y].data, static_cast<std::size_t>(size)) != 0) {
-        return false;
-      }
+/// A set of those parts. The low four bits ask for copies of elements of 1, 2, 4 and 8 bytes.
+using part_set = unsigned;
+inline constexpr part_set reshape_part = 16, producer_part = 32, fold_part = 64, slab_part = 128,
+                          all_parts = 255;
+
+/// A plan with its code, for certain types of destination.
+struct plan_code {
+  const plan* planned;
+  /// One for each stage.
+  const stage_code* stages;
+  const engine_parts* parts;
+  /// Every leaf is a `fixed`, so temporaries are small and go on the stack.
+  bool is_fixed;
+};
+
+struct cpu_plan : bound_plan {
+  const plan_code& code;
+  /// For elements of 1, 2, 4 and 8 bytes.
+  const copy_function* copiers;
+  /// One for each of `plan::constants`.
+  const constant* constants;
+};
+
+inline const cpu_plan& on_cpu(const bound_plan* context) {
+  return *static_cast<const cpu_plan*>(context);
+}
+
+inline const stage_code& code_of(const bound_stage& s) {
+  static constexpr stage_code none;
+  return s.index == nowhere ? none : on_cpu(s.context).code.stages[s.index];
+}
+
+/// Whether the partial results of a stage have a second plane.
+inline bool keeps_pairs(const bound_stage& s) {
+  return s.finds_index() || code_of(s).finish != nullptr;
+}
+
+inline const constant* constants_of(const bound_stage& s) {
+  return on_cpu(s.context).constants + s.planned->constants.first;
+}
+
+inline copy_function copier_of(const bound_operand& x) {
+  return on_cpu(x.context).copiers[x.bytes / 2 - x.bytes / 8];
+}
+
+/// Null unless `x.is_picked()`.
+inline const source* source_of(const bound_operand& x) {
+  return x.is_picked() ? static_cast<const source*>(x.origin->result) : nullptr;
+}
+
+/// Where the element at offset `at` lies, unless `x.is_picked()`.
+inline std::byte* address_of(const bound_operand& x, index_t at) {
+  const void* first = x.origin != nullptr ? x.origin->result : x.memory;
+  return static_cast<std::byte*>(const_cast<void*>(first)) + at * x.bytes;
+}
+
+/// Copies the block that starts at offset `at` into rows that are `to_down` elements apart.
+inline void read_block(const bound_operand& x, index_t at, index_t down, index_t across,
+                       std::byte* to, index_t to_down, index_t rows, index_t cols) {
+  const source* const picked = source_of(x);
+  if (picked == nullptr) {
+    copier_of(x)({address_of(x, at), down, across}, {to, to_down, 1}, rows, cols);
+  } else if (down == cols * across && to_down == cols) {
+    picked->fetch(at, across, rows * cols, to);
+  } else {
+    for (index_t r = 0; r < rows; ++r) {
+      picked->fetch(at + r * down, across, cols, to + r * to_down * x.bytes);
     }
-    return true;
   }
-};
+}
 
-struct stage {
-  const bound_plan* context = nullptr;
-  const planned_stage* planned = nullptr;
-  const stage_code* code = nullptr;
-  /// The axes that it loops over.
-  const index_t* shape = nullptr;
-  int rank = 0;
-  axis_map outer{};
-  table<operand> operands;
-  const constant* constants = nullptr;
-  /// Whether it stays in blocks. It may have to be stored after all.
-  bool is_local = false;
-  /// Where a stored result lies, in row-major order, while it is needed.
-  std::byte* result = nullptr;
-  const source* picker = nullptr;
-
-  bool is(stage_kind kind) const { return planned->kind == kind; }
-  const graph_node& node() const { return context->steps.nodes[planned->node]; }
-  bool finds_index() const { return is(stage_kind::fold) && node().facts.finds_index; }
-  bool is_sample() const { return is(stage_kind::fold) && node().facts.is_sample; }
-  const index_t* result_shape() const { return context->arguments[planned->node].shape; }
-
-  /// The operation object of its node.
-  template <class Op>
-  const Op& op() const {
-    return *static_cast<const Op*>(context->arguments[planned->node].data);
-  }
-
-  /// The shape and the rank of operand `k` of a producer or a source, to which its strides belong.
-  const index_t* operand_shape(int k) const { return context->arguments[operand_node(k)].shape; }
-  int operand_rank(int k) const { return context->steps.nodes[operand_node(k)].shape.rank; }
-
- private:
-  int operand_node(int k) const { return operand_of(context->steps.nodes, planned->node, k); }
-};
-
-inline std::byte* operand::address(index_t at) const {
-  return (origin != nullptr ? origin->result : data) + at * bytes;
+inline void read_run(const bound_operand& x, index_t at, index_t step, index_t count,
+                     std::byte* to) {
+  read_block(x, at, 0, step, to, 0, 1, count);
 }
 
 }  // namespace WEFT_ISA

@@ -11,9 +11,6 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// How many indices are read at a time.
-inline constexpr index_t index_chunk = 256;
-
 /// What a rule of expr/take.hpp says, as values, so that all rules share their code.
 struct index_rule {
   std::string_view name;
@@ -26,12 +23,12 @@ inline constexpr index_rule rule_of{Rule::name, Rule::is_along, Rule::allows_neg
 
 /// Throws unless each index in the stage's second operand lies within an `axis` of `size`.
 template <class Index>
-void check_indices(const index_rule& rule, const stage& s, int axis, index_t size) {
-  const row_major_source all(s.operands[1], s.operand_shape(1), s.operand_rank(1));
-  const index_t total = count_of(s.operand_shape(1), s.operand_rank(1));
-  list<Index, index_chunk> indices;
-  for (index_t first = 0; first < total; first += index_chunk) {
-    const index_t count = lesser(index_chunk, total - first);
+void check_indices(const index_rule& rule, const bound_stage& s, int axis, index_t size) {
+  const row_major_source all(s.operands[1]);
+  const index_t total = s.operands[1].count();
+  list<Index, built_tuning.index_chunk> indices;
+  for (index_t first = 0; first < total; first += built_tuning.index_chunk) {
+    const index_t count = lesser(built_tuning.index_chunk, total - first);
     all.fetch(first, 1, count, reinterpret_cast<std::byte*>(indices.begin()));
     for (index_t i = 0; i < count; ++i) {
       checked_index(rule.name, to_index(indices[i]), axis, size, rule.allows_negative);
@@ -44,18 +41,18 @@ void check_indices(const index_rule& rule, const stage& s, int axis, index_t siz
 template <index_t Bytes, class Index>
 class take_source final : public indexed_source {
  public:
-  take_source(const index_rule& rule, const stage& s, int axis)
+  take_source(const index_rule& rule, const bound_stage& s, int axis)
       : indexed_source(s.shape, s.rank, Bytes),
         rule_(rule),
         stage_(s),
         values_(s.operands[0]),
         indices_(s.operands[1]),
         axis_(axis),
-        size_(s.operand_shape(0)[axis]),
+        size_(s.operands[0].shape[axis]),
         stride_(values_.strides[axis]) {
     values_.strides[axis] = 0;
     if (rule.is_along) return;
-    const int inserted = s.operand_rank(1);
+    const int inserted = s.operands[1].rank;
     for (int a = axis; a < s.rank; ++a) {
       values_.strides[a] = a < axis + inserted ? 0 : s.operands[0].strides[a - inserted + 1];
     }
@@ -76,16 +73,16 @@ class take_source final : public indexed_source {
     const index_t value_step = elements.step * values_.strides[elements.axis];
     const index_t index_at = indices_.offset_of(elements.index, rank_);
     const index_t index_step = elements.step * indices_.strides[elements.axis];
-    list<Index, index_chunk> indices;
+    list<Index, built_tuning.index_chunk> indices;
     auto* raw = reinterpret_cast<std::byte*>(indices.begin());
     if (index_step == 0) {
-      indices_.read_run(index_at, 0, 1, raw);
-      return values_.read_run(value_at + position_of(indices[0], size_) * stride_, value_step,
-                              elements.count, out);
+      read_run(indices_, index_at, 0, 1, raw);
+      return read_run(values_, value_at + position_of(indices[0], size_) * stride_, value_step,
+                      elements.count, out);
     }
-    for (index_t first = 0; first < elements.count; first += index_chunk) {
-      const index_t count = lesser(index_chunk, elements.count - first);
-      indices_.read_run(index_at + first * index_step, index_step, count, raw);
+    for (index_t first = 0; first < elements.count; first += built_tuning.index_chunk) {
+      const index_t count = lesser(built_tuning.index_chunk, elements.count - first);
+      read_run(indices_, index_at + first * index_step, index_step, count, raw);
       gather(value_at + first * value_step, value_step, {indices.begin(), static_cast<int>(count)},
              out + first * Bytes);
     }
@@ -93,8 +90,8 @@ class take_source final : public indexed_source {
 
   void gather(index_t at, index_t step, table<const Index> indices, std::byte* out) const {
     // In locals, because for all the compiler knows a store to `out` changes the members.
-    const source* const picked = values_.picked;
-    const std::byte* const memory = picked == nullptr ? values_.address(0) : nullptr;
+    const source* const picked = source_of(values_);
+    const std::byte* const memory = picked == nullptr ? address_of(values_, 0) : nullptr;
     const index_t size = size_;
     const index_t stride = stride_;
     for (const Index index : indices) {
@@ -110,17 +107,17 @@ class take_source final : public indexed_source {
   }
 
   const index_rule& rule_;
-  const stage& stage_;
+  const bound_stage& stage_;
   /// The operands, with a stride for each axis of the result.
-  operand values_;
-  operand indices_;
+  bound_operand values_;
+  bound_operand indices_;
   int axis_;
   index_t size_;
   index_t stride_;
 };
 
 template <index_t Bytes, class Index>
-WEFT_ENGINE const source& make_take(workspace& space, const index_rule& rule, const stage& s,
+WEFT_ENGINE const source& make_take(workspace& space, const index_rule& rule, const bound_stage& s,
                                     int axis) {
   return space.make<take_source<Bytes, Index>>(rule, s, axis);
 }
@@ -135,7 +132,7 @@ WEFT_PREBUILT(make_take<8, std::int64_t>);
 
 template <int Axis, class Rule, class T, class Values, class Index>
 struct cpu_implementation<this_isa, take_op<Axis, Rule>, T, Values, Index> {
-  static const source& make(workspace& space, const stage& s) {
+  static const source& make(workspace& space, const bound_stage& s) {
     return make_take<size_of<T>, Index>(space, rule_of<Rule>, s, Axis);
   }
 };

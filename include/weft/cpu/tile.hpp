@@ -42,7 +42,8 @@ struct tile {
   index_t rows;
   index_t cols;
   /// A map's result, contiguous along rows. A fold writes one partial result for each row or column
-  /// that it keeps; if it finds indices, the values that go with them start `row_stride` later.
+  /// that it keeps; if those are pairs, their second halves start `row_stride` later. A map with
+  /// several outputs has a window for each after all its others, with no `data` if it is left out.
   window out;
   /// The data is not in cache. A map, whose rows must then start on cache lines, writes past the
   /// cache, and a fold down columns prefetches the rows of the next tile.
@@ -60,6 +61,9 @@ using tile_function = void (*)(const tile&);
 /// Folds `count` partial results, which come from later elements, into `into`.
 using merge_function = void (*)(std::byte* into, const std::byte* later, index_t plane,
                                 index_t count);
+
+/// Turns `count` partial results into results, in their first plane.
+using finish_function = void (*)(std::byte* partials, index_t plane, index_t count);
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <weft/cpu/fold_tile.hpp>
+#include <weft/cpu/log_sum_exp.hpp>
 #include <weft/cpu/map_tile.hpp>
+#include <weft/cpu/outputs_tile.hpp>
+#include <weft/cpu/stage.hpp>
 
 // An unoptimised formula would run dozens of times slower than the engine can interpret it.
 #if defined(WEFT_COMPILED) && defined(__GNUC__) && !defined(__OPTIMIZE__) && \
@@ -17,6 +20,8 @@ inline namespace WEFT_ISA {
 #if defined(WEFT_STEPWISE)
 template <class Program, class Out>
 inline constexpr tile_function map_function = &map_stepwise<Program, Out>;
+template <class Program, class... Out>
+inline constexpr tile_function outputs_function = &outputs_stepwise<Program, Out...>;
 template <class Fold, class Program>
 inline constexpr tile_function rows_function = &fold_stepwise<Fold, Program, folding::along_rows>;
 template <class Fold, class Program>
@@ -25,11 +30,28 @@ inline constexpr tile_function columns_function =
 #else
 template <class Program, class Out>
 inline constexpr tile_function map_function = &map_tile<Program, Out>;
+template <class Program, class... Out>
+inline constexpr tile_function outputs_function =
+    &outputs_tile<Program, typename Program::term, std::make_integer_sequence<int, sizeof...(Out)>,
+                  Out...>::run;
 template <class Fold, class Program>
 inline constexpr tile_function rows_function = fold_functions<Fold, Program>::rows;
 template <class Fold, class Program>
 inline constexpr tile_function columns_function = fold_functions<Fold, Program>::columns;
 #endif
+
+template <class Fold, class Program>
+constexpr stage_code fold_code_for() {
+  using T = compute_t<typename Program::value_type>;
+  if constexpr (std::is_same_v<Fold, folds::log_sum_exp>) {
+    return {nullptr, &log_sum_tile<T, Program::windows, map_function<Program, T>, false>,
+            &log_sum_tile<T, Program::windows, map_function<Program, T>, true>, &merge_log_sums<T>,
+            &finish_log_sums<T>};
+  } else {
+    return {nullptr, rows_function<Fold, Program>, columns_function<Fold, Program>,
+            &merge_partials<Fold, T>};
+  }
+}
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

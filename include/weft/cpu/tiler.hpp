@@ -37,23 +37,27 @@ struct tile_shape {
 
 class tiler {
  public:
-  /// `stages` run in this order. The last one writes `output`.
-  WEFT_SETUP tiler(workspace& space, table<stage* const> stages)
-      : members(space.array<member>(stages.size)) {
-    int count = 1;
+  /// `stages` run in this order. The last one writes `targets` operands.
+  WEFT_SETUP tiler(workspace& space, table<bound_stage* const> stages, int targets)
+      : members(space.array<member>(stages.size)),
+        space_(space),
+        outputs_(space.array<int>(targets)) {
+    int count = targets;
     for (int i = 0; i < stages.size; ++i) {
       const planned_stage& planned = *stages[i]->planned;
       members[i].bound = stages[i];
+      members[i].code = &code_of(*stages[i]);
       members[i].ports = space.array<int>(planned.operands.count);
       members[i].memos = space.array<memo_slot>(planned.memos.count);
       count += planned.operands.count;
-      most_windows_ = greater(most_windows_, planned.operands.count + planned.memos.count);
+      most_windows_ =
+          greater(most_windows_, planned.operands.count + planned.memos.count + targets);
     }
-    ports = {space.array<port>(count).items, 0};
+    ports = space.room_for<port>(count);
   }
 
   table<member> members;
-  /// The output is the last.
+  /// The outputs are the last, and tiles follow the memory of the very last.
   table<port> ports;
   tile_shape shape;
   bool streams = false;
@@ -61,17 +65,21 @@ class tiler {
   /// Gives a member's operands their ports. `slots` has the slot of each of its axes.
   WEFT_SETUP void connect(member& m, const axis_map& slots) {
     for (int k = 0; k < m.ports.size; ++k) {
-      const operand& memory = m.bound->operands[k];
-      const bool is_local = memory.origin != nullptr && memory.origin->is_local;
-      m.ports[k] = add_port(m, memory, is_local ? port_kind::local : port_kind::input, slots);
-      const planned_operand& planned =
-          m.bound->context->steps.operands[m.bound->planned->operands.first + k];
-      ports[m.ports[k]].is_steady |= planned.is_steady;
+      const bound_operand& memory = m.bound->operands[k];
+      m.ports[k] =
+          add_port(m, memory, memory.is_local() ? port_kind::local : port_kind::input, slots);
+      ports[m.ports[k]].is_steady |=
+          m.bound->index != nowhere && m.bound->planned_operand_at(k).is_steady;
     }
   }
 
-  void connect_output(const operand& memory, const axis_map& slots) {
-    add_port(members.back(), memory, port_kind::output, slots);
+  /// `writer` is the last stage.
+  WEFT_SETUP void connect_outputs(const member& writer, table<const bound_operand> targets,
+                                  const axis_map& slots) {
+    for (int k = targets.size - 1; k >= 0; --k) {
+      outputs_[k] =
+          targets[k].bytes == 0 ? nowhere : add_port(writer, targets[k], port_kind::output, slots);
+    }
   }
 
   /// Decides which ports are staged when tiles lie as `shape` says, and returns the bytes that one
@@ -108,7 +116,9 @@ class tiler {
       if (p.is_staged) p.buffer = reserve(elements * p.memory->bytes);
     }
     memo_down_ = memo_down;
-    pair_memos(members, block_elements, scratch_);
+    if (members.size > 0 && members[0].bound->context->planned.memos.size > 0) {
+      pair_memos(space_, members, block_elements, scratch_);
+    }
   }
 
   /// Sets aside part of every task's scratch, and returns its offset.
@@ -140,29 +150,33 @@ class tiler {
     auto* windows = reinterpret_cast<window*>(t.scratch);
     for (int k = 0; k < m.ports.size; ++k) windows[k] = open_port(m.ports[k], t, rows, cols);
     for (int k = 0; k < m.memos.size; ++k) windows[m.ports.size + k] = open_memo(m.memos[k], t);
-    return {windows, m.bound->constants, rows, cols, {}, false, t.first, t.upcoming};
+    return {windows, constants_of(*m.bound), rows, cols, {}, false, t.first, t.upcoming};
   }
 
   /// Runs a map stage on the tile at `t.at`.
   void map(const member& m, const task& t, index_t rows, index_t cols) const {
     if (&m != &members.back()) return map_into(m, t, {t.locals + m.local, 0, 1}, 0, rows, cols);
+    if (outputs_.size > 1) return map_outputs(m, t, rows, cols);
     const port& out = ports.back();
-    const block_at<std::byte> to{out.memory->address(offset(out, t)), out.down, out.across};
+    const block_at<std::byte> to{address(out, t), out.down, out.across};
     if (!out.is_staged) return map_into(m, t, to, out.memory->bytes, rows, cols);
     map_into(m, t, {t.scratch + out.buffer, pitch_, 1}, out.memory->bytes, rows, cols);
-    out.memory->copy({t.scratch + out.buffer, pitch_, 1}, to, rows, cols);
+    copier_of (*out.memory)({t.scratch + out.buffer, pitch_, 1}, to, rows, cols);
   }
 
   /// Where a port's tile at `t.at` starts.
-  const std::byte* address(const port& p, const task& t) const {
-    return p.memory->address(offset(p, t));
+  std::byte* address(const port& p, const task& t) const {
+    return address_of(*p.memory, offset(p, t));
   }
 
-  /// Copies finished values to the output's tile at `t.at`.
-  void write(block_at<const std::byte> values, const task& t, index_t rows, index_t cols) const {
-    const port& out = ports.back();
+  int output_count() const { return outputs_.size; }
+
+  /// Copies finished values to the tile of output `k` at `t.at`.
+  void write(int k, block_at<const std::byte> values, const task& t, index_t rows,
+             index_t cols) const {
+    const port& out = ports[outputs_[k]];
     const index_t across = out.strides[shape.block_slot];
-    out.memory->copy(values, {out.memory->address(offset(out, t)), out.down, across}, rows, cols);
+    copier_of (*out.memory)(values, {address(out, t), out.down, across}, rows, cols);
   }
 
  private:
@@ -171,14 +185,14 @@ class tiler {
     index_t offset, rows, cols;
   };
 
-  WEFT_SETUP int add_port(const member& m, const operand& memory, port_kind kind,
+  WEFT_SETUP int add_port(const member& m, const bound_operand& memory, port_kind kind,
                           const axis_map& slots) {
     port& p = ports.items[ports.size];
     p = {&memory, kind, m.is_narrow, {}, 0, 0, false, 0};
     for (int axis = 0; axis < m.bound->rank && kind != port_kind::local; ++axis) {
       if (slots[axis] != no_axis) p.strides[slots[axis]] = memory.strides[axis];
     }
-    for (int other = 0; other < ports.size; ++other) {
+    for (int other = 0; other < ports.size && kind != port_kind::output; ++other) {
       const port& q = ports[other];
       if (q.kind == kind && q.is_narrow == p.is_narrow && q.memory->has_memory_of(memory) &&
           std::memcmp(&q.strides, &p.strides, sizeof p.strides) == 0) {
@@ -190,7 +204,7 @@ class tiler {
 
   bool needs_gathering(const port& p) const {
     if (p.kind == port_kind::local) return false;
-    if (p.memory->picked != nullptr) return true;
+    if (p.memory->is_picked()) return true;
     if (shape.is_flat) {
       return (p.across != 1 || p.down != shape.cols) && (p.across != 0 || p.down != 0);
     }
@@ -200,10 +214,11 @@ class tiler {
 
   bool needs_staging(const port& p) const {
     if (members.size == 0) return false;
-    const stage& last = *members.back().bound;
+    const bound_stage& last = *members.back().bound;
     if (p.kind == port_kind::output) return last.is(stage_kind::map) && needs_gathering(p);
     // A plain copy reads straight into its output.
-    const bool is_copy = members.size == 1 && last.is(stage_kind::map) && last.code->map == nullptr;
+    const bool is_copy =
+        members.size == 1 && last.is(stage_kind::map) && members[0].code->map == nullptr;
     return needs_gathering(p) && (!is_copy || shape.is_far);
   }
 
@@ -225,7 +240,7 @@ class tiler {
     }
     const index_t at = offset(p, t);
     if (!p.is_staged)
-      return {p.memory->address(at), p.down * bytes, p.across != 0, memo_role::none};
+      return {address_of(*p.memory, at), p.down * bytes, p.across != 0, memo_role::none};
     const bool one_row = p.down == 0 && !shape.is_flat;
     stage_tile(index, t, {at, one_row ? lesser(rows, 1) : rows, cols});
     return {t.scratch + p.buffer, one_row ? 0 : pitch_ * bytes, true, memo_role::none};
@@ -236,8 +251,8 @@ class tiler {
     if (held.rows >= wanted.rows && held.offset == wanted.offset && held.cols >= wanted.cols)
       return;
     const port& p = ports[index];
-    p.memory->read(wanted.offset, p.down, p.across, t.scratch + p.buffer, pitch_, wanted.rows,
-                   wanted.cols);
+    read_block(*p.memory, wanted.offset, p.down, p.across, t.scratch + p.buffer, pitch_,
+               wanted.rows, wanted.cols);
     held = wanted;
   }
 
@@ -251,25 +266,54 @@ class tiler {
 
   WEFT_NOINLINE void map_into(const member& m, const task& t, block_at<std::byte> to, index_t bytes,
                               index_t rows, index_t cols) const {
-    if (m.bound->code->map == nullptr) return copy_into(m.ports[0], t, to, rows, cols);
+    if (m.code->map == nullptr) return copy_into(m.ports[0], t, to, rows, cols);
     tile work = open(m, t, rows, cols);
     work.out = {to.data, to.down * bytes, true, memo_role::none};
     work.streams = streams && bytes != 0;
-    if (shape.is_flat) {
-      work.cols = rows * cols;
-      work.rows = 1;
+    run_map(m, work, greater(bytes, 1));
+  }
+
+  void run_map(const member& m, tile& work, index_t bytes) const {
+    if (shape.is_flat) work.cols *= std::exchange(work.rows, 1);
+    map_aligned(m.code->map, work, bytes);
+  }
+
+  window open_output(const port& p, const task& t) const {
+    if (p.is_staged) return {t.scratch + p.buffer, pitch_ * p.memory->bytes, true, memo_role::none};
+    return {address(p, t), p.down * p.memory->bytes, true, memo_role::none};
+  }
+
+  WEFT_NOINLINE void map_outputs(const member& m, const task& t, index_t rows, index_t cols) const {
+    tile work = open(m, t, rows, cols);
+    window* const outs = reinterpret_cast<window*>(t.scratch) + m.ports.size + m.memos.size;
+    const index_t bytes = ports.back().memory->bytes;
+    work.out = open_output(ports.back(), t);
+    work.streams = streams;
+    for (int k = 0; k < outputs_.size; ++k) {
+      outs[k] = {};
+      if (outputs_[k] == nowhere) continue;
+      const port& p = ports[outputs_[k]];
+      outs[k] = open_output(p, t);
+      // All must meet their cache lines where the leading one does.
+      work.streams &= !p.is_staged && p.memory->bytes == bytes && lie_alike(outs[k], work.out);
     }
-    map_aligned(m.bound->code->map, work, greater(bytes, 1));
+    run_map(m, work, bytes);
+    for (int k = 0; k < outputs_.size; ++k) {
+      if (outputs_[k] == nowhere || !ports[outputs_[k]].is_staged) continue;
+      const port& p = ports[outputs_[k]];
+      copier_of (*p.memory)({outs[k].data, pitch_, 1}, {address(p, t), p.down, p.across}, rows,
+                            cols);
+    }
   }
 
   void copy_into(int index, const task& t, block_at<std::byte> to, index_t rows,
                  index_t cols) const {
     const port& p = ports[index];
     if (p.kind == port_kind::local) {
-      p.memory->copy({t.locals + p.buffer, p.down + t.local_down, p.across}, {to.data, to.down, 1},
-                     rows, cols);
+      copier_of (*p.memory)({t.locals + p.buffer, p.down + t.local_down, p.across},
+                            {to.data, to.down, 1}, rows, cols);
     } else if (p.is_staged ||
-               (streams && p.across == 1 && !shape.is_flat && p.memory->picked == nullptr)) {
+               (streams && p.across == 1 && !shape.is_flat && !p.memory->is_picked())) {
       const window from = open_port(index, t, rows, cols);
       const index_t bytes = p.memory->bytes;
       for (index_t r = 0; r < rows; ++r) {
@@ -277,10 +321,13 @@ class tiler {
                    streams);
       }
     } else {
-      p.memory->read(offset(p, t), p.down, p.across, to.data, to.down, rows, cols);
+      read_block(*p.memory, offset(p, t), p.down, p.across, to.data, to.down, rows, cols);
     }
   }
 
+  workspace& space_;
+  /// The port of each target, or `nowhere` if that is left out.
+  table<int> outputs_;
   list<int, unit_slot> active_;
   int active_count_ = 0;
   index_t most_windows_ = 0;

@@ -13,15 +13,17 @@ inline namespace WEFT_ISA {
 
 /// Whether a plan is one map whose operands and constants are the tree's leaves, in order.
 constexpr bool may_be_dense(const plan& p) {
-  for (const graph_node& n : p.nodes) {
-    if (!n.is(node_kind::leaf) && !n.is(node_kind::scalar) && !n.is(node_kind::map)) return false;
+  int operands = 0;
+  int constants = 0;
+  for (int n = 0; n < p.nodes.size; ++n) {
+    if (p.nodes[n].is(node_kind::leaf)) {
+      if (operands == p.operands.size || p.operands[operands++].node != n) return false;
+    } else if (p.nodes[n].is(node_kind::scalar)) {
+      if (constants == p.constants.size || p.constants[constants++] != n) return false;
+    }
   }
-  // An operation with state comes before its operands among the constants, but after them in a
-  // walk.
-  for (const int n : p.constants) {
-    if (!p.nodes[n].is(node_kind::scalar)) return false;
-  }
-  return p.stages.size == 1 && p.memos.size == 0;
+  return p.stages.size == 1 && p.memos.size == 0 && p.views.size == 0 &&
+         constants == p.constants.size;
 }
 
 /// Opens a window on each leaf of a tree. It has no branches, which are slow to compile.
@@ -66,14 +68,14 @@ WEFT_FLATTEN WEFT_INLINE bool try_dense(void* data, const shape_t<Rank>& shape,
                                         const shape_t<Rank>& strides, const Tree& tree) {
   using Program = typename program_at<Planned, 0>::type;
   constexpr double cycles = vector_cycles(Planned::value.stages[0]) / base_lanes;
-  constexpr auto most = static_cast<index_t>(2 * cycles_per_worker / cycles);
   const index_t count = count_of(shape.data(), Rank);
   list<window, Program::windows> windows;
   list<constant, Program::constants> constants;
   dense_binder<Rank, size_of<Out>> binder{data, strides.data(), count, windows.begin(),
                                           constants.begin()};
   tree.walk(binder);
-  if (binder.misfit != 0 || count >= most || !is_row_major(shape.data(), strides.data(), Rank))
+  if (binder.misfit != 0 || static_cast<double>(count) * cycles >= 2 * tuning.cycles_per_worker ||
+      !is_row_major(shape.data(), strides.data(), Rank))
     return false;
   const window out{static_cast<std::byte*>(data), 0, true, memo_role::none};
   if constexpr (is_copy(Planned::value, 0, dtype_of<Out>)) {
@@ -81,7 +83,7 @@ WEFT_FLATTEN WEFT_INLINE bool try_dense(void* data, const shape_t<Rank>& shape,
       std::memmove(out.data, windows[0].data, static_cast<std::size_t>(count) * sizeof(Out));
   } else {
     tile whole{windows.begin(), constants.begin(), 1, count, out, false, 0};
-    if (count < long_row) {
+    if (count < tuning.long_row) {
       map_tile<Program, Out>(whole);
     } else {
       map_aligned(&map_tile<Program, Out>, whole, size_of<Out>);

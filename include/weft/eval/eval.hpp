@@ -15,6 +15,11 @@ namespace detail {
 template <class X>
 concept assign_target = tensor_like<X> || is_writable_node<std::remove_cvref_t<X>>;
 
+template <class Dest>
+inline constexpr bool is_writable_target = true;
+template <tensor_like Dest>
+inline constexpr bool is_writable_target<Dest> = !std::is_const_v<pointee_t<Dest>>;
+
 /// Whether an expression or a scalar may be written to `Dest`, on the host or on a device.
 template <class Dest, class Source>
 struct assignment {
@@ -28,11 +33,11 @@ struct assignment {
   static constexpr bool is_allowed = fits && keeps_values && is_small;
 };
 
-/// What `eval` makes of an `E`.
-template <class E>
+/// What `eval` makes of an `E`, which is an output of `Planned`.
+template <class E, class Planned = planned_for<E>>
 constexpr auto result_type_of() {
   using T = element_t<E>;
-  if constexpr (fits_fixed<T>(shape_of<E>) && has_only_fixed_leaves(planned_for<E>::value)) {
+  if constexpr (fits_fixed<T>(shape_of<E>) && has_only_fixed_leaves(Planned::value)) {
     return std::type_identity<typename fixed_for<T, sizes_of<E>>::type>{};
   } else {
     return std::type_identity<tensor_for<T, sizes_of<E>>>{};
@@ -46,8 +51,7 @@ WEFT_NOINLINE WEFT_FLATTEN void execute_tree(std::string_view operation, const d
                                              const Tree& tree, const eval_options& options) {
   using Planned = planned_for<Tree>;
   const auto arguments = arguments_of(tree);
-  constexpr auto run = may_be_single_tile(Planned::value) ? &execute_small : &execute;
-  run(operation, code_for<Planned, Out>::value, arguments.begin(), dest, options);
+  execute(operation, code_for<Planned, Out>::value, arguments.begin(), &dest, options);
 }
 
 template <class Dest, class Tree>
@@ -94,7 +98,7 @@ struct evaluator<this_isa> {
     } else {
       // Asserted here, since each call on the way would add three lines to the compiler's message.
       using rules = assignment<Dest, Source>;
-      constexpr bool is_writable = !std::is_const_v<pointee_t<Dest>>;
+      constexpr bool is_writable = is_writable_target<Dest>;
       static_assert(
           rules::is_small,
           "weft: an expression has at most 512 nodes, nested 384 deep; eval a part first");

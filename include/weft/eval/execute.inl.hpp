@@ -4,39 +4,44 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/cpu/joined_passes.hpp>
 #include <weft/eval/execute.hpp>
-#include <weft/eval/execution.hpp>
 #include <weft/eval/explanation.hpp>
-#include <weft/eval/single_tile.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
 template <part_set Needs>
+constexpr engine_parts gather_parts() {
+  engine_parts parts;
+  if constexpr ((Needs & 1) != 0) parts.copiers[0] = &copy_block<1>;
+  if constexpr ((Needs & 2) != 0) parts.copiers[1] = &copy_block<2>;
+  if constexpr ((Needs & 4) != 0) parts.copiers[2] = &copy_block<4>;
+  if constexpr ((Needs & 8) != 0) parts.copiers[3] = &copy_block<8>;
+  if constexpr ((Needs & reshape_part) != 0) parts.make_row_major_source = &make_row_major_source;
+  if constexpr ((Needs & producer_part) != 0) parts.make_epilogue = &make_epilogue;
+  if constexpr ((Needs & fold_part) != 0) parts.fold_geometry = &fold_geometry;
+  if constexpr ((Needs & slab_part) != 0) parts.run_joined = &run_joined;
+  return parts;
+}
+
+template <part_set Needs>
 constinit const engine_parts engine_parts_for<Needs>::value = gather_parts<Needs>();
 
 WEFT_NOINLINE WEFT_ENGINE_INLINE void execute(std::string_view operation, const plan_code& code,
-                                              const argument* arguments, const destination& dest,
+                                              const argument* arguments, const destination* dests,
                                               const eval_options& options) {
-  execution(code, arguments, options, nullptr).run(operation, dest);
-}
-
-WEFT_NOINLINE WEFT_ENGINE_INLINE void execute_small(std::string_view operation,
-                                                    const plan_code& code,
-                                                    const argument* arguments,
-                                                    const destination& dest,
-                                                    const eval_options& options) {
-  if (!single_tile(code, arguments, dest).run()) execute(operation, code, arguments, dest, options);
+  execution(operation, code, arguments, dests, options).run();
 }
 
 WEFT_ENGINE_INLINE std::string explain_execution(const plan_code& code, const argument* arguments,
-                                                 const destination& dest,
+                                                 const destination* dests,
                                                  const eval_options& options) {
-  explanation told(*code.steps, arguments);
-  const auto see = [&](table<stage* const> stages, const auto& loops) { told.see(stages, loops); };
+  explanation told(*code.planned, arguments);
+  const auto see = [&](const auto&... what) { told.see(what...); };
   const auto note = [&](std::string_view choice) { told.note(choice); };
-  const observer watcher{see, see, note};
-  execution(code, arguments, options, &watcher).run("explain", dest);
+  const observer watcher{see, see, see};
+  execution("explain", code, arguments, dests, options, &watcher, note).run();
   return std::move(told).text();
 }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include <weft/eval/eval.hpp>
+#include <weft/eval/several.hpp>
 
 namespace weft {
 
@@ -14,8 +14,28 @@ template <dtype Out, class Tree>
 std::string explain_tree(const destination& dest, const Tree& tree, const eval_options& options) {
   check_broadcasts_to("explain", tree.stored_shape().data(), rank_of<Tree>, dest.shape, dest.rank);
   const auto arguments = arguments_of(tree);
-  return explain_execution(code_for<planned_for<Tree>, Out>::value, arguments.begin(), dest,
+  return explain_execution(code_for<planned_for<Tree>, Out>::value, arguments.begin(), &dest,
                            options);
+}
+
+template <class Tree, int... I>
+std::string explain_new(const Tree& tree, std::integer_sequence<int, I...> /*outputs*/,
+                        const eval_options& options) {
+  const destination dests[] = {{&tree, output_at<I, false>(tree).stored_shape().data(), nullptr,
+                                rank_of<output_t<I, Tree>>, dtype_of<element_t<output_t<I, Tree>>>,
+                                false, true}...};
+  const auto arguments = arguments_of(tree);
+  return explain_execution(
+      code_for<planned_for<Tree>, dtype_of<element_t<output_t<I, Tree>>>...>::value,
+      arguments.begin(), dests, options);
+}
+
+template <class Tree, class... Dests>
+std::string explain_into(const Tree& tree, const eval_options& options, const Dests&... dests) {
+  const auto run = [&](const plan_code& code, const argument* arguments, const destination* all) {
+    return explain_execution(code, arguments, all, options);
+  };
+  return with_destinations(run, tree, false, destination_of<Dests>(dests)...);
 }
 
 }  // namespace WEFT_ISA
@@ -29,8 +49,9 @@ std::string explain(const E& source, const eval_options& options = {}) {
   constexpr detail::dtype type = detail::dtype_of<detail::element_t<E>>;
   const auto shape = source.shape();
   detail::element_t<E> unused{};
-  return detail::explain_tree<type>({&unused, shape.data(), nullptr, detail::rank_of<E>, type},
-                                    detail::to_node(source), options);
+  return detail::explain_tree<type>(
+      {&unused, shape.data(), nullptr, detail::rank_of<E>, type, false, true},
+      detail::to_node(source), options);
 }
 
 /// What `eval_into(dest, source, options)` would do.
@@ -45,6 +66,37 @@ std::string explain(const Dest& dest, const E& source, const eval_options& optio
         detail::to_node(detail::hold_as<detail::element_t<Dest>>(source)), options);
   } else {
     return explain(detail::memory_of(dest), source, options);
+  }
+}
+
+/// What `eval(sources, options)` would do.
+template <detail::output_list Sources>
+std::string explain(const Sources& sources, const eval_options& options = {}) {
+  const auto tree = detail::outputs_tree<>::of(sources);
+  if constexpr (detail::outputs_in<Sources>::is_on_device) {
+    return detail::device_evaluator<Sources>::explain_outputs(tree);
+  } else {
+    return detail::explain_new(tree, detail::output_indices<Sources>(), options);
+  }
+}
+
+/// What `eval_into(dests, sources, options)` would do.
+template <detail::assign_target... Dests, detail::output_list Sources>
+std::string explain(const std::tuple<Dests...>& dests, const Sources& sources,
+                    const eval_options& options = {}) {
+  constexpr bool is_on_host =
+      !(detail::on_device<Dests> || ... || detail::outputs_in<Sources>::is_on_device);
+  static_assert(is_on_host, "weft::explain: on a device, leave the destination out");
+  if constexpr (is_on_host &&
+                detail::check_assignments<Sources, Dests...>(detail::output_indices<Sources>())) {
+    return std::apply(
+        [&](const auto&... each) {
+          return detail::explain_into(detail::tree_to_assign("explain", sources, each...), options,
+                                      detail::target_memory(each)...);
+        },
+        dests);
+  } else {
+    return {};
   }
 }
 

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <utility>
 
-#include <weft/cpu/pass.hpp>
+#include <weft/cpu/engine_parts.hpp>
+#include <weft/cpu/slab_layout.hpp>
 #include <weft/eval/formula_writer.hpp>
 #include <weft/plan/plan_of.hpp>
 #include <weft/simd/dispatch/cpu_features.hpp>
@@ -15,9 +16,9 @@ inline namespace WEFT_ISA {
 
 class explanation {
  public:
-  explanation(const plan& steps, const argument* arguments)
-      : steps_(steps), writer_(steps, arguments) {
-    const plan_summary summary = summary_of(steps);
+  explanation(const plan& planned, const argument* arguments)
+      : plan_(planned), writer_(planned, arguments) {
+    const plan_summary summary = summary_of(planned);
     append(text_,
            {summary.kernels, summary.kernels == 1 ? " kernel, " : " kernels, ", summary.temporaries,
             summary.temporaries == 1 ? " temporary, " : " temporaries, ", simd::active_isa(),
@@ -29,7 +30,7 @@ class explanation {
     }
   }
 
-  void see(table<stage* const> stages, const nest& loops) {
+  void see(table<bound_stage* const> stages, const nest& loops) {
     list_stages(stages, loops.workers());
     const tile_shape& tile = loops.tiles().shape;
     append(text_,
@@ -40,10 +41,16 @@ class explanation {
     list_buffers(loops.tiles());
   }
 
-  void see(table<stage* const> stages, const epilogue& loops) {
+  void see(table<bound_stage* const> stages, const epilogue& loops) {
     list_stages(stages, loops.workers());
     append(text_, {"  ", loops.maker().describe()});
     list_buffers(loops.tiles());
+  }
+
+  void see(const slab_layout& layout, int workers) {
+    slabs_ = &layout;
+    slab_workers_ = workers;
+    has_begun_ = false;
   }
 
   void note(std::string_view choice) { append(text_, {"note: ", choice, "\n"}); }
@@ -51,20 +58,44 @@ class explanation {
   std::string text() && { return std::move(text_); }
 
  private:
-  void list_stages(table<stage* const> stages, int workers) {
-    pattern kind = pattern::none;
-    for (const planned_kernel& kernel : steps_.kernels) {
-      if (steps_.stages[kernel.root].kernel == stages.back()->planned->kernel) kind = kernel.kind;
-    }
-    if (is_hoisted(steps_, *stages.back()->planned)) {
+  void list_stages(table<bound_stage* const> stages, int workers) {
+    const bound_stage& root = *stages.back();
+    const bool is_copy = root.index == nowhere;
+    const std::string_view kind =
+        name_of(is_copy ? pattern::none : plan_.passes[root.planned->pass].kind);
+    if (!is_copy && is_hoisted(plan_.nodes, *root.planned)) {
       text_ += "set-up of a later pass, in scratch\n";
+    } else if (member_for(root) != nullptr && std::exchange(has_begun_, true)) {
+      append(text_, {"  then ", kind, slabs_->cut != 0 ? " on the same slab\n" : "\n"});
     } else {
-      append(text_, {"pass ", ++passes_, ": ", weft::name_of(kind), " on ", workers,
-                     workers == 1 ? " thread\n" : " threads\n"});
+      const bool is_cut = member_for(root) != nullptr && slabs_->cut != 0;
+      const index_t threads = is_cut ? greater(workers, slab_workers_) : workers;
+      append(text_, {"pass ", ++passes_, ": ", kind, " on ", threads,
+                     threads == 1 ? " thread" : " threads", is_cut ? slab_sizes() : "", "\n"});
     }
-    for (const stage* s : stages) {
-      if (s->planned->kernel != nowhere) text_ += writer_.line(*s);
+    for (int i = 0; i < stages.size && !is_copy; ++i) {
+      const slab_member* m = member_for(*stages[i]);
+      text_ += writer_.lines(*stages[i], stages[i]->is_local || (m != nullptr && !m->is_whole));
     }
+  }
+
+  /// Null unless the stage belongs to the last kernel of several passes, and that stays in cache.
+  const slab_member* member_for(const bound_stage& s) const {
+    if (slabs_ == nullptr || (slabs_->cut == 0 && !slabs_->fits_cache())) return nullptr;
+    for (const slab_member& m : slabs_->all) {
+      if (m.stage->index == s.index) return &m;
+    }
+    return nullptr;
+  }
+
+  std::string slab_sizes() const {
+    std::string out = ", in slabs of ";
+    for (int level = 0; level < slabs_->level_count; ++level) {
+      const int axis = slabs_->levels[level];
+      append(out,
+             {level == 0 ? "" : " and ", slabs_->sizes[axis], " out of ", slabs_->extents[axis]});
+    }
+    return out;
   }
 
   void list_buffers(const tiler& tiles) {
@@ -79,10 +110,14 @@ class explanation {
     text_ += '\n';
   }
 
-  const plan& steps_;
+  const plan& plan_;
   formula_writer writer_;
   std::string text_;
   int passes_ = 0;
+  const slab_layout* slabs_ = nullptr;
+  int slab_workers_ = 1;
+  /// The first pass of that kernel has been listed.
+  bool has_begun_ = false;
 };
 
 }  // namespace WEFT_ISA

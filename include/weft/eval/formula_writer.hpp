@@ -12,17 +12,17 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// Leaves are `x0`, `x1`, ..., and other stages `t1`, `t2`, ...
+/// Leaves are `x0`, `x1`, ..., other stages `t1`, `t2`, ..., and shared steps `s0`, `s1`, ...
 class formula_writer {
  public:
-  formula_writer(const plan& steps, const argument* arguments)
-      : steps_(steps), arguments_(arguments) {}
+  formula_writer(const plan& planned, const argument* arguments)
+      : plan_(planned), arguments_(arguments) {}
 
   /// One line for each distinct leaf.
   std::string inputs() const {
     std::string out;
-    for (int n = 0; n < steps_.nodes.size; ++n) {
-      const graph_node& leaf = steps_.nodes[n];
+    for (int n = 0; n < plan_.nodes.size; ++n) {
+      const graph_node& leaf = plan_.nodes[n];
       if (!leaf.is(node_kind::leaf) || first_like(n) != n) continue;
       append(
           out,
@@ -35,22 +35,38 @@ class formula_writer {
     return out;
   }
 
-  std::string line(const stage& s) const {
-    return join({"  ",
-                 stage_name(s),
-                 ": ",
-                 name_of(s.node().type),
-                 {s.result_shape(), s.node().shape.rank},
-                 " = ",
-                 formula(s, s.planned->root),
-                 s.is_local ? ", in cache\n" : "\n"});
+  /// One line for each value that a stage shares, and for each of its results.
+  std::string lines(const bound_stage& s, bool is_in_cache) const {
+    std::string out;
+    for (const int i : s.planned->shared.of(plan_.shared)) {
+      if ((plan_.steps[i].needed_by & s.active) == 0) continue;
+      append(out, {"  s", plan_.steps[i].shared, " = ", definition(s, i, false), "\n"});
+    }
+    const auto add = [&](const std::string& name, int n, int step) {
+      append(out, {"  ",
+                   name,
+                   ": ",
+                   name_of(plan_.nodes[n].type),
+                   {arguments_[n].shape, plan_.nodes[n].shape.rank},
+                   " = ",
+                   formula(s, step),
+                   is_in_cache ? ", in cache\n" : "\n"});
+    };
+    if (!s.has_outputs()) add(stage_name(s), s.planned->node, s.planned->root);
+    for (int k = 0; k < s.planned->outputs.count; ++k) {
+      const planned_output& output = plan_.outputs[s.planned->outputs.first + k];
+      if (!s.is_active(k)) continue;
+      add(plan_.outputs.size == 1 ? "result" : join({"result", output.position}), output.computed,
+          output.step);
+    }
+    return out;
   }
 
  private:
   bool same_leaf(int a, int b) const {
-    const int rank = steps_.nodes[a].shape.rank;
-    bool same = steps_.nodes[a].is(node_kind::leaf) && arguments_[a].data == arguments_[b].data &&
-                rank == steps_.nodes[b].shape.rank;
+    const int rank = plan_.nodes[a].shape.rank;
+    bool same = plan_.nodes[a].is(node_kind::leaf) && arguments_[a].data == arguments_[b].data &&
+                rank == plan_.nodes[b].shape.rank;
     for (int axis = 0; same && axis < rank; ++axis) {
       same = arguments_[a].shape[axis] == arguments_[b].shape[axis] &&
              arguments_[a].strides[axis] == arguments_[b].strides[axis];
@@ -67,21 +83,21 @@ class formula_writer {
   std::string leaf_name(int leaf) const {
     int number = 0;
     for (int n = first_like(leaf) - 1; n >= 0; --n) {
-      number += steps_.nodes[n].is(node_kind::leaf) && first_like(n) == n ? 1 : 0;
+      number += plan_.nodes[n].is(node_kind::leaf) && first_like(n) == n ? 1 : 0;
     }
     return join({"x", number});
   }
 
-  std::string stage_name(const stage& s) const {
-    const auto index = s.planned - steps_.stages.items;
+  std::string stage_name(const bound_stage& s) const {
     int position = 0;
-    while (steps_.order[position] != index) ++position;
-    return index == 0 ? "result" : join({"t", position + 1});
+    while (plan_.order[position] != s.index) ++position;
+    return join({"t", position + 1});
   }
 
-  std::string operand_name(const stage& s, int index) const {
-    const planned_operand& planned = steps_.operands[index];
-    const stage* origin = s.operands[index - s.planned->operands.first].origin;
+  std::string operand_name(const bound_stage& s, int index) const {
+    const planned_operand& planned = plan_.operands[index];
+    const bound_stage* origin = s.operands[index - s.planned->operands.first].origin;
+    while (origin != nullptr && origin->index == nowhere) origin = origin->operands[0].origin;
     std::string name = origin == nullptr                ? leaf_name(planned.node)
                        : origin->is(stage_kind::source) ? formula(*origin, origin->planned->root)
                                                         : stage_name(*origin);
@@ -95,7 +111,7 @@ class formula_writer {
       const int length = std::snprintf(digits, sizeof digits, "%g", static_cast<double>(value));
       return std::string(digits, static_cast<std::size_t>(length));
     };
-    const dtype type = steps_.nodes[n].type;
+    const dtype type = plan_.nodes[n].type;
     if (kind_of(type) == type_kind::floating) return type == dtype::f64 ? as(0.0) : as(0.0F);
     const bool is_signed = is_signed_integer(type);
     switch (bytes_of(type)) {
@@ -114,36 +130,41 @@ class formula_writer {
     return out.empty() ? out : out + ">";
   }
 
+  std::string formula(const bound_stage& s, int index, bool is_nested = false) const {
+    const int shared = plan_.steps[index].shared;
+    return shared == nowhere ? definition(s, index, is_nested) : join({"s", shared});
+  }
+
   /// An operation whose type is not its stage's is followed by its own: `(x0 > 0):bool`.
-  std::string formula(const stage& s, int index, bool is_nested = false) const {
-    const planned_step& step = steps_.steps[index];
-    if (step.kind == step_kind::load) return operand_name(s, step.operands.first);
+  std::string definition(const bound_stage& s, int index, bool is_nested) const {
+    const planned_step& step = plan_.steps[index];
+    if (step.kind == step_kind::load) return operand_name(s, step.entry);
     if (step.kind == step_kind::constant) return number(step.node);
-    const dtype type = steps_.nodes[step.node].type;
+    const dtype type = plan_.nodes[step.node].type;
     if (type == s.node().type) return operation(s, index, is_nested);
     return join({operation(s, index, true), ":", name_of(type)});
   }
 
-  std::string operation(const stage& s, int index, bool is_nested) const {
-    const planned_step& step = steps_.steps[index];
-    const graph_node& n = steps_.nodes[step.node];
+  std::string operation(const bound_stage& s, int index, bool is_nested) const {
+    const planned_step& step = plan_.steps[index];
+    const graph_node& n = plan_.nodes[step.node];
     constexpr std::string_view prefix = "operator";
     if (n.facts.name.starts_with(prefix)) {
       const std::string_view symbol = n.facts.name.substr(prefix.size());
-      const std::string last = formula(s, child_step(steps_, index, n.arity - 1), true);
+      const std::string last = formula(s, input_of(plan_, index, n.arity - 1), true);
       if (n.arity == 1) return join({symbol, last});
-      return join({is_nested ? "(" : "", formula(s, step.first_child, true), " ", symbol, " ", last,
-                   is_nested ? ")" : ""});
+      return join({is_nested ? "(" : "", formula(s, input_of(plan_, index, 0), true), " ", symbol,
+                   " ", last, is_nested ? ")" : ""});
     }
     std::string out(n.facts.name);
     if (n.is(node_kind::reduction)) out += reduced_axes(n, s.rank);
     for (int k = 0; k < n.arity; ++k) {
-      append(out, {k == 0 ? "(" : ", ", formula(s, child_step(steps_, index, k))});
+      append(out, {k == 0 ? "(" : ", ", formula(s, input_of(plan_, index, k))});
     }
     return out + ")";
   }
 
-  const plan& steps_;
+  const plan& plan_;
   const argument* arguments_;
 };
 

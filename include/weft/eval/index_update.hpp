@@ -102,7 +102,7 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
     const index_t index = to_index(list[i]);
     return index < 0 ? index + extent : index;
   };
-  const bool is_long = std::is_same_v<Value, float> && targets.size() > most_additions;
+  const bool is_long = std::is_same_v<Value, float> && targets.size() > built_tuning.most_additions;
   if constexpr (Adds && std::is_same_v<Value, float>) {
     if (is_long && add_repeated<axis, double>(operation, dest, target, values)) return;
   }

@@ -26,45 +26,71 @@ constexpr auto implementation_at(std::integer_sequence<int, K...> /*operands*/) 
       type_of<Planned::value.operands[stage.operands.first + K].type>...>::make;
 }
 
-/// The first stage writes the destination, whose type is `Out`.
-template <class Planned, int Stage, dtype Out>
+template <class Planned, int Stage, dtype... Out, int... O>
+constexpr tile_function map_at(std::integer_sequence<int, O...> /*outputs*/) {
+  constexpr planned_stage stage = Planned::value.stages[Stage];
+  constexpr dtype given[] = {Out...};
+  constexpr dtype out[] = {given[Planned::value.outputs[stage.outputs.first + O].position]...,
+                           stage.type};
+  if constexpr (sizeof...(O) > 1) {
+    return outputs_function<typename program_at<Planned, Stage>::type, type_of<out[O]>...>;
+  } else if constexpr (is_copy(Planned::value, Stage, out[0])) {
+    return nullptr;
+  } else {
+    return map_function<typename program_at<Planned, Stage>::type, type_of<out[0]>>;
+  }
+}
+
+/// Whether the operand of a product is computed slab by slab, so that its depth may be cut.
+constexpr bool has_joined_operand(const plan& p, const planned_stage& stage) {
+  for (const planned_operand& x : stage.operands.of(p.operands)) {
+    const int pass = x.stage == nowhere ? nowhere : p.stages[x.stage].pass;
+    if (pass != nowhere && p.passes[pass].joins != joining::never) return true;
+  }
+  return false;
+}
+
+/// `Out` are the types of the destinations.
+template <class Planned, int Stage, dtype... Out>
 constexpr stage_code code_at() {
   constexpr planned_stage stage = Planned::value.stages[Stage];
   stage_code code;
   if constexpr (stage.kind == stage_kind::map) {
-    constexpr dtype out = Stage == 0 ? Out : stage.type;
-    if constexpr (!is_copy(Planned::value, Stage, out)) {
-      code.map = map_function<typename program_at<Planned, Stage>::type, type_of<out>>;
-    }
+    code.map =
+        map_at<Planned, Stage, Out...>(std::make_integer_sequence<int, stage.outputs.count>());
   } else if constexpr (stage.kind == stage_kind::fold) {
     using Fold = folds::kernels_of<typename Planned::template entry_at<stage.node>::op::fold>;
-    using Program = typename program_at<Planned, Stage>::type;
-    code.fold_rows = rows_function<Fold, Program>;
-    code.fold_columns = columns_function<Fold, Program>;
-    code.merge = &merge_partials<Fold, compute_t<typename Program::value_type>>;
-
+    code = fold_code_for<Fold, typename program_at<Planned, Stage>::type>();
   } else {
     constexpr auto make =
         implementation_at<Planned, Stage>(std::make_integer_sequence<int, stage.operands.count>());
-    if constexpr (stage.kind == stage_kind::producer) {
-      code.make_producer = make;
-    } else {
+    if constexpr (stage.kind == stage_kind::source) {
       code.make_source = make;
+    } else {
+      code.make_producer = make;
+    }
+    if constexpr (has_joined_operand(Planned::value, stage)) {
+      code.merge = &merge_partials<folds::sum, type_of<stage.type>>;
     }
   }
   return code;
 }
 
-template <class Planned, dtype Out, class = std::make_integer_sequence<int, Planned::counts.stages>>
-struct code_for;
+template <class Planned, class Stages, dtype... Out>
+struct code_of_stages;
 
-template <class Planned, dtype Out, int... S>
-struct code_for<Planned, Out, std::integer_sequence<int, S...>> {
-  static constexpr stage_code code[] = {code_at<Planned, S, Out>()...};
-  static constexpr plan_code value{&Planned::value, code,
-                                   &engine_parts_for<needs_of(Planned::value, Out)>::value,
-                                   has_only_fixed_leaves(Planned::value)};
+template <class Planned, int... S, dtype... Out>
+struct code_of_stages<Planned, std::integer_sequence<int, S...>, Out...> {
+  static constexpr stage_code code[] = {code_at<Planned, S, Out...>()...};
+  static constexpr plan_code value{
+      &Planned::value, code,
+      &engine_parts_for<needs_of(Planned::value, (bytes_of(Out) | ...))>::value,
+      has_only_fixed_leaves(Planned::value)};
 };
+
+template <class Planned, dtype... Out>
+using code_for =
+    code_of_stages<Planned, std::make_integer_sequence<int, Planned::counts.stages>, Out...>;
 
 /// Lists the nodes of a tree as it is walked.
 struct argument_collector {
@@ -72,7 +98,9 @@ struct argument_collector {
 
   template <class Op, std::size_t Rank>
   void operator()(const Op& op, const shape_t<Rank>& shape) {
-    if constexpr (Op::facts.kind == node_kind::leaf) {
+    if constexpr (Op::facts.is_on_device) {
+      *next++ = {shape.data(), op.data(), nullptr};
+    } else if constexpr (Op::facts.kind == node_kind::leaf) {
       *next++ = {shape.data(), op.data(), op.strides().data()};
     } else if constexpr (Op::facts.kind == node_kind::view) {
       *next++ = {shape.data(), op.starts.begin(), op.steps.begin()};

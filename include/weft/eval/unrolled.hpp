@@ -33,8 +33,7 @@ constexpr bool can_unroll(const plan& p, int s) {
   for (const planned_operand& x : stage.operands.of(p.operands)) {
     if (x.type != stage.type) return false;
   }
-  return n.facts.kernel == pattern::matmul_epilogue &&
-         vectors <= (has_whole_rows(p, s) ? 2048 : 128);
+  return n.facts.is_product && vectors <= (has_whole_rows(p, s) ? 2048 : 128);
 }
 
 constexpr bool can_unroll(const plan& p) {

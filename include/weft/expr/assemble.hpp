@@ -5,7 +5,7 @@
 
 #include <weft/expr/axes.hpp>
 #include <weft/expr/elementwise.hpp>
-#include <weft/expr/share.hpp>
+#include <weft/expr/names.hpp>
 
 namespace weft {
 namespace detail {

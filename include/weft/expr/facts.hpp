@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <weft/base/tuning.hpp>
 #include <weft/ops/widening.hpp>
 #include <weft/tensor/sizes.hpp>
 
@@ -54,14 +55,12 @@ enum class node_kind : std::uint8_t {
   source,     ///< Picks elements out of stored operands, at any index: `concat`, `take`.
   let,        ///< Computes its second operand, in which `ref` nodes stand for its first.
   ref,
+  outputs,  ///< Lists several formulas.
 };
 
 /// For each axis of one shape, an axis of another or `no_axis`.
 using axis_map = list<std::int8_t, max_rank>;
 inline constexpr std::int8_t no_axis = -1;
-
-/// An operation of at least this cost is worth remembering or storing in order not to repeat it.
-inline constexpr int costly = 8;
 
 /// Every operation type has these as its `static constexpr facts`.
 struct node_facts {
@@ -75,6 +74,12 @@ struct node_facts {
   bool keeps_indices = false;
   /// A map: it calls a function that has effects or costs for each element, and not each vector.
   bool is_scalar = false;
+  /// A map: that function may throw.
+  bool may_throw = false;
+  /// A map: it gives one of this many results of a user's function, if there are several.
+  int results = 1;
+  /// A list of outputs: they are all the results of one call of such a function, in order.
+  bool is_one_call = false;
   /// A map: its value is a short vector, which the kernel that broadcasts it computes as it starts.
   bool is_hoisted = false;
   /// A reduction: it gives positions, so the order of its elements matters beyond rounding.
@@ -87,17 +92,22 @@ struct node_facts {
   bool is_table = false;
   /// A producer: its operands must be strided memory, and cannot be sources.
   bool needs_memory = false;
+  /// A producer: it multiplies batches of matrices, so any part of its result is the product of
+  /// parts of its operands. A right-hand operand of rank 1 holds panels of columns.
+  bool is_product = false;
   /// A producer: the pattern of its kernel.
   pattern kernel = pattern::none;
   /// A map: its results are already rounded to its element type, even a 16-bit one.
   bool is_rounded = false;
   /// A reduction: any of its elements will do, so a kernel may look at only the first few.
   bool is_sample = false;
+  /// A `let` or a `ref`: it comes from the public `let`.
+  bool is_users_name = false;
   widening widens = widening::with_operands;
 
   /// What it adds to the size of a formula, where that is limited. A sample and the four nodes that
-  /// subtract it add nothing, so that accuracy takes no room from the user.
-  constexpr int counts_as() const { return is_sample ? -4 : 1; }
+  /// subtract it add nothing, so that accuracy takes no room from the user. Nor do their names.
+  constexpr int counts_as() const { return is_sample ? -4 : is_users_name ? 0 : 1; }
 };
 
 /// What is known of one node at run time.
@@ -105,7 +115,7 @@ struct argument {
   const index_t* shape;
   /// A leaf's elements, a view's first index on each axis, or else the operation object.
   const void* data;
-  /// A leaf's strides, or a view's step on each axis.
+  /// A leaf's strides, which are null on a device, or a view's step on each axis.
   const index_t* strides;
 };
 

@@ -2,13 +2,31 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
-#include <weft/expr/weak.hpp>
+#include <weft/expr/let.hpp>
 
 namespace weft {
 namespace detail {
+
+/// Result `I` of the `Count` that a user's function returns in a tuple.
+template <class F, std::size_t I, int Count>
+struct one_result {
+  [[no_unique_address]] F function;
+
+  template <class... X>
+  WEFT_INLINE auto all_results(const X&... values) const {
+    return function(values...);
+  }
+
+  template <class... X>
+  WEFT_INLINE auto operator()(const X&... values) const {
+    return std::get<I>(function(values...));
+  }
+};
 
 /// A user's function, inside which weak floats are computed in `double`.
 template <class F>
@@ -19,7 +37,19 @@ struct function_in_double {
   WEFT_INLINE auto operator()(const element_value<T, V>&... values) const {
     return function(element_value<T, V, true>(values.value)...);
   }
+
+  template <class... T, class... V>
+  WEFT_INLINE auto all_results(const element_value<T, V>&... values) const {
+    return function.all_results(element_value<T, V, true>(values.value)...);
+  }
 };
+
+template <class F>
+inline constexpr int results_of = 1;
+template <class F, std::size_t I, int Count>
+inline constexpr int results_of<one_result<F, I, Count>> = Count;
+template <class F>
+inline constexpr int results_of<function_in_double<F>> = results_of<F>;
 
 template <class F>
 inline constexpr widening widening_of<function_in_double<F>> = widening::never;
@@ -27,8 +57,11 @@ inline constexpr widening widening_of<function_in_double<F>> = widening::never;
 /// Calls `function` on whole vectors. What it costs is unknown, so it counts as costly.
 template <class F, class... T>
 struct vector_function_op {
-  static constexpr node_facts facts{
-      .kind = node_kind::map, .name = "elementwise", .cost = 16, .widens = widening_of<F>};
+  static constexpr node_facts facts{.kind = node_kind::map,
+                                    .name = "elementwise",
+                                    .cost = 16,
+                                    .results = results_of<F>,
+                                    .widens = widening_of<F>};
   [[no_unique_address]] F function;
 };
 
@@ -39,12 +72,14 @@ using scalar_result = std::remove_cvref_t<std::invoke_result_t<const F&, compute
 /// Calls `function` on one element at a time.
 template <class F, class... T>
 struct scalar_function_op {
-  static constexpr node_facts facts{.kind = node_kind::map,
-                                    .name = "elementwise_scalar",
-                                    .cost = 256,
-                                    .is_scalar = true,
-                                    .is_rounded = true,
-                                    .widens = widening::never};
+  static constexpr node_facts facts{
+      .kind = node_kind::map,
+      .name = "elementwise_scalar",
+      .cost = 256,
+      .is_scalar = true,
+      .may_throw = !std::is_nothrow_invocable_v<const F&, compute_t<T>...>,
+      .is_rounded = true,
+      .widens = widening::never};
   [[no_unique_address]] F function;
 };
 
@@ -90,6 +125,20 @@ struct rebuilder<vector_function_op<F, A...>> {
 template <class Result, class... X>
 inline constexpr bool involves_double = (std::is_same_v<Result, double> || ... ||
                                          std::is_same_v<element_t<X>, double>);
+
+template <class F, class... X>
+auto call_on_vectors(F function, X&&... xs);
+
+/// A function that returns a tuple is a node for each result, over the same named operands.
+template <class F, std::size_t... I, class... X>
+auto call_for_results(const F& function, std::index_sequence<I...> /*results*/, X&&... xs) {
+  const auto results = [&](const auto&... names) {
+    return outputs_node<true>(
+        call_on_vectors(one_result<F, I, sizeof...(I)>{function}, names...)...);
+  };
+  return with_names(results, std::make_integer_sequence<int, sizeof...(X)>(),
+                    std::forward<X>(xs)...);
+}
 
 template <class F, class... X>
 auto call_on_vectors(F function, X&&... xs) {
@@ -139,6 +188,9 @@ template <class X, class... All>
 using argument_for =
     element_argument<element_t<decltype(function_operand<All...>(std::declval<X>()))>>;
 
+template <class F, class... X>
+using returned_for = std::remove_cvref_t<std::invoke_result_t<const F&, argument_for<X, X...>...>>;
+
 template <class... X>
 concept function_operands = (expression<X> || ...) && ((expression<X> || scalar<X>)&&...);
 
@@ -150,7 +202,7 @@ concept function_forwards = function_operands<X...> &&
 }  // namespace detail
 
 /// Applies a generic lambda over weft operations to each element. It is vectorised and fused like a
-/// built-in operation. It must be pure.
+/// built-in operation. It must be pure. If it returns a `std::tuple`, those are several outputs.
 template <class F, class... X>
 requires detail::function_forwards<X...>
 auto elementwise(F function, X&&... xs) {
@@ -167,6 +219,10 @@ auto elementwise(F function, X&&... xs) {
   if constexpr (calls_std_maths) (void)static_cast<long double>(detail::many_elements{});
   if constexpr (!fits || calls_std_maths) {
     return detail::after_error<float, detail::sizes_t<detail::broadcast_shape_of<X...>>>();
+  } else if constexpr (detail::outputs_in<detail::returned_for<F, X...>>::is_list) {
+    constexpr std::size_t results = std::tuple_size_v<detail::returned_for<F, X...>>;
+    return detail::call_for_results(function, std::make_index_sequence<results>(),
+                                    detail::function_operand<X...>(std::forward<X>(xs))...);
   } else {
     return detail::call_on_vectors(std::move(function),
                                    detail::function_operand<X...>(std::forward<X>(xs))...);

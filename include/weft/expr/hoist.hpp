@@ -10,7 +10,7 @@ namespace weft::detail {
 
 struct hoist : rules::common {
   static constexpr std::string_view name = "hoist";
-  static constexpr int cost = costly;
+  static constexpr int cost = built_tuning.costly;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return x;

@@ -10,12 +10,18 @@
 namespace weft {
 namespace detail {
 
+namespace accel {
+struct product_kernel;
+}  // namespace accel
+
 /// Multiplies two batches of matrices, each of rank 2 or more.
 struct matmul_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
                                     .name = "matmul",
                                     .needs_memory = true,
+                                    .is_product = true,
                                     .kernel = pattern::matmul_epilogue};
+  using on_gpu = accel::product_kernel;
 };
 
 /// The type in which products of `T` are summed. Integers wrap, so signedness does not matter.

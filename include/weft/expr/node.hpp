@@ -16,11 +16,8 @@ namespace weft::detail {
 inline constexpr int max_nodes = 512;
 inline constexpr int max_nesting = 384;
 
-/// Inlining all that is done to a tree of more nodes would make compile time quadratic, as it is
-/// moved each time that it grows.
-inline constexpr int max_inlined_nodes = 32;
-
-template <std::size_t I, class Child, bool IsLarge = (Child::node_count > max_inlined_nodes)>
+template <std::size_t I, class Child,
+          bool IsLarge = (Child::node_count > built_tuning.most_inlined_nodes)>
 struct child_slot {
   Child child;
 };
@@ -93,6 +90,7 @@ class node : public shaped_base<T, Sizes>, public node_base {
   /// It is a weak float, or integers or `bool` that depend on one.
   static constexpr bool can_widen =
       Op::facts.widens == widening::always ||
+      (Op::facts.widens == widening::with_body && (false, ..., Children::can_widen)) ||
       (Op::facts.widens == widening::with_operands && !(strong_float<Children> || ...) &&
        ((std::is_same_v<T, float> || Children::can_widen) || ...));
   using child_indices = std::index_sequence_for<Children...>;
@@ -101,9 +99,11 @@ class node : public shaped_base<T, Sizes>, public node_base {
   static constexpr index_t nesting = [] {
     index_t deepest = 0;
     ((deepest = greater(deepest, Children::nesting + 1)), ...);
-    return deepest;
+    // A name may stand at the very bottom of its body.
+    return Op::facts.is_users_name ? greater(deepest, (0 + ... + Children::nesting)) : deepest;
   }();
-  static constexpr bool is_within_limits = counted_nodes <= max_nodes && nesting <= max_nesting;
+  static constexpr bool is_within_limits =
+      counted_nodes <= max_nodes && node_count <= 2 * max_nodes && nesting <= max_nesting;
 
   template <class... Operands>
   WEFT_INLINE node(const shape_t<Sizes::shape.rank>& shape, Op operation, Operands&&... operands)
@@ -144,7 +144,8 @@ class node : public shaped_base<T, Sizes>, public node_base {
     visit(op, this->stored_shape());
   }
   template <class F>
-  requires(node_count > max_inlined_nodes) WEFT_NOINLINE WEFT_FLATTEN void walk(F& visit) const {
+  requires(node_count > built_tuning.most_inlined_nodes)
+      WEFT_NOINLINE WEFT_FLATTEN void walk(F& visit) const {
     children.walk(visit);
     visit(op, this->stored_shape());
   }

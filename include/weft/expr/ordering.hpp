@@ -8,6 +8,11 @@
 namespace weft {
 namespace detail {
 
+namespace accel {
+struct cumsum_kernel;
+struct sort_kernel;
+}  // namespace accel
+
 enum class ordering { sorted_values, sorted_indices, top_indices };
 
 template <int Axis, ordering Kind>
@@ -17,12 +22,17 @@ struct sort_op {
                                             : Kind == ordering::sorted_indices ? "argsort"
                                                                                : "top_k",
                                     .kernel = pattern::sort_epilogue};
+  using on_gpu = accel::sort_kernel;
+  static constexpr int axis = Axis;
+  static constexpr ordering kind = Kind;
 };
 
 template <int Axis>
 struct cumsum_op {
   static constexpr node_facts facts{
       .kind = node_kind::producer, .name = "cumsum", .kernel = pattern::scan_epilogue};
+  using on_gpu = accel::cumsum_kernel;
+  static constexpr int axis = Axis;
 };
 
 template <class T, class Op, class X>

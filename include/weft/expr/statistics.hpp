@@ -3,8 +3,8 @@
 
 #include <utility>
 
+#include <weft/expr/names.hpp>
 #include <weft/expr/reductions.hpp>
-#include <weft/expr/share.hpp>
 
 namespace weft {
 namespace detail {
@@ -34,20 +34,6 @@ auto variance(X&& values) {
   return mean_square<Axes, Keep>(centred<Axes>(std::forward<X>(values)));
 }
 
-template <axis_set Axes, class Keep, class X>
-auto log_sum_exp(X&& values) {
-  return share(std::forward<X>(values), [](const auto& x) {
-    auto largest = reduce<folds::supremum, Axes, keepdims_t>(x);
-    // Shifting by an infinity would turn it into NaN.
-    auto finite = share(std::move(largest), [](const auto& m) { return where(isinf(m), 0, m); });
-    return share<1>(std::move(finite), [&x](const auto& shift) {
-      auto result = log(reduce<folds::sum, Axes, keepdims_t>(exp(x - shift))) + shift;
-      constexpr axis_set dropped = std::is_same_v<Keep, keepdims_t> ? 0 : Axes;
-      return relabel<without_axes(shape_of<decltype(result)>, dropped)>(std::move(result));
-    });
-  });
-}
-
 }  // namespace detail
 
 /// Divides by the number of elements.
@@ -73,7 +59,7 @@ template <int... Axes, expression X, detail::keep_option Keep = detail::dropdims
 auto logsumexp(X&& x, Keep /*keep*/ = {}) {
   constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
   return detail::as_statistic(std::forward<X>(x), []<class V>(V&& values) {
-    return detail::log_sum_exp<axes, Keep>(std::forward<V>(values));
+    return detail::reduce<detail::folds::log_sum_exp, axes, Keep>(std::forward<V>(values));
   });
 }
 

@@ -16,6 +16,8 @@ struct take_rule {
   /// The indices have the operand's axes, and do not replace one of them with their own.
   static constexpr bool is_along = false;
   static constexpr bool allows_negative = true;
+  /// Otherwise the indices are the library's own, and a GPU spares the launch that checks them.
+  static constexpr bool is_from_user = true;
 };
 
 struct take_along_rule : take_rule {

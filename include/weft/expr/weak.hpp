@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <weft/expr/elementwise.hpp>
-#include <weft/expr/share.hpp>
+#include <weft/expr/names.hpp>
 
 namespace weft::detail {
 
@@ -49,10 +49,8 @@ using wide_t = std::conditional_t<std::is_same_v<T, float>, double, T>;
 template <class Op, class... A>
 struct rebuilder<map_op<Op, A...>>
     : replacer<map_op<widened_op_t<Op, wide_t<A>...>, wide_t<A>...>> {};
-template <int Level>
-struct rebuilder<ref_op<Level, true>> : replacer<ref_op<Level, false>> {};
-template <int Level>
-struct rebuilder<let_op<Level, true>> : replacer<let_op<Level, false>> {};
+template <class Name>
+struct rebuilder<ref_op<Name, true>> : replacer<ref_op<Name, false>> {};
 
 /// One function for each level of the tree, since compilers limit how deep templates nest.
 template <class Op, class T, class Sizes, class... Children, std::size_t... I>
@@ -62,6 +60,19 @@ decltype(auto) widen_tree(node<Op, T, Sizes, Children...>&& x,
     return rebuilder<Op>::template of<wide_t<T>, Sizes>(
         x.shape(), std::move(x.op),
         widen_tree(child_at<I>(std::move(x.children)), typename Children::child_indices{})...);
+  } else {
+    return std::move(x);
+  }
+}
+
+/// The value of a `let` widens only for those uses that do.
+template <class Name, bool Widens, class T, class Sizes, class Value, class Body>
+decltype(auto) widen_tree(node<let_op<Name, Widens>, T, Sizes, Value, Body>&& x,
+                          std::index_sequence<0, 1> /*children*/) {
+  if constexpr (widens<Body>) {
+    return bind_name<Name>(
+        child_at<0>(std::move(x.children)),
+        widen_tree(child_at<1>(std::move(x.children)), typename Body::child_indices{}));
   } else {
     return std::move(x);
   }

@@ -36,8 +36,8 @@ struct call_site : debug_info {
 
 template <class E>
 sequence<kernel> kernels_of(std::string_view operation, const E& source, const gpu::target& on) {
-  const auto& tree = detail::to_node(source);
-  return generate(operation, traced_for<E>(tree), on);
+  const auto tree = outputs_tree<>::of(source);
+  return generate(operation, traced_for<decltype(tree)>(tree), on);
 }
 
 }  // namespace detail::accel
@@ -45,7 +45,7 @@ sequence<kernel> kernels_of(std::string_view operation, const E& source, const g
 namespace gpu {
 
 /// A SPIR-V 1.5 module for Vulkan 1.2.
-template <expression E>
+template <detail::evaluable E>
 std::vector<std::uint32_t> spirv(const E& source, const codegen_options& options = {},
                                  const detail::accel::call_site& site = {}) {
   const target on = options.target.value_or(target::vulkan());
@@ -54,7 +54,7 @@ std::vector<std::uint32_t> spirv(const E& source, const codegen_options& options
 }
 
 /// PTX for `sm_80` and later.
-template <expression E>
+template <detail::evaluable E>
 std::string ptx(const E& source, const codegen_options& options = {},
                 const detail::accel::call_site& site = {}) {
   const target on = options.target.value_or(target::cuda());
@@ -62,7 +62,7 @@ std::string ptx(const E& source, const codegen_options& options = {},
 }
 
 /// Metal source, to be compiled with fast maths off.
-template <expression E>
+template <detail::evaluable E>
 std::string metal(const E& source, const codegen_options& options = {},
                   const detail::accel::call_site& site = {}) {
   const target on = options.target.value_or(target::metal());

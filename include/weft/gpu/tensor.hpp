@@ -14,5 +14,10 @@
 #include <weft/gpu/tensor/device.hpp>
 // clang-format on
 
+#include <weft/nn/attention.hpp>
+#include <weft/nn/conv2d.hpp>
+#include <weft/nn/pooling.hpp>
+#include <weft/nn/rope.hpp>
+
 #pragma pop_macro("max")
 #pragma pop_macro("min")

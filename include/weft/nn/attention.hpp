@@ -6,8 +6,6 @@
 #include <utility>
 
 #include <weft/nn/checks.hpp>
-#include <weft/nn/cpu/attention_few.hpp>
-#include <weft/nn/cpu/attention_many.hpp>
 
 namespace weft {
 
@@ -20,58 +18,20 @@ struct attention_options {
 
 namespace detail {
 
+namespace accel {
+struct attention_kernel;
+}  // namespace accel
+
 /// Its operands are the queries, keys and values, and perhaps a mask.
 struct attention_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
                                     .name = "attention",
                                     .needs_memory = true,
                                     .kernel = pattern::attention_epilogue};
+  using on_gpu = accel::attention_kernel;
   double scale;
   /// As wide as the scale, so that the operation has no padding and can be compared by its bytes.
   index_t is_causal;
-};
-
-inline namespace WEFT_ISA {
-
-template <class T>
-WEFT_ENGINE producer& make_attention(workspace& space, const attention_problem<T>& problem) {
-  if (few_query_attention<T>::suits(problem)) return space.make<few_query_attention<T>>(problem);
-  return space.make<many_query_attention<T>>(problem);
-}
-WEFT_PREBUILT(make_attention<float>);
-
-}  // namespace WEFT_ISA
-
-template <class T, class Q, class K, class V, class... Mask>
-struct cpu_implementation<this_isa, attention_op, T, Q, K, V, Mask...> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    const isa_level level = dispatch_isa();
-    const index_t* keys = s.operand_shape(1);
-    attention_problem<T> problem{
-        s.shape[0],
-        s.shape[1],
-        s.shape[1] / keys[1],
-        s.shape[2],
-        keys[2],
-        block_reader<T>::template of<Q>(s.operands[0]),
-        {block_reader<T>::template of<K>(s.operands[1]), &gemm::kernels_for<T, K>(level), keys[3]},
-        {block_reader<T>::template of<V>(s.operands[2]), &gemm::kernels_for<T, V>(level),
-         s.shape[3]},
-        static_cast<T>(s.op<attention_op>().scale),
-        s.op<attention_op>().is_causal != 0,
-        nullptr,
-        0,
-        nullptr,
-        &gemm::kernels_for<T>(level),
-        request.epilogue,
-        request.pool};
-    if constexpr (sizeof...(Mask) > 0) {
-      problem.mask = &s.operands[3];
-      problem.mask_rank = s.operand_rank(3);
-      problem.apply_mask = &apply_mask<T, Mask...>;
-    }
-    return make_attention(space, problem);
-  }
 };
 
 WEFT_NOINLINE inline attention_op checked_attention(const shape_t<4>& q, const shape_t<4>& k,

@@ -29,7 +29,8 @@ inline namespace WEFT_ISA {
 template <class T, class Stored, class Index>
 class laid_out_rows final : public indexed_source {
  public:
-  explicit laid_out_rows(const stage& s) : indexed_source(s.shape, s.rank, size_of<T>), stage_(s) {}
+  explicit laid_out_rows(const bound_stage& s)
+      : indexed_source(s.shape, s.rank, size_of<T>), stage_(s) {}
 
   void check() const override {
     check_indices<Index>(rule_of<embedding_rule>, stage_, 0, stage_.op<laid_out_rows_op>().rows);
@@ -37,28 +38,29 @@ class laid_out_rows final : public indexed_source {
 
  private:
   T value_at(index_t row, index_t col) const {
-    const operand& table = stage_.operands[0];
+    const bound_operand& table = stage_.operands[0];
     const index_t cols = shape_[rank_ - 1];
     if constexpr (std::is_same_v<T, Stored>) {
       return *reinterpret_cast<const T*>(
-          table.address(table.offset + packed_offset(col, row, cols)));
+          address_of(table, table.offset + packed_offset(col, row, cols)));
     } else {
-      const auto* blocks = reinterpret_cast<const quantized_block*>(table.address(table.offset));
+      const auto* blocks =
+          reinterpret_cast<const quantized_block*>(address_of(table, table.offset));
       return blocks[row / packed_panel_cols * quantized_groups(cols) + col / quantized_group].value(
           col % quantized_group, row % packed_panel_cols);
     }
   }
 
   void pick(const run& elements, std::byte* out) const override {
-    const operand& ids = stage_.operands[1];
+    const bound_operand& ids = stage_.operands[1];
     const bool is_along_row = elements.axis == rank_ - 1;
     const index_t first = ids.offset_of(elements.index, rank_ - 1);
     Index id{};
     for (index_t i = 0; i < elements.count; ++i) {
       const index_t moved = i * elements.step;
       if (i == 0 || !is_along_row) {
-        ids.read_run(first + moved * ids.strides[elements.axis], 0, 1,
-                     reinterpret_cast<std::byte*>(&id));
+        read_run(ids, first + moved * ids.strides[elements.axis], 0, 1,
+                 reinterpret_cast<std::byte*>(&id));
       }
       const T value =
           value_at(to_index(id), elements.index[rank_ - 1] + (is_along_row ? moved : 0));
@@ -66,11 +68,11 @@ class laid_out_rows final : public indexed_source {
     }
   }
 
-  const stage& stage_;
+  const bound_stage& stage_;
 };
 
 template <class T, class Stored, class Index>
-WEFT_ENGINE const source& make_laid_out_rows(workspace& space, const stage& s) {
+WEFT_ENGINE const source& make_laid_out_rows(workspace& space, const bound_stage& s) {
   return space.make<laid_out_rows<T, Stored, Index>>(s);
 }
 WEFT_PREBUILT(make_laid_out_rows<float, float, std::int32_t>);
@@ -86,7 +88,7 @@ WEFT_PREBUILT(make_laid_out_rows<float, std::int8_t, std::int64_t>);
 
 template <class T, class Stored, class Index>
 struct cpu_implementation<this_isa, laid_out_rows_op, T, Stored, Index> {
-  static const source& make(workspace& space, const stage& s) {
+  static const source& make(workspace& space, const bound_stage& s) {
     return make_laid_out_rows<T, Stored, Index>(space, s);
   }
 };

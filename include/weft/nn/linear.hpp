@@ -16,16 +16,17 @@ struct laid_out_matmul_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
                                     .name = "linear",
                                     .needs_memory = true,
+                                    .is_product = true,
                                     .kernel = pattern::matmul_epilogue,
                                     .widens = widening::never};
 };
 
 template <class T, class A, class B>
 struct cpu_implementation<this_isa, laid_out_matmul_op, T, A, B> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    const auto panels = [](const operand& x, const product_layout& layout,
+  static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
+    const auto panels = [](const bound_operand& x, const product_layout& layout,
                            const product_layout::matrices& /*strides*/) {
-      return product_operand<T>::template of_packed<B>(x.address(x.offset), layout.k);
+      return product_operand<T>::template of_packed<B>(address_of(x, x.offset), layout.k);
     };
     return make_product<T>(space, s, request, &stored_as<T, A>, panels);
   }
@@ -33,7 +34,7 @@ struct cpu_implementation<this_isa, laid_out_matmul_op, T, A, B> {
 
 template <class A>
 struct cpu_implementation<this_isa, laid_out_matmul_op, float, A, std::int8_t> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
+  static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
     return make_quantized_product<A>(space, s, request);
   }
 };

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <weft/expr/hoist.hpp>
-#include <weft/expr/share.hpp>
+#include <weft/expr/names.hpp>
 #include <weft/expr/statistics.hpp>
 #include <weft/nn/checks.hpp>
 

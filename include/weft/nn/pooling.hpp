@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <weft/nn/checks.hpp>
-#include <weft/nn/cpu/stencil.hpp>
+#include <weft/nn/window.hpp>
 #include <weft/ops/folds.hpp>
 #include <weft/ops/selection.hpp>
 
@@ -26,57 +26,24 @@ struct pool2d_options {
 
 namespace detail {
 
-struct max_pool2d_op {
+namespace accel {
+struct pooling_kernel;
+}  // namespace accel
+
+template <bool IsMax>
+struct pool2d_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
-                                    .name = "max_pool2d",
+                                    .name = IsMax ? "max_pool2d" : "avg_pool2d",
                                     .needs_memory = true,
                                     .kernel = pattern::pooling_epilogue};
+  using on_gpu = accel::pooling_kernel;
+  static constexpr bool is_max = IsMax;
   windows at;
+  index_t counts_padding = 0;
 };
 
-struct avg_pool2d_op {
-  static constexpr node_facts facts{.kind = node_kind::producer,
-                                    .name = "avg_pool2d",
-                                    .needs_memory = true,
-                                    .kernel = pattern::pooling_epilogue};
-  windows at;
-  /// As wide as the rest, so that the operation has no padding and can be compared by its bytes.
-  index_t counts_padding;
-};
-
-inline namespace WEFT_ISA {
-
-template <class Rule, class T>
-WEFT_ENGINE producer& make_pooling(workspace& space, const stage& s,
-                                   const producer_request& request, const block_reader<T>& image,
-                                   const windows& at, divisor divides) {
-  const auto kernel = &stencil_kernel<T, Rule>::run;
-  return space.make<stencil<T>>(s, request, at, image,
-                                stencil_code<T>{kernel, kernel, Rule::identity, divides});
-}
-WEFT_PREBUILT(make_pooling<largest_rule<float>, float>);
-WEFT_PREBUILT(make_pooling<total_rule<float>, float>);
-
-}  // namespace WEFT_ISA
-
-template <class T, class X>
-struct cpu_implementation<this_isa, max_pool2d_op, T, X> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    return make_pooling<largest_rule<T>>(space, s, request,
-                                         block_reader<T>::template of<X>(s.operands[0]),
-                                         s.op<max_pool2d_op>().at, divisor::none);
-  }
-};
-
-template <class T, class X>
-struct cpu_implementation<this_isa, avg_pool2d_op, T, X> {
-  static producer& make(workspace& space, const stage& s, const producer_request& request) {
-    const auto& [at, counts_padding] = s.op<avg_pool2d_op>();
-    return make_pooling<total_rule<T>>(
-        space, s, request, block_reader<T>::template of<X>(s.operands[0]), at,
-        counts_padding != 0 ? divisor::taps_with_padding : divisor::taps_in_image);
-  }
-};
+using max_pool2d_op = pool2d_op<true>;
+using avg_pool2d_op = pool2d_op<false>;
 
 inline void check_has_pixels(std::string_view operation, const shape_t<4>& image) {
   if (image[2] == 0 || image[3] == 0) {

@@ -23,8 +23,8 @@ inline namespace WEFT_ISA {
 template <class T>
 WEFT_ENGINE tensor<std::int8_t, 1> quantize_rows(const T* weights, const shape_t<2>& shape,
                                                  const shape_t<2>& strides) {
-  operand stored;
-  stored.data = reinterpret_cast<std::byte*>(const_cast<T*>(weights));
+  bound_operand stored;
+  stored.memory = weights;
   stored.strides = {{strides[0], strides[1]}};
   stored.bytes = size_of<T>;
   const auto w = block_reader<float>::of<T>(stored);

@@ -7,7 +7,7 @@
 
 #include <weft/cpu/take.hpp>
 #include <weft/expr/axes.hpp>
-#include <weft/expr/share.hpp>
+#include <weft/expr/names.hpp>
 #include <weft/nn/checks.hpp>
 
 namespace weft {
@@ -24,6 +24,7 @@ namespace detail {
 struct rope_rule : take_rule {
   static constexpr std::string_view name = "rope";
   static constexpr bool allows_negative = false;
+  static constexpr bool is_from_user = false;
 };
 
 /// For each element of a row: its pair, the other element of that, and -1 if it is the first or 1.

@@ -3,8 +3,8 @@
 
 #include <utility>
 
+#include <weft/expr/names.hpp>
 #include <weft/expr/reductions.hpp>
-#include <weft/expr/share.hpp>
 #include <weft/nn/checks.hpp>
 
 namespace weft {

@@ -7,15 +7,10 @@
 #include <type_traits>
 
 #include <weft/base/element.hpp>
-#include <weft/base/index.hpp>
+#include <weft/base/tuning.hpp>
+#include <weft/simd/math/exponential.hpp>
+#include <weft/simd/math/logarithm.hpp>
 #include <weft/simd/primitives.hpp>
-
-namespace weft::detail {
-
-/// How often a kernel may add to a running sum in memory before it must keep it more exactly.
-inline constexpr index_t most_additions = 1024;
-
-}  // namespace weft::detail
 
 namespace weft::detail::folds {
 
@@ -115,6 +110,35 @@ struct sample : value_fold {
   template <class V>
   WEFT_INLINE static V apply(const V& a, const V& b) {
     return simd::select(simd::abs(b) < simd::abs(a), b, a);
+  }
+};
+
+/// `log(sum(exp(x)))`. Its partial result is a pair: the largest element, and the sum of the
+/// `term`s measured from that, which cannot overflow.
+struct log_sum_exp : value_fold {
+  static constexpr std::string_view name = "logsumexp";
+  static constexpr int cost = 16;
+  template <class T>
+  static constexpr T start = lowest<T>;
+
+  /// Measuring from an infinity would turn it into NaN.
+  template <class V>
+  WEFT_INLINE static V origin(const V& largest) {
+    return simd::select(simd::abs(largest) == V(highest<typename V::value_type>), V(0), largest);
+  }
+  template <class V>
+  WEFT_INLINE static V term(const V& x, const V& largest) {
+    return simd::exp(x - origin(largest));
+  }
+  template <class V>
+  WEFT_INLINE static V finish(const V& sum, const V& largest) {
+    return simd::log(sum) + origin(largest);
+  }
+
+  template <class V>
+  WEFT_INLINE static V apply(const V& a, const V& b) {
+    const V largest = simd::maximum(a, b);
+    return largest + simd::log1p(term(simd::minimum(a, b), largest));
   }
 };
 

@@ -12,7 +12,8 @@ namespace weft::detail {
 enum class widening : std::uint8_t {
   with_operands,  ///< Unless an operand is floating and not weak.
   always,
-  never,  ///< The user chose its type.
+  never,      ///< The user chose its type.
+  with_body,  ///< A `let`, which is whatever its body is.
 };
 
 template <class Op>

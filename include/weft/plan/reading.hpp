@@ -27,6 +27,9 @@ constexpr axis_map identity_on(axis_set kept) {
   return axes;
 }
 
+/// How a stage reads the node whose axes it loops over.
+constexpr reading whole_of(const graph_node& n) { return {identity_on(n.shape.long_axes())}; }
+
 /// `second[first[a]]` for the axes in `kept`.
 constexpr axis_map compose(const axis_map& first, const axis_map& second, axis_set kept) {
   axis_map axes{};

@@ -3,6 +3,7 @@
 
 #include <weft/plan/plan.hpp>
 #include <weft/plan/reading.hpp>
+#include <weft/tensor/shape.hpp>
 
 namespace weft::detail {
 

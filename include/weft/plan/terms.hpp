@@ -32,35 +32,51 @@ struct memo_term {};
 template <class Term>
 struct called_term {};
 
-/// A term with what a kernel must know about it: `T` is its element type.
-template <class Term, class T, int Windows, int Constants, int Cost, bool IsWide>
+/// Reads a value that the stage has computed first, since several terms use it.
+template <int Slot, class T>
+struct shared_term {};
+
+/// What such a value is, and the outputs that need it. `Results` is `planned_step::results`.
+template <int Slot, class T, output_set NeededBy, int Results, class Term>
+struct shared_value {};
+
+/// One of several outputs, whose element type is `T`.
+template <class Term, class T>
+struct output_term {};
+
+/// A term with what a kernel must know about it: `T` is its element type. For several outputs,
+/// `Term` is a list of `output_term`s.
+template <class Term, class T, int Windows, int Constants, int Cost, bool IsWide,
+          class Shared = type_list<>>
 struct program {
   using term = Term;
   using value_type = T;
+  /// The `shared_value`s, in the order in which they are computed.
+  using shared = Shared;
   static constexpr int windows = Windows;
   static constexpr int constants = Constants;
   static constexpr int cost = Cost;
   static constexpr bool is_wide = IsWide;
 };
 
+/// Has the term that uses a step as `type`, and the one that computes it as `own`.
 template <class Planned, int Stage, int Step, step_kind = Planned::value.steps[Step].kind,
-          class = std::make_integer_sequence<
-              int, Planned::value.nodes[Planned::value.steps[Step].node].arity>>
+          class = std::make_integer_sequence<int, Planned::value.steps[Step].inputs.count>>
 struct term_at;
 
-template <class Planned, int Stage, int Step, class Operands>
-struct term_at<Planned, Stage, Step, step_kind::load, Operands> {
-  static constexpr int operand = Planned::value.steps[Step].operands.first;
+template <class Planned, int Stage, int Step, class Inputs>
+struct term_at<Planned, Stage, Step, step_kind::load, Inputs> {
+  static constexpr int operand = Planned::value.steps[Step].entry;
   static constexpr int window = operand - Planned::value.stages[Stage].operands.first;
   using stored = type_of<Planned::value.operands[operand].type>;
   using type = std::conditional_t<Planned::value.operands[operand].is_steady,
                                   steady_term<window, stored>, load_term<window, stored>>;
 };
 
-template <class Planned, int Stage, int Step, class Operands>
-struct term_at<Planned, Stage, Step, step_kind::constant, Operands> {
+template <class Planned, int Stage, int Step, class Inputs>
+struct term_at<Planned, Stage, Step, step_kind::constant, Inputs> {
   static constexpr planned_step step = Planned::value.steps[Step];
-  using type = constant_term<step.constants.first - Planned::value.stages[Stage].constants.first,
+  using type = constant_term<step.entry - Planned::value.stages[Stage].constants.first,
                              type_of<Planned::value.nodes[step.node].type>>;
 };
 
@@ -69,26 +85,46 @@ struct term_at<Planned, Stage, Step, step_kind::apply, std::integer_sequence<int
   static constexpr planned_step step = Planned::value.steps[Step];
   static constexpr planned_stage stage = Planned::value.stages[Stage];
   using entry = typename Planned::template entry_at<step.node>;
-  using plain =
-      apply_term<typename entry::op,
-                 std::is_empty_v<typename entry::op> ? 0
-                                                     : step.constants.first - stage.constants.first,
-                 typename term_at<Planned, Stage, child_step(Planned::value, Step, K)>::type...>;
+  using T = compute_t<typename entry::value_type>;
+  using plain = apply_term<
+      typename entry::op, step.entry == nowhere ? 0 : step.entry - stage.constants.first,
+      typename term_at<Planned, Stage, Planned::value.inputs[step.inputs.first + K]>::type...>;
   using whole = std::conditional_t<step.is_called, called_term<plain>, plain>;
-  using type = std::conditional_t<step.memo == nowhere, whole,
-                                  memo_term<stage.operands.count + step.memo - stage.memos.first,
-                                            compute_t<typename entry::value_type>, whole>>;
+  using own =
+      std::conditional_t<step.memo == nowhere, whole,
+                         memo_term<stage.operands.count + step.memo - stage.memos.first, T, whole>>;
+  using type = std::conditional_t<step.shared == nowhere, own,
+                                  shared_term<step.shared - stage.shared.first, T>>;
 };
 
+template <class At>
+using shared_value_at = shared_value<At::step.shared - At::stage.shared.first, typename At::T,
+                                     At::step.needed_by, At::step.results, typename At::own>;
+
+template <class Planned, int Stage, int Output>
+using output_term_at =
+    output_term<typename term_at<Planned, Stage, Planned::value.outputs[Output].step>::type,
+                type_of<Planned::value.nodes[Planned::value.outputs[Output].computed].type>>;
+
 /// What a map stage computes, or what a fold stage folds.
-template <class Planned, int Stage>
-struct program_at {
+template <class Planned, int Stage,
+          class = std::make_integer_sequence<int, Planned::value.stages[Stage].shared.count>,
+          class = std::make_integer_sequence<int, Planned::value.stages[Stage].outputs.count>>
+struct program_at;
+
+template <class Planned, int Stage, int... S, int... O>
+struct program_at<Planned, Stage, std::integer_sequence<int, S...>,
+                  std::integer_sequence<int, O...>> {
   static constexpr planned_stage stage = Planned::value.stages[Stage];
-  static constexpr int step =
-      stage.kind == stage_kind::map ? stage.root : child_step(Planned::value, stage.root, 0);
-  using type = program<
-      typename term_at<Planned, Stage, step>::type, type_of<Planned::value.nodes[stage.space].type>,
-      stage.operands.count + stage.memos.count, stage.constants.count, stage.cost, stage.is_wide>;
+  // These come first, so that the terms which use them do not nest deeply.
+  using shared = type_list<
+      shared_value_at<term_at<Planned, Stage, Planned::value.shared[stage.shared.first + S]>>...>;
+  using term = std::conditional_t<
+      (sizeof...(O) > 1), type_list<output_term_at<Planned, Stage, stage.outputs.first + O>...>,
+      typename term_at<Planned, Stage, computed_step(Planned::value, stage)>::type>;
+  using type = program<term, type_of<Planned::value.nodes[stage.space].type>,
+                       stage.operands.count + stage.memos.count, stage.constants.count, stage.cost,
+                       stage.is_wide, shared>;
 };
 
 }  // namespace weft::detail

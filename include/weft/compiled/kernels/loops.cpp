@@ -3,6 +3,7 @@
 
 #include <weft/cpu/concat.hpp>
 #include <weft/cpu/lines.hpp>
+#include <weft/cpu/log_sum_exp.hpp>
 #include <weft/cpu/take.hpp>
 #include <weft/eval/execute.inl.hpp>
 

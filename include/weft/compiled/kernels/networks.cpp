@@ -4,8 +4,8 @@
 
 #include <weft/compiled/instances.hpp>
 
-#include <weft/nn/attention.hpp>
-#include <weft/nn/conv2d.hpp>
+#include <weft/nn/cpu/attention.hpp>
+#include <weft/nn/cpu/conv2d.hpp>
+#include <weft/nn/cpu/pooling.hpp>
 #include <weft/nn/embedding.hpp>
 #include <weft/nn/linear.hpp>
-#include <weft/nn/pooling.hpp>

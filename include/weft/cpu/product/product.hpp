@@ -26,10 +26,10 @@ template <class T>
 class product_job {
  public:
   /// `level` lies between `build_isa` and `cpu_isa()`.
-  WEFT_NOINLINE product_job(const product_problem<T>& problem, thread_pool* pool,
+  WEFT_NOINLINE product_job(const product_problem<T>& problem, allowed_threads threads,
                             double epilogue_cycles_per_element, isa_level level = dispatch_isa())
       : problem_(problem),
-        pool_(pool),
+        threads_(threads),
         own_(&gemm::kernels_for<T>(level)),
         a_(source_of(problem.a, problem.a.row_stride, problem.a.col_stride, level)),
         b_(source_of(problem.b, problem.b.col_stride, problem.b.row_stride, level)),
@@ -45,7 +45,7 @@ class product_job {
       transposed_ = true;
       sums_in_place_ = false;
     }
-    plan_.choose(shape(), sums_in_place_, pool, epilogue_cycles_per_element);
+    plan_.choose(shape(), sums_in_place_, threads, epilogue_cycles_per_element);
     lay_out_scratch();
   }
 
@@ -58,9 +58,11 @@ class product_job {
     T* const shared = reinterpret_cast<T*>(scratch);
     if (is_one_call()) return run_one_call();
     if (plan_.shares_b) pack_all_of_b(shared);
-    run_tasks(pool_, workers(), plan_.tasks(shape()), [&](index_t first, index_t last, int slot) {
-      for (index_t index = first; index < last; ++index) run_task(task_at(index, shared, slot));
-    });
+    run_tasks(threads_, workers(), plan_.tasks(shape()),
+              [&](index_t first, index_t last, int slot) {
+                for (index_t index = first; index < last; ++index)
+                  run_task(task_at(index, shared, slot));
+              });
     if (plan_.splits > 1) add_splits(shared);
   }
 
@@ -199,7 +201,7 @@ class product_job {
     const index_t k = problem_.k;
     const index_t tile = own_->tile_cols;
     const index_t panels = ceil_div(n_, packed_panel_cols);
-    run_tasks(pool_, workers(), panels, [&](index_t first, index_t last, int) {
+    run_tasks(threads_, workers(), panels, [&](index_t first, index_t last, int) {
       const index_t col = first * packed_panel_cols;
       const index_t cols = lesser(last * packed_panel_cols, n_) - col;
       pack_b(b_.at(0, col, 0), k, cols, shared + col * k, k * tile);
@@ -214,7 +216,7 @@ class product_job {
     if (plan_.packs_b) {
       call.b_depth_stride = tile;
       call.b_tile_stride = tile * (plan_.shares_b ? problem_.k : call.depth);
-      call.b_lookahead = gemm::packed_lookahead;
+      call.b_lookahead = tuning.packed_lookahead_bytes;
       T* packed = plan_.shares_b ? t.shared + t.col * problem_.k + p * tile : scratch_of(t);
       if (!plan_.shares_b)
         pack_b(b_.at(offset, t.col, p), call.depth, t.cols, packed, call.b_tile_stride);
@@ -338,10 +340,10 @@ class product_job {
             bool is_last) const {
     if constexpr (std::is_floating_point_v<T>) {
       const index_t passes = depth / plan_.block_depth + 1;
-      if (passes % most_additions != 0 && !is_last) return;
+      if (passes % built_tuning.most_additions != 0 && !is_last) return;
       auto* totals = reinterpret_cast<double*>(scratch_of(t) + totals_at_) + (row - t.row) * t.cols;
-      bank_sums<T>({call.c, call.rows, t.cols, call.c_stride}, totals, passes <= most_additions,
-                   is_last);
+      bank_sums<T>({call.c, call.rows, t.cols, call.c_stride}, totals,
+                   passes <= built_tuning.most_additions, is_last);
     }
   }
 
@@ -376,7 +378,7 @@ class product_job {
   }
 
   product_problem<T> problem_;
-  thread_pool* pool_;
+  allowed_threads threads_;
   const gemm::kernel_table<T>* own_;  // for operands stored as `T`, and so for packed ones
   source a_, b_;
   index_t batches_ = 1;

@@ -37,17 +37,6 @@ struct product_shape {
   operand_layout a, b;
 };
 
-// Tuning. Sizes that scale with a cache are computed from it below.
-inline constexpr index_t max_dot_rows = 12;  // beyond these, packing B repays itself
-inline constexpr index_t max_streamed_rows = 8 * tile_rows;
-inline constexpr index_t prepacked_streamed_depth = 64;
-inline constexpr index_t dot_depth = 4096;
-inline constexpr index_t max_group_rows = 8 * tile_rows;
-inline constexpr index_t min_split_depth = 2048;
-inline constexpr index_t max_splits = 64;
-inline constexpr index_t packed_lookahead = 1024;  // bytes: enough to hide the latency of level 2
-inline constexpr double bytes_per_cycle = 12;      // of a stream from beyond the core's own caches
-
 /// The rows of B that stream at once. Few suit the hardware's prefetchers; more save trips to the
 /// sums, which matters once there are many of those.
 constexpr index_t streamed_depth(index_t m) { return m <= 2 ? 8 : m <= 2 * tile_rows ? 16 : 32; }
@@ -95,13 +84,13 @@ struct schedule {
   index_t group_rows = 0;  ///< the rows of a block that are packed, and finished, together
 
   /// `sums_in_place` says whether partial sums can live in the destination. No size may be 0 but K.
-  void choose(const product_shape& s, bool sums_in_place, thread_pool* pool,
+  void choose(const product_shape& s, bool sums_in_place, allowed_threads threads,
               double epilogue_cycles) {
     const cache_sizes& cache = caches();
     choose_route(s, cache);
     choose_depth(s, cache);
     choose_block(s, cache, sums_in_place);
-    workers = workers_for(pool, cycles_of(s, epilogue_cycles));
+    workers = workers_for(threads, cycles_of(s, epilogue_cycles));
     if (workers > 1) share_out(s, cache);
   }
 
@@ -110,7 +99,7 @@ struct schedule {
   }
 
   /// Whether a task adds to its sums so often that it must bank them.
-  bool is_long() const { return split_depth > most_additions * block_depth; }
+  bool is_long() const { return split_depth > built_tuning.most_additions * block_depth; }
 
   /// How many bytes ahead a kernel prefetches in a B that it reads in place.
   index_t lookahead(const operand_layout& b) const {
@@ -146,10 +135,10 @@ struct schedule {
     };
     const bool b_is_small = s.b.prepacked ? s.k * s.n * sum_bytes <= 2 * cache.l1 : is_compact(s.b);
 
-    if (s.m <= max_dot_rows && suits_dots(s.b, s.k) && s.k >= 4 * s.m) {
+    if (s.m <= tuning.most_dot_rows && suits_dots(s.b, s.k) && s.k >= 4 * s.m) {
       route = path::dots;
       packs_a = s.a.depth_stride != 1;
-    } else if (s.m <= max_streamed_rows && b_rows) {
+    } else if (s.m <= tuning.most_streamed_rows && b_rows) {
       route = b_is_small ? path::blocked : path::streamed;
     } else {
       const bool b_is_ready = s.b.prepacked && s.b.kernels->tile_cols == packed_panel_cols;
@@ -161,19 +150,24 @@ struct schedule {
 
   void choose_depth(const product_shape& s, const cache_sizes& cache) {
     const index_t sum_bytes = s.a.kernels->sum_bytes;
-    // Six rows of A take under half of level 1; a small level 2 must still hold several tiles of B.
-    index_t most = over_power_of_two(lesser(cache.l1 / 16, cache.l2 / 256), sum_bytes);
-    if (route == path::dots) most = dot_depth;
+    // A small level 2 must still hold several tiles of B.
+    index_t most = over_power_of_two(
+        lesser(share_of(cache.l1, tuning.depth_share_of_l1), cache.l2 / 256), sum_bytes);
+    if (route == path::dots) most = tuning.dot_depth;
     if (route == path::blocked && packs_a)
       most /= 2;  // wider blocks, so that A is packed less often
     if (route == path::streamed)
-      most = !s.b.prepacked ? streamed_depth(s.m) : s.m == 1 ? dot_depth : prepacked_streamed_depth;
+      most = !s.b.prepacked ? streamed_depth(s.m)
+             : s.m == 1     ? tuning.dot_depth
+                            : tuning.streamed_panel_depth;
 
     // A small result has too few blocks to share out, so a long K is shared instead.
     split_depth = s.k;
-    if (s.batches == 1 && s.k >= 2 * min_split_depth && s.m * s.n * sum_bytes <= 2 * cache.l1) {
+    if (s.batches == 1 && s.k >= 2 * tuning.least_split_depth &&
+        s.m * s.n * sum_bytes <= 2 * cache.l1) {
       const index_t room = cache.l2 / (s.m * s.n * sum_bytes);
-      const index_t wanted = clamped(room, 1, lesser(s.k / min_split_depth, max_splits));
+      const index_t wanted =
+          clamped(room, 1, lesser(s.k / tuning.least_split_depth, tuning.most_splits));
       const auto parts = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
       if (s.n * sum_bytes <= cache.l1 / 16) {
         split_depth = round_up(ceil_div(s.k, parts), 16);
@@ -186,7 +180,7 @@ struct schedule {
   void choose_block(const product_shape& s, const cache_sizes& cache, bool sums_in_place) {
     block_rows = s.m;
     block_cols = s.n;
-    group_rows = lesser(s.m, max_group_rows);
+    group_rows = lesser(s.m, tuning.most_group_rows);
     const index_t sum_bytes = s.a.kernels->sum_bytes;
     if (s.n * greater(s.m, block_depth) * sum_bytes <= cache.l1) return;
 
@@ -230,7 +224,7 @@ struct schedule {
 
     // Cycles for each step of K: of one sum, and of bringing in one element.
     const double sum_cost = 0.5 / static_cast<double>(kernels.lanes);
-    const double read_cost = static_cast<double>(kernels.sum_bytes) / bytes_per_cycle;
+    const double read_cost = static_cast<double>(kernels.sum_bytes) / tuning.bytes_per_cycle;
     const double a_cost = packs_a ? read_cost : read_cost / 4;
     const double b_cost = packs_b ? read_cost : read_cost / 4;
 

@@ -14,12 +14,12 @@ inline namespace WEFT_ISA {
 
 /// A term of plan/terms.hpp, as a value.
 struct routine {
-  enum class kind : std::uint8_t { load, steady, scalar, memo, apply };
+  enum class kind : std::uint8_t { load, steady, scalar, shared, memo, apply };
 
   kind is;
   /// The size of one of its elements.
   index_t bytes;
-  /// Its window or its constant.
+  /// Its window, its constant, or its place among the shared values.
   int index;
   int arity = 0;
   const routine* const* operands = nullptr;
@@ -27,14 +27,21 @@ struct routine {
   tile_function run = nullptr;
 };
 
-/// Room for values that wait: each of `slots` has a window, and a buffer of 8-byte elements. The
-/// first `memos` belong to the stage's memos, which are the last of its `windows`.
+struct shared_routine {
+  const routine* computes;
+  output_set needed_by;
+};
+
+/// Room for values that wait: each slot has a window, and a buffer of 8-byte elements. The first
+/// `memos` belong to the stage's memos, which are the last of its `windows`, and the next to its
+/// `shared` values.
 struct routine_scratch {
   window* held;
   std::byte* buffers;
   index_t elements;
   int memos;
   int windows;
+  table<const shared_routine> shared;
 };
 
 /// Part of a tile.
@@ -49,6 +56,10 @@ WEFT_ENGINE void interpret(const routine& root, const tile& t, folding way,
 
 /// Does what `map_tile` does.
 WEFT_ENGINE void interpret_map(const routine& root, const tile& t, const routine_scratch& scratch);
+
+/// Does what `outputs_tile` does.
+WEFT_ENGINE void interpret_outputs(table<const routine* const> roots, const tile& t,
+                                   const routine_scratch& scratch);
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

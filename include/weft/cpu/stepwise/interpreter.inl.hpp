@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include <weft/cpu/stepwise/interpreter.hpp>
 
 namespace weft::detail {
@@ -10,6 +12,36 @@ class interpreter {
  public:
   interpreter(const tile& t, folding way, const routine_scratch& scratch, const tile_part& part)
       : tile_(t), way_(way), scratch_(scratch), part_(part) {}
+
+  /// The first slot that is neither a memo's nor a shared value's.
+  int first_spare() const { return scratch_.memos + scratch_.shared.size; }
+
+  /// Computes the shared values that the `active` outputs need.
+  void share(output_set active) const {
+    for (int i = 0; i < scratch_.shared.size; ++i) {
+      const routine& r = *scratch_.shared[i].computes;
+      if ((scratch_.shared[i].needed_by & active) == 0) continue;
+      store(r, buffer(scratch_.memos + i, r.bytes), first_spare());
+    }
+  }
+
+  /// Computes each of `roots` that has a window to go to, and only then writes them.
+  void store_outputs(table<const routine* const> roots, const window* outs) const {
+    output_set active = 0;
+    for (int k = 0; k < roots.size; ++k) active |= output_set{outs[k].data != nullptr} << k;
+    share(active);
+    for (int k = 0; k < roots.size; ++k) {
+      if (outs[k].data == nullptr) continue;
+      store(*roots[k], buffer(first_spare() + k, roots[k]->bytes), first_spare() + roots.size);
+    }
+    for (int k = 0; k < roots.size; ++k) {
+      const window from = buffer(first_spare() + k, roots[k]->bytes);
+      for (index_t row = 0; row < part_.rows && outs[k].data != nullptr; ++row) {
+        std::memcpy(opened(outs[k], roots[k]->bytes).data + row * outs[k].row_stride,
+                    from.data + row * from.row_stride, static_cast<std::size_t>(from.row_stride));
+      }
+    }
+  }
 
   /// Runs an `apply`. The slots from `unused` on are for it to use.
   void store(const routine& r, const window& to, int unused) const {
@@ -30,6 +62,7 @@ class interpreter {
       case routine::kind::scalar:
         return {reinterpret_cast<std::byte*>(const_cast<constant*>(tile_.constants + r.index)), 0,
                 false, memo_role::none};
+      case routine::kind::shared: return buffer(scratch_.memos + r.index, r.bytes);
       case routine::kind::memo: return remembered(r, spare, unused);
       case routine::kind::apply: store(r, spare, unused);
     }
@@ -75,20 +108,36 @@ class interpreter {
   tile_part part_;
 };
 
-WEFT_ENGINE_INLINE void interpret(const routine& root, const tile& t, folding way,
-                                  const routine_scratch& scratch, const tile_part& part,
-                                  const window& to) {
+/// Cuts `part` into pieces that fit a buffer.
+template <class F>
+void for_each_piece(const tile_part& part, const routine_scratch& scratch, F f) {
   const index_t cols = clamped(part.cols, 1, scratch.elements);
   const index_t rows = scratch.elements / cols;
   for (index_t row = 0; row < part.rows; row += rows) {
     for (index_t col = 0; col < part.cols; col += cols) {
-      const tile_part piece{part.row + row, part.col + col, lesser(rows, part.rows - row),
-                            lesser(cols, part.cols - col)};
-      window out = to;
-      out.data += row * to.row_stride + col * root.bytes;
-      interpreter(t, way, scratch, piece).store(root, out, scratch.memos);
+      f(tile_part{part.row + row, part.col + col, lesser(rows, part.rows - row),
+                  lesser(cols, part.cols - col)});
     }
   }
+}
+
+WEFT_ENGINE_INLINE void interpret(const routine& root, const tile& t, folding way,
+                                  const routine_scratch& scratch, const tile_part& part,
+                                  const window& to) {
+  for_each_piece(part, scratch, [&](const tile_part& piece) {
+    window out = to;
+    out.data += (piece.row - part.row) * to.row_stride + (piece.col - part.col) * root.bytes;
+    const interpreter values(t, way, scratch, piece);
+    values.share(1);
+    values.store(root, out, values.first_spare());
+  });
+}
+
+WEFT_ENGINE_INLINE void interpret_outputs(table<const routine* const> roots, const tile& t,
+                                          const routine_scratch& scratch) {
+  for_each_piece({0, t.first, t.rows, t.cols - t.first}, scratch, [&](const tile_part& piece) {
+    interpreter(t, folding::none, scratch, piece).store_outputs(roots, t.windows + scratch.windows);
+  });
 }
 
 WEFT_ENGINE_INLINE void interpret_map(const routine& root, const tile& t,

@@ -63,6 +63,16 @@ template <int Constant, class T>
 struct routine_for<constant_term<Constant, T>> : leaf_routine<routine::kind::scalar, Constant, T> {
 };
 
+template <int Slot, class T>
+struct routine_for<shared_term<Slot, T>> : leaf_routine<routine::kind::shared, Slot, T> {};
+
+/// Each result of a function is computed by a call of its own.
+template <int Slot, class T, output_set NeededBy, int Results, class Term>
+struct routine_for<shared_value<Slot, T, NeededBy, Results, Term>>
+    : stored_routine<T, routine_for<Term>> {
+  static constexpr output_set needed_by = NeededBy;
+};
+
 template <int Window, class T, class Term>
 struct routine_for<memo_term<Window, T, Term>>
     : inner_routine<routine::kind::memo, Window, T, nullptr, stored_routine<T, routine_for<Term>>> {

@@ -10,21 +10,64 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+template <class Terms>
+inline constexpr int memos_in = routine_for<Terms>::memos;
+template <class... Terms>
+inline constexpr int memos_in<type_list<Terms...>> = (0 + ... + memos_in<Terms>);
+template <class Term, class T>
+inline constexpr int memos_in<output_term<Term, T>> = memos_in<Term>;
+
+template <class Shared>
+struct shared_routines;
+
+template <class... Values>
+struct shared_routines<type_list<Values...>> {
+  static constexpr int count = sizeof...(Values);
+  static constexpr list<shared_routine, count> all{
+      {{&routine_for<Values>::value, routine_for<Values>::needed_by}...}};
+  static constexpr index_t slots = [] {
+    index_t most = 0;
+    ((most = greater(most, routine_for<Values>::slots)), ...);
+    return most + count;
+  }();
+};
+
 /// The memory of a `routine_scratch`: about 24 KiB, unless the formula is very deep.
 template <class Program, class... Routines>
 class room_for {
  public:
-  routine_scratch scratch() { return {held_, buffers_, elements, memos, Program::windows}; }
+  routine_scratch scratch() {
+    return {held_, buffers_,         elements,
+            memos, Program::windows, {shared::all.begin(), shared::count}};
+  }
 
  private:
-  static constexpr int memos = routine_for<typename Program::term>::memos;
-  static constexpr index_t slots = (memos + ... + Routines::slots);
+  using shared = shared_routines<typename Program::shared>;
+  static constexpr int memos =
+      memos_in<typename Program::term> + memos_in<typename Program::shared>;
+  /// Several outputs each wait in a slot.
+  static constexpr index_t waiting = sizeof...(Routines) > 1 ? sizeof...(Routines) : 0;
+  static constexpr index_t slots = ((memos + shared::slots + waiting) + ... + Routines::slots);
   static constexpr index_t elements = clamped(3072 / slots / 64 * 64, base_lanes, 1024);
 
   window held_[static_cast<std::size_t>(slots)];
   alignas(
       cache_line) std::byte buffers_[static_cast<std::size_t>(slots * elements) * sizeof(double)];
 };
+
+template <class Program, class... Roots>
+void interpret_roots(const tile& t) {
+  static constexpr const routine* roots[] = {&Roots::value...};
+  room_for<Program, Roots...> room;
+  interpret_outputs({roots, sizeof...(Roots)}, t, room.scratch());
+}
+
+template <class Program, class... Out>
+void outputs_stepwise(const tile& t) {
+  [&]<class... Term, class... T>(type_list<output_term<Term, T>...> /*outputs*/) {
+    interpret_roots<Program, stored_routine<Out, routine_for<Term>>...>(t);
+  }(typename Program::term{});
+}
 
 template <class Program, class Out>
 void map_stepwise(const tile& t) {

@@ -4,9 +4,9 @@
 
 #include <cstring>
 #include <initializer_list>
-#include <memory>
 #include <utility>
 
+#include <weft/bind/views.hpp>
 #include <weft/gpu/kernels/traced.hpp>
 #include <weft/gpu/runtime/backend.hpp>
 
@@ -30,51 +30,17 @@ struct extents {
     for (int axis = 0; axis < rank; ++axis) total *= contains(axes, axis) ? sizes[axis] : 1;
     return total;
   }
-};
 
-/// Elements at an offset and strides: in a buffer, or among the row-major elements of `inner` or of
-/// a source. If `stage` is a local one, they are its value.
-struct place {
-  dtype type = dtype::f32;
-  shared_memory buffer{};
-  int stage = nowhere;
-  std::shared_ptr<place> inner{};
-  extents shape{};
-  index_t offset = 0;
-  per_axis strides{};
-
-  /// Gives stride 0 to axes of size 1, and to all if there are no elements.
-  void settle() {
-    if (shape.count() == 0) offset = 0;
-    for (int axis = 0; axis < shape.rank; ++axis) {
-      if (shape.count() == 0 || shape[axis] == 1) strides[axis] = 0;
-    }
-  }
-
-  /// The greatest position of an element.
-  index_t reach() const {
-    index_t last = offset;
-    for (int axis = 0; axis < shape.rank; ++axis)
-      last += (shape[axis] - 1) * greater(strides[axis], 0);
-    return last;
-  }
-
-  /// Adds leading axes of size 1.
-  void widen(int rank) {
-    add_leading_axes(strides, shape.rank, rank);
-    add_leading_axes(shape.sizes, shape.rank, rank);
-    for (int axis = 0; axis < rank - shape.rank; ++axis) shape.sizes[axis] = 1;
-    shape.rank = rank;
+  /// With leading axes of size 1, up to `axes`.
+  extents widened(int axes) const {
+    extents wide = *this;
+    if (axes <= rank) return wide;
+    add_leading_axes(wide.sizes, rank, axes);
+    for (int axis = 0; axis < axes - rank; ++axis) wide.sizes[axis] = 1;
+    wide.rank = axes;
+    return wide;
   }
 };
-
-inline place row_major_place(dtype type, const extents& shape, shared_memory buffer = {}) {
-  place x{type, std::move(buffer)};
-  x.shape = shape;
-  fill_row_major(x.strides.begin(), shape.sizes.begin(), shape.rank);
-  x.settle();
-  return x;
-}
 
 /// One of a kernel's words, or the constant 1.
 struct number {
@@ -125,8 +91,8 @@ struct space {
   }
 };
 
-/// A `place` as a kernel knows it.
-struct access {
+/// A `bound_operand` as a kernel knows it.
+struct traced_operand {
   dtype type = dtype::f32;
   int buffer = nowhere;
   int local = nowhere;
@@ -138,9 +104,12 @@ struct access {
   /// its one part there.
   node_code source;
   space shape;
-  sequence<access> parts;
+  sequence<traced_operand> parts;
   /// Where each part of a `concat` ends, or the size of the axis that is taken from.
   sequence<number> limits;
+
+  /// No active output needs it.
+  bool is_left_out() const { return buffer == nowhere && local == nowhere && parts.empty(); }
 
   value position(const coordinates& at) const {
     builder& b = *at[0].owner;
@@ -187,6 +156,19 @@ struct access {
     const value size = limits[0](b);
     in_values[source.axis] = at_least(at_most(select(index < 0, index + size, index), size - 1), 0);
     return parts[0].read(in_values);
+  }
+};
+
+/// A kernel with its arguments.
+struct launch {
+  handle code;
+  sequence<handle> buffers;
+  sequence<std::int32_t> words;
+  index_t groups;
+
+  void start(backend& device) const {
+    device.launch(code, buffers, words, groups);
+    ++device.stats.launches;
   }
 };
 
@@ -253,21 +235,23 @@ class call {
     return choose(slots_.add({stored_as(choose(type), device_.target), is_written}));
   }
 
-  /// Leaves out what lies behind a place that has no buffer.
-  access bind(const place& x, bool is_written = false, int identity = nowhere) {
-    access result;
-    result.type = x.type;
-    if (choose(x.buffer != nullptr)) {
-      result.buffer = buffer(x.buffer->buffer, x.type, is_written, identity);
-    }
-    check(x.reach());
+  /// Leaves out what the positions are in.
+  traced_operand trace(const layout& x, dtype type) {
+    traced_operand result;
+    result.type = type;
     result.offset = argument(x.offset);
-    result.strides.rank = choose(x.shape.rank);
-    for (int axis = 0; axis < x.shape.rank; ++axis) {
+    result.strides.rank = choose(x.rank);
+    index_t reach = x.offset;
+    for (int axis = 0; axis < x.rank; ++axis) {
       result.strides.sizes[axis] = argument(x.strides[axis]);
+      reach += (x.shape[axis] - 1) * greater(x.strides[axis], 0);
     }
+    check(reach);
     return result;
   }
+
+  /// `run` then adds its launch to `queue`, and does not start it.
+  void wait_in(sequence<launch>& queue) { queue_ = &queue; }
 
   /// `trips` bounds how often a thread repeats its loops.
   template <class Write>
@@ -291,8 +275,9 @@ class call {
     }
     if (groups == 0) return;
     for (const handle table : found->second.tables) buffers_.add(table);
-    device_.launch(found->second.code, buffers_, words_, groups);
-    ++device_.stats.launches;
+    launch ready{found->second.code, std::move(buffers_), std::move(words_), groups};
+    if (queue_ == nullptr) return ready.start(device_);
+    queue_->add(std::move(ready));
   }
 
   /// Calls `write(b, i)` on a thread for each `i` below `count`.
@@ -314,6 +299,7 @@ class call {
   sequence<handle> buffers_;
   sequence<buffer_slot> slots_;
   sequence<int> identities_;
+  sequence<launch>* queue_ = nullptr;
 };
 
 }  // namespace weft::detail::accel

@@ -1,202 +1,205 @@
 // Pooling, attention, running sums and sorting. Each hands its elements to an epilogue.
 #pragma once
 
+#include <weft/expr/ordering.hpp>
 #include <weft/gpu/kernels/products.hpp>
 
 namespace weft::detail::accel {
 
 /// A thread takes one window.
-inline void run_pooling(context& ctx, int s, int root, const place& to) {
-  const bool is_max = ctx.code_for(s).kind == role::max_pool;
-  const windows& at = is_max ? ctx.op_of<max_pool2d_op>(s).at : ctx.op_of<avg_pool2d_op>(s).at;
-  const dtype type = ctx.steps.stages[s].type;
-  call c = ctx.begin(is_max ? "max_pool2d" : "avg_pool2d", s);
-  const space result = ctx.bind_shape(c, ctx.steps.stages[s].node);
-  const access image = ctx.bind_operand(c, s, 0);
-  const bound_window y(c, at.y);
-  const bound_window x(c, at.x);
-  const number counts_padding = c.argument(is_max ? 0 : ctx.op_of<avg_pool2d_op>(s).counts_padding);
-  const epilogue finish(ctx, c, s, root, to);
-  const auto most = [](const window_axis& w) {
-    return 1 + (w.is_adaptive() ? w.input / greater(w.output, 1) + 2 : w.kernel);
-  };
-  c.run_each(ctx.result_shape(s).count(), most(at.y) * most(at.x), [&](builder& b, value e) {
-    b.name(ctx.node_of(s).facts.name);
-    const coordinates out = result.locate(e);
-    const auto for_taps = [&](const bound_window& w, value i, auto body) {
-      const value is_adaptive = equal(w.kernel(b), 0);
-      const value first = select(is_adaptive, i * w.input(b) / w.output(b), w.at(i, b.whole(0)));
-      const value end = ((i + 1) * w.input(b) + w.output(b) - 1) / w.output(b);
-      b.loop(b.whole(0), select(is_adaptive, end - first, w.kernel(b)), 1,
-             [&](value tap) { body(first + tap * w.dilation(b)); });
+struct pooling_kernel {
+  template <class Op>
+  static void run(context& ctx, const bound_stage& s, const pass_end& end) {
+    constexpr bool is_max = Op::is_max;
+    const windows& at = s.op<Op>().at;
+    const dtype type = s.planned->type;
+    call c = ctx.begin(Op::facts.name, s);
+    const space result = ctx.trace_shape(c, s);
+    const traced_operand image = ctx.trace_operand(c, s, 0);
+    const bound_window y(c, at.y);
+    const bound_window x(c, at.x);
+    const number counts_padding = c.argument(s.op<Op>().counts_padding);
+    const epilogue finish(ctx, c, s, end);
+    const auto most = [](const window_axis& w) {
+      return 1 + (w.is_adaptive() ? w.input / greater(w.output, 1) + 2 : w.kernel);
     };
-    const value largest = b.variable(-infinity(b, type));
-    const value count = b.variable(b.whole(0));
-    running_sum sum(b, type);
-    for_taps(y, out[2], [&](value i) {
-      for_taps(x, out[3], [&](value j) {
-        const value is_inside = y.holds(i) & x.holds(j);
-        b.when(is_inside, [&] {
-          const value element = convert(type, image.read({{out[0], out[1], i, j}}));
-          is_max ? b.set(largest, at_least(b.get(largest), element)) : sum.add(element);
+    c.run_each(extents_of(s).count(), most(at.y) * most(at.x), [&](builder& b, value e) {
+      b.name(s.node().facts.name);
+      const coordinates out = result.locate(e);
+      const auto for_taps = [&](const bound_window& w, value i, auto body) {
+        const value is_adaptive = equal(w.kernel(b), 0);
+        const value first = select(is_adaptive, i * w.input(b) / w.output(b), w.at(i, b.whole(0)));
+        const value stop = ((i + 1) * w.input(b) + w.output(b) - 1) / w.output(b);
+        b.loop(b.whole(0), select(is_adaptive, stop - first, w.kernel(b)), 1,
+               [&](value tap) { body(first + tap * w.dilation(b)); });
+      };
+      const value largest = b.variable(-infinity(b, type));
+      const value count = b.variable(b.whole(0));
+      running_sum sum(b, type);
+      for_taps(y, out[2], [&](value i) {
+        for_taps(x, out[3], [&](value j) {
+          const value is_inside = y.holds(i) & x.holds(j);
+          b.when(is_inside, [&] {
+            const value element = convert(type, image.read({{out[0], out[1], i, j}}));
+            is_max ? b.set(largest, at_least(b.get(largest), element)) : sum.add(element);
+          });
+          if (is_max) return;
+          const value is_padded = (i < y.input(b) + y.padding(b)) & (j < x.input(b) + x.padding(b));
+          const value counts = select(equal(counts_padding(b), 0), is_inside, is_padded);
+          b.set(count, b.get(count) + convert(dtype::i32, counts));
         });
-        if (is_max) return;
-        const value is_padded = (i < y.input(b) + y.padding(b)) & (j < x.input(b) + x.padding(b));
-        const value counts = select(equal(counts_padding(b), 0), is_inside, is_padded);
-        b.set(count, b.get(count) + convert(dtype::i32, counts));
       });
+      finish(out, is_max ? b.get(largest) : sum.total() / convert(type, b.get(count)));
     });
-    finish(out, is_max ? b.get(largest) : sum.total() / convert(type, b.get(count)));
-  });
-}
+  }
+};
 
 /// A group takes one query and 64 of its result's elements. It goes through the keys 64 at a time,
 /// and rescales its sums whenever it meets a larger score, so the scores are never stored.
-inline void run_attention(context& ctx, int s, int root, const place& to) {
-  constexpr int width = 64;
-  const auto& [scale, is_causal] = ctx.op_of<attention_op>(s);
-  const extents shape = ctx.result_shape(s);
-  const extents key_shape = ctx.operand(s, 1).shape;
-  const dtype type = ctx.steps.stages[s].type;
-  const auto single_scale = static_cast<float>(scale);
+struct attention_kernel {
+  template <class Op>
+  static void run(context& ctx, const bound_stage& s, const pass_end& end) {
+    constexpr int width = 64;
+    const auto& [scale, is_causal] = s.op<Op>();
+    const extents shape = extents_of(s);
+    const extents key_shape = extents_of(s.operands[1]);
+    const dtype type = s.planned->type;
+    const auto single_scale = static_cast<float>(scale);
 
-  call c = ctx.begin("attention", s);
-  const space result = ctx.bind_shape(c, ctx.steps.stages[s].node);
-  sequence<access> in;
-  for (int k = 0; k < ctx.node_of(s).arity; ++k) in.add(ctx.bind_operand(c, s, k, 4));
-  const number keys = c.argument(key_shape[2]);
-  const number dim = c.argument(key_shape[3]);
-  const number sharing = c.argument(shape[1] / greater(key_shape[1], 1));
-  const number first_sees = c.argument(key_shape[2] - (is_causal != 0 ? shape[2] - 1 : 0));
-  const number factor = type == dtype::f32 ? c.scalar(type, &single_scale) : c.scalar(type, &scale);
-  const epilogue finish(ctx, c, s, root, to);
-  const index_t trips = (ceil_div(key_shape[2], width) + 1) * (key_shape[3] + 2 * width + 4);
-  c.run(width, shape.count(0b111) * ceil_div(shape[3], width), trips, [&](builder& b) {
-    b.name("attention");
-    const value columns = result.sizes[3](b);
-    const value parts = (columns + (width - 1)) / width;
-    coordinates at = result.locate(b.group() / parts, 0b111);
-    at[3] = b.group() % parts * width + b.thread();
-    const value head = at[1] / sharing(b);
-    const value seen = at_most(first_sees(b) + at[2], keys(b));
-    const value nothing = -infinity(b, type);
-    const fragment& exp = type == dtype::f32
-                              ? traced_map<ops::exp, std::index_sequence<0>, float>::apply()
-                              : traced_map<ops::exp, std::index_sequence<0>, double>::apply();
-    const int scores = b.shared(type, width);
-    const int weights = b.shared(type, width);
-    const value largest = b.variable(nothing);
-    running_sum total(b, type);
-    running_sum sum(b, type);
+    call c = ctx.begin("attention", s);
+    const space result = ctx.trace_shape(c, s);
+    sequence<traced_operand> in;
+    for (int k = 0; k < s.node().arity; ++k) in.add(ctx.trace_operand(c, s, k, 4));
+    const number keys = c.argument(key_shape[2]);
+    const number dim = c.argument(key_shape[3]);
+    const number sharing = c.argument(shape[1] / greater(key_shape[1], 1));
+    const number first_sees = c.argument(key_shape[2] - (is_causal != 0 ? shape[2] - 1 : 0));
+    const number factor =
+        type == dtype::f32 ? c.scalar(type, &single_scale) : c.scalar(type, &scale);
+    const epilogue finish(ctx, c, s, end);
+    const index_t trips = (ceil_div(key_shape[2], width) + 1) * (key_shape[3] + 2 * width + 4);
+    c.run(width, shape.count(0b111) * ceil_div(shape[3], width), trips, [&](builder& b) {
+      b.name("attention");
+      const value columns = result.sizes[3](b);
+      const value parts = (columns + (width - 1)) / width;
+      coordinates at = result.locate(b.group() / parts, 0b111);
+      at[3] = b.group() % parts * width + b.thread();
+      const value head = at[1] / sharing(b);
+      const value seen = at_most(first_sees(b) + at[2], keys(b));
+      const value nothing = -infinity(b, type);
+      const fragment& exp = type == dtype::f32
+                                ? traced_map<ops::exp, std::index_sequence<0>, float>::apply()
+                                : traced_map<ops::exp, std::index_sequence<0>, double>::apply();
+      const int scores = b.shared(type, width);
+      const int weights = b.shared(type, width);
+      const value largest = b.variable(nothing);
+      running_sum total(b, type);
+      running_sum sum(b, type);
 
-    b.loop(b.whole(0), seen, width, [&](value first) {
-      const value count = at_most(seen - first, width);
-      const value key = at_most(first + b.thread(), seen - 1);
-      const value dot = b.variable(b.whole(0, type));
-      b.loop(b.whole(0), dim(b), 1, [&](value d) {
-        const value q = convert(type, in[0].read({{at[0], at[1], at[2], d}}));
-        b.set(dot, multiply_add(q, convert(type, in[1].read({{at[0], head, key, d}})), b.get(dot)));
+      b.loop(b.whole(0), seen, width, [&](value first) {
+        const value count = at_most(seen - first, width);
+        const value key = at_most(first + b.thread(), seen - 1);
+        const value dot = b.variable(b.whole(0, type));
+        b.loop(b.whole(0), dim(b), 1, [&](value d) {
+          const value q = convert(type, in[0].read({{at[0], at[1], at[2], d}}));
+          b.set(dot,
+                multiply_add(q, convert(type, in[1].read({{at[0], head, key, d}})), b.get(dot)));
+        });
+        value score = b.get(dot) * call::scalar(b, type, factor);
+        if (in.count() > 3) {
+          const value mask = in[3].read({{at[0], at[1], at[2], key}});
+          score = mask.type() == dtype::boolean ? select(mask, score, nothing)
+                                                : select(~equal(convert(type, mask), nothing),
+                                                         score + convert(type, mask), nothing);
+        }
+        b.store_shared(scores, b.thread(), score);
+        b.barrier();
+        const value before = b.get(largest);
+        b.loop(b.whole(0), count, 1, [&](value k) {
+          b.set(largest, at_least(b.get(largest), b.load_shared(scores, k)));
+        });
+        const value now = b.get(largest);
+        const value shift = select(~equal(now, nothing), now, 0);
+        const value rescale = splice(exp, {before - shift});
+        // A weight of -1 marks a hidden key, whose value may be NaN.
+        b.store_shared(weights, b.thread(),
+                       select(~equal(score, nothing), splice(exp, {score - shift}), -1));
+        b.barrier();
+        const value new_total = b.variable(b.whole(0, type));
+        const value new_sum = b.variable(b.whole(0, type));
+        b.loop(b.whole(0), count, 1, [&](value k) {
+          const value weight = b.load_shared(weights, k);
+          const value v = in[2].read({{at[0], head, first + k, at_most(at[3], columns - 1)}});
+          const value is_hidden = weight < 0;
+          b.set(new_total, select(is_hidden, b.get(new_total), b.get(new_total) + weight));
+          b.set(new_sum, select(is_hidden, b.get(new_sum),
+                                multiply_add(weight, convert(type, v), b.get(new_sum))));
+        });
+        total.scale(rescale);
+        total.add(b.get(new_total));
+        sum.scale(rescale);
+        sum.add(b.get(new_sum));
       });
-      value score = b.get(dot) * call::scalar(b, type, factor);
-      if (in.count() > 3) {
-        const value mask = in[3].read({{at[0], at[1], at[2], key}});
-        score = mask.type() == dtype::boolean ? select(mask, score, nothing)
-                                              : select(~equal(convert(type, mask), nothing),
-                                                       score + convert(type, mask), nothing);
-      }
-      b.store_shared(scores, b.thread(), score);
-      b.barrier();
-      const value before = b.get(largest);
-      b.loop(b.whole(0), count, 1,
-             [&](value k) { b.set(largest, at_least(b.get(largest), b.load_shared(scores, k))); });
-      const value now = b.get(largest);
-      const value shift = select(~equal(now, nothing), now, 0);
-      const value rescale = splice(exp, {before - shift});
-      // A weight of -1 marks a hidden key, whose value may be NaN.
-      b.store_shared(weights, b.thread(),
-                     select(~equal(score, nothing), splice(exp, {score - shift}), -1));
-      b.barrier();
-      const value new_total = b.variable(b.whole(0, type));
-      const value new_sum = b.variable(b.whole(0, type));
-      b.loop(b.whole(0), count, 1, [&](value k) {
-        const value weight = b.load_shared(weights, k);
-        const value v = in[2].read({{at[0], head, first + k, at_most(at[3], columns - 1)}});
-        const value is_hidden = weight < 0;
-        b.set(new_total, select(is_hidden, b.get(new_total), b.get(new_total) + weight));
-        b.set(new_sum, select(is_hidden, b.get(new_sum),
-                              multiply_add(weight, convert(type, v), b.get(new_sum))));
-      });
-      total.scale(rescale);
-      total.add(b.get(new_total));
-      sum.scale(rescale);
-      sum.add(b.get(new_sum));
+      const value divisor = total.total();
+      b.when(at[3] < columns,
+             [&] { finish(at, select(~equal(divisor, 0), sum.total() / divisor, 0)); });
     });
-    const value divisor = total.total();
-    b.when(at[3] < columns,
-           [&] { finish(at, select(~equal(divisor, 0), sum.total() / divisor, 0)); });
-  });
-}
+  }
+};
 
 /// A thread takes one line.
-inline void run_cumsum(context& ctx, int s, int root, const place& to) {
-  const int axis = ctx.code_for(s).axis;
-  const extents shape = ctx.result_shape(s);
-  const dtype type = ctx.steps.stages[s].type;
-  call c = ctx.begin("cumsum", s);
-  const space result = ctx.bind_shape(c, ctx.steps.stages[s].node);
-  const access in = ctx.bind_operand(c, s, 0);
-  const epilogue finish(ctx, c, s, root, to);
-  c.run_each(shape.count(~axis_bit(axis)), shape[axis] + 1, [&](builder& b, value line) {
-    coordinates at = result.locate(line, ~axis_bit(axis));
-    running_sum sum(b, type);
-    b.loop(b.whole(0), result.sizes[axis](b), 1, [&](value i) {
-      at[axis] = i;
-      sum.add(convert(type, in.read(at)));
-      finish(at, sum.total());
+struct cumsum_kernel {
+  template <class Op>
+  static void run(context& ctx, const bound_stage& s, const pass_end& end) {
+    constexpr int axis = Op::axis;
+    const extents shape = extents_of(s);
+    const dtype type = s.planned->type;
+    call c = ctx.begin("cumsum", s);
+    const space result = ctx.trace_shape(c, s);
+    const traced_operand in = ctx.trace_operand(c, s, 0);
+    const epilogue finish(ctx, c, s, end);
+    c.run_each(shape.count(~axis_bit(axis)), shape[axis] + 1, [&](builder& b, value line) {
+      coordinates at = result.locate(line, ~axis_bit(axis));
+      running_sum sum(b, type);
+      b.loop(b.whole(0), result.sizes[axis](b), 1, [&](value i) {
+        at[axis] = i;
+        sum.add(convert(type, in.read(at)));
+        finish(at, sum.total());
+      });
     });
-  });
-}
+  }
+};
 
 /// A thread takes one element, and counts those of its line that come before it.
-inline void run_sort(context& ctx, int s, int root, const place& to) {
-  const int axis = ctx.code_for(s).axis;
-  const extents shape = ctx.result_shape(s);
-  call c = ctx.begin("sort", s);
-  const space result = ctx.bind_shape(c, ctx.steps.stages[s].node);
-  const access in = ctx.bind_operand(c, s, 0);
-  const epilogue finish(ctx, c, s, root, to);
-  c.run_each(shape.count(), shape[axis] + 1, [&](builder& b, value e) {
-    coordinates at = result.locate(e);
-    const value own = at[axis];
-    const value mine = in.read(at);
-    const auto precedes = [&](value x, value y) {
-      x = convert(lane_type(in.type), x);
-      y = convert(lane_type(in.type), y);
-      return (x < y) | (equal(x, x) & ~equal(y, y));
-    };
-    const value rank = b.variable(b.whole(0));
-    b.loop(b.whole(0), result.sizes[axis](b), 1, [&](value i) {
-      at[axis] = i;
-      const value other = in.read(at);
-      const value is_before = precedes(other, mine) | (~precedes(mine, other) & (i < own));
-      b.set(rank, b.get(rank) + convert(dtype::i32, is_before));
+struct sort_kernel {
+  template <class Op>
+  static void run(context& ctx, const bound_stage& s, const pass_end& end) {
+    constexpr int axis = Op::axis;
+    const extents shape = extents_of(s);
+    call c = ctx.begin("sort", s);
+    const space result = ctx.trace_shape(c, s);
+    const traced_operand in = ctx.trace_operand(c, s, 0);
+    const epilogue finish(ctx, c, s, end);
+    c.run_each(shape.count(), shape[axis] + 1, [&](builder& b, value e) {
+      coordinates at = result.locate(e);
+      const value own = at[axis];
+      const value mine = in.read(at);
+      const auto precedes = [&](value x, value y) {
+        x = convert(lane_type(in.type), x);
+        y = convert(lane_type(in.type), y);
+        return (x < y) | (equal(x, x) & ~equal(y, y));
+      };
+      const value rank = b.variable(b.whole(0));
+      b.loop(b.whole(0), result.sizes[axis](b), 1, [&](value i) {
+        at[axis] = i;
+        const value other = in.read(at);
+        const value is_before = precedes(other, mine) | (~precedes(mine, other) & (i < own));
+        b.set(rank, b.get(rank) + convert(dtype::i32, is_before));
+      });
+      at[axis] = b.get(rank);
+      finish(at, Op::kind == ordering::sorted_values ? mine : convert(dtype::i64, own));
     });
-    at[axis] = b.get(rank);
-    finish(at, ctx.code_for(s).kind == role::sort ? mine : convert(dtype::i64, own));
-  });
-}
-
-/// Runs producer `s` with the map `root` after it, or alone if that is `s`.
-inline void run_producer(context& ctx, int s, int root, const place& to) {
-  switch (ctx.code_for(s).kind) {
-    case role::matmul: return run_matmul(ctx, s, root, to);
-    case role::conv2d: return run_conv2d(ctx, s, root, to);
-    case role::attention: return run_attention(ctx, s, root, to);
-    case role::cumsum: return run_cumsum(ctx, s, root, to);
-    case role::sort:
-    case role::argsort: return run_sort(ctx, s, root, to);
-    default: return run_pooling(ctx, s, root, to);
   }
-}
+};
 
 }  // namespace weft::detail::accel

@@ -6,8 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include <weft/gpu/kernels/stages.hpp>
+#include <weft/gpu/kernels/context.hpp>
 #include <weft/gpu/kernels/team.hpp>
+#include <weft/nn/window.hpp>
 
 namespace weft::detail::accel {
 
@@ -128,83 +129,89 @@ class tiled_product {
 /// With up to this many rows or columns, a team computes each result as a dot product.
 inline constexpr index_t few_rows = 4;
 
-inline void run_matmul(context& ctx, int s, int root, const place& to) {
-  const extents shape = ctx.result_shape(s);
-  const int rows = shape.rank - 2;
-  const int cols = shape.rank - 1;
-  place left = ctx.operand(s, 0);
-  place right = ctx.operand(s, 1);
-  left.widen(shape.rank);
-  right.widen(shape.rank);
-  const index_t depth = left.shape[cols];
-  const bool is_thin = !ctx.is_generic && lesser(shape[rows], shape[cols]) <= few_rows;
-  const dtype type = lane_type(ctx.steps.stages[s].type);
+struct product_kernel {
+  template <class Op>
+  static void run(context& ctx, const bound_stage& s, const pass_end& end) {
+    const extents shape = extents_of(s);
+    const int rows = shape.rank - 2;
+    const int cols = shape.rank - 1;
+    const bound_operand& left = s.operands[0];
+    const bound_operand& right = s.operands[1];
+    const index_t depth = left.shape[left.rank - 1];
+    const bool left_is_dense = left.strides[left.rank - 1] == 1;
+    const bool right_is_dense = right.strides[right.rank - 2] == 1;
+    const bool is_thin = !ctx.is_generic && lesser(shape[rows], shape[cols]) <= few_rows;
+    const dtype type = lane_type(s.planned->type);
 
-  call c = ctx.begin(is_thin ? "dot" : "matmul", s);
-  const space result = ctx.bind_shape(c, ctx.steps.stages[s].node);
-  const access a = ctx.bind_operand(c, s, 0, shape.rank);
-  const access b = ctx.bind_operand(c, s, 1, shape.rank);
-  const epilogue finish(ctx, c, s, root, to);
-  const auto with = [&](coordinates at, value row, value col) {
-    at[rows] = row;
-    at[cols] = col;
-    return at;
-  };
-  if (!is_thin) {
-    const auto at = [&](value batch, value row, value col) {
-      return with(result.locate(batch, all_axes(rows)), row, col);
+    call c = ctx.begin(is_thin ? "dot" : "matmul", s);
+    const space result = ctx.trace_shape(c, s);
+    const traced_operand a = ctx.trace_operand(c, s, 0, shape.rank);
+    const traced_operand b = ctx.trace_operand(c, s, 1, shape.rank);
+    const epilogue finish(ctx, c, s, end);
+    const auto with = [&](coordinates at, value row, value col) {
+      at[rows] = row;
+      at[cols] = col;
+      return at;
     };
-    return tiled_product(c, shape.count(all_axes(rows)), shape[rows], shape[cols], depth,
-                         left.strides[cols] == 1, right.strides[rows] == 1, ctx.is_generic)
-        .run(
-            type, [&](value batch, value row, value k) { return a.read(at(batch, row, k)); },
-            [&](value batch, value col, value k) { return b.read(at(batch, k, col)); },
-            [&](value batch, value row, value col, value sum) {
-              finish(at(batch, row, col), sum);
-            });
-  }
-  const number length = c.argument(depth);
-  const bool across = (shape[rows] <= few_rows ? right.strides[rows] : left.strides[cols]) != 1;
-  team threads = team::suited_to(c, shape.count(), depth, across, false);
-  const bool is_long = c.choose(threads.trips(depth) > 1024);
-  c.run(256, threads.groups(shape.count()), threads.trips(depth), [&](builder& k) {
-    k.name("product");
-    const coordinates at = result.locate(at_most(threads.row(k), result.count(k) - 1));
-    const value sum = k.variable(k.whole(0, type));
-    running_sum long_sum(k, type);
-    k.loop(threads.lane(k), length(k), threads.size, [&](value i) {
-      const value x = convert(type, a.read(with(at, at[rows], i)));
-      const value y = convert(type, b.read(with(at, i, at[cols])));
-      is_long ? long_sum.add(x * y) : k.set(sum, multiply_add(x, y, k.get(sum)));
+    if (!is_thin) {
+      const auto at = [&](value batch, value row, value col) {
+        return with(result.locate(batch, all_axes(rows)), row, col);
+      };
+      return tiled_product(c, shape.count(all_axes(rows)), shape[rows], shape[cols], depth,
+                           left_is_dense, right_is_dense, ctx.is_generic)
+          .run(
+              type, [&](value batch, value row, value k) { return a.read(at(batch, row, k)); },
+              [&](value batch, value col, value k) { return b.read(at(batch, k, col)); },
+              [&](value batch, value row, value col, value sum) {
+                finish(at(batch, row, col), sum);
+              });
+    }
+    const number length = c.argument(depth);
+    const bool across = !(shape[rows] <= few_rows ? right_is_dense : left_is_dense);
+    team threads = team::suited_to(c, shape.count(), depth, across, false);
+    const bool is_long = c.choose(threads.trips(depth) > 1024);
+    c.run(256, threads.groups(shape.count()), threads.trips(depth), [&](builder& k) {
+      k.name("product");
+      const coordinates at = result.locate(at_most(threads.row(k), result.count(k) - 1));
+      const value sum = k.variable(k.whole(0, type));
+      running_sum long_sum(k, type);
+      k.loop(threads.lane(k), length(k), threads.size, [&](value i) {
+        const value x = convert(type, a.read(with(at, at[rows], i)));
+        const value y = convert(type, b.read(with(at, i, at[cols])));
+        is_long ? long_sum.add(x * y) : k.set(sum, multiply_add(x, y, k.get(sum)));
+      });
+      const partial total =
+          threads.merge({is_long ? long_sum.total() : k.get(sum), {}}, [](partial x, partial y) {
+            return partial{x.best + y.best, {}};
+          });
+      k.when((threads.row(k) < result.count(k)) & equal(threads.lane(k), 0),
+             [&] { finish(at, total.best); });
     });
-    const partial total =
-        threads.merge({is_long ? long_sum.total() : k.get(sum), {}}, [](partial x, partial y) {
-          return partial{x.best + y.best, {}};
-        });
-    k.when((threads.row(k) < result.count(k)) & equal(threads.lane(k), 0),
-           [&] { finish(at, total.best); });
-  });
-}
+  }
+};
 
 /// The product as the device's library would take it, if it is large and its layout allows.
-inline std::optional<library_product> as_library_product(context& ctx, int s) {
-  if (ctx.code_for(s).kind != role::matmul || ctx.is_generic) return std::nullopt;
-  const extents shape = ctx.result_shape(s);
+inline std::optional<library_product> as_library_product(context& ctx, const bound_stage& s) {
+  if (!s.node().facts.is_product || ctx.is_generic) return std::nullopt;
+  const extents shape = extents_of(s);
   const int rows = shape.rank - 2;
   library_product p{shape.count(all_axes(rows)), shape[rows], shape[rows + 1], 0, {}, {}, 0};
   for (int k = 0; k < 2; ++k) {
-    place x = ctx.operand(s, k);
-    x.widen(shape.rank);
-    for (int axis = 0; axis < rows; ++axis) x.shape.sizes[axis] = shape[axis];
-    const index_t sizes[] = {p.batches, x.shape[rows], x.shape[rows + 1]};
-    if (x.type != dtype::f32 || x.buffer == nullptr || lesser(sizes[1], sizes[2]) < 128 ||
-        !try_reshape(x, {sizes, 3}) || x.strides[0] < 0 ||
+    bound_operand x = s.operands[k];
+    const index_t sizes[] = {p.batches, x.shape[x.rank - 2], x.shape[x.rank - 1]};
+    extents whole = shape;
+    whole.sizes[rows] = sizes[1];
+    whole.sizes[rows + 1] = sizes[2];
+    broadcast(x, whole.sizes.begin(), whole.rank);
+    const memory* const buffer = context::memory_of(x);
+    if (x.type != dtype::f32 || buffer == nullptr || lesser(sizes[1], sizes[2]) < 128 ||
+        !try_reshape(x, sizes, 3) || x.strides[0] < 0 ||
         !((x.strides[2] == 1 && x.strides[1] >= sizes[2]) ||
           (x.strides[1] == 1 && x.strides[2] >= sizes[1])) ||
         shape.count() > max_count || greater(x.strides[1], x.strides[2]) > max_count) {
       return std::nullopt;
     }
-    (k == 0 ? p.a : p.b) = {x.buffer->buffer, x.offset, x.strides[0], x.strides[1], x.strides[2]};
+    (k == 0 ? p.a : p.b) = {buffer->buffer, x.offset, x.strides[0], x.strides[1], x.strides[2]};
     p.k = sizes[1];
   }
   return ctx.device.has_library_product() ? std::optional(p) : std::nullopt;
@@ -233,50 +240,53 @@ struct bound_window {
 };
 
 /// For each image and group, the filters times a matrix of patches that is never stored.
-inline void run_conv2d(context& ctx, int s, int root, const place& to) {
-  const auto& [windows, group_count] = ctx.op_of<conv2d_op>(s);
-  const extents shape = ctx.result_shape(s);
-  const extents filter_shape = ctx.operand(s, 1).shape;
-  const dtype type = ctx.steps.stages[s].type;
-  call c = ctx.begin("conv2d", s);
-  c.check(shape.count());
-  const access image = ctx.bind_operand(c, s, 0);
-  const access filters = ctx.bind_operand(c, s, 1);
-  const space filter = c.arguments(filter_shape);
-  const bound_window y(c, windows.y);
-  const bound_window x(c, windows.x);
-  const number groups = c.argument(group_count);
-  const number outputs = c.argument(shape[1] / group_count);
-  const epilogue finish(ctx, c, s, root, to);
-  constexpr axis_set taps = 0b1110;
-  const auto channel = [&](value batch, value row) {
-    return batch % groups(*row.owner) * outputs(*row.owner) + row;
-  };
-  tiled_product(c, shape[0] * group_count, shape[1] / group_count, shape[2] * shape[3],
-                filter_shape.count(taps), true, false, ctx.is_generic)
-      .run(
-          type,
-          [&](value batch, value row, value k) {
-            coordinates at = filter.locate(k, taps);
-            at[0] = channel(batch, row);
-            return filters.read(at);
-          },
-          [&](value batch, value pixel, value k) {
-            builder& b = *k.owner;
-            const coordinates tap = filter.locate(k, taps);
-            const value i = y.at(pixel / x.output(b), tap[2]);
-            const value j = x.at(pixel % x.output(b), tap[3]);
-            const value element =
-                image.read({{batch / groups(b), batch % groups(b) * filter.sizes[1](b) + tap[1],
-                             y.clamp(i), x.clamp(j)}});
-            return select(y.holds(i) & x.holds(j), convert(type, element), 0);
-          },
-          [&](value batch, value row, value pixel, value sum) {
-            builder& b = *sum.owner;
-            finish({{batch / groups(b), channel(batch, row), pixel / x.output(b),
-                     pixel % x.output(b)}},
-                   sum);
-          });
-}
+struct convolution_kernel {
+  template <class Op>
+  static void run(context& ctx, const bound_stage& s, const pass_end& end) {
+    const auto& [windows, group_count] = s.op<Op>();
+    const extents shape = extents_of(s);
+    const extents filter_shape = extents_of(s.operands[1]);
+    const dtype type = s.planned->type;
+    call c = ctx.begin("conv2d", s);
+    c.check(shape.count());
+    const traced_operand image = ctx.trace_operand(c, s, 0);
+    const traced_operand filters = ctx.trace_operand(c, s, 1);
+    const space filter = c.arguments(filter_shape);
+    const bound_window y(c, windows.y);
+    const bound_window x(c, windows.x);
+    const number groups = c.argument(group_count);
+    const number outputs = c.argument(shape[1] / group_count);
+    const epilogue finish(ctx, c, s, end);
+    constexpr axis_set taps = 0b1110;
+    const auto channel = [&](value batch, value row) {
+      return batch % groups(*row.owner) * outputs(*row.owner) + row;
+    };
+    tiled_product(c, shape[0] * group_count, shape[1] / group_count, shape[2] * shape[3],
+                  filter_shape.count(taps), true, false, ctx.is_generic)
+        .run(
+            type,
+            [&](value batch, value row, value k) {
+              coordinates at = filter.locate(k, taps);
+              at[0] = channel(batch, row);
+              return filters.read(at);
+            },
+            [&](value batch, value pixel, value k) {
+              builder& b = *k.owner;
+              const coordinates tap = filter.locate(k, taps);
+              const value i = y.at(pixel / x.output(b), tap[2]);
+              const value j = x.at(pixel % x.output(b), tap[3]);
+              const value element =
+                  image.read({{batch / groups(b), batch % groups(b) * filter.sizes[1](b) + tap[1],
+                               y.clamp(i), x.clamp(j)}});
+              return select(y.holds(i) & x.holds(j), convert(type, element), 0);
+            },
+            [&](value batch, value row, value pixel, value sum) {
+              builder& b = *sum.owner;
+              finish({{batch / groups(b), channel(batch, row), pixel / x.output(b),
+                       pixel % x.output(b)}},
+                     sum);
+            });
+  }
+};
 
 }  // namespace weft::detail::accel

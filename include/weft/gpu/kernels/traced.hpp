@@ -4,34 +4,21 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/bind/bound.hpp>
 #include <weft/expr/assemble.hpp>
 #include <weft/expr/function.hpp>
-#include <weft/expr/matmul.hpp>
-#include <weft/expr/ordering.hpp>
+#include <weft/expr/reductions.hpp>
+#include <weft/expr/take.hpp>
 #include <weft/gpu/compiler/lowering.hpp>
-#include <weft/nn/attention.hpp>
-#include <weft/nn/conv2d.hpp>
-#include <weft/nn/pooling.hpp>
-#include <weft/nn/rope.hpp>
 #include <weft/plan/plan_of.hpp>
 
 namespace weft::detail::accel {
 
-enum class role : std::uint8_t {
-  plain,
-  concat,
-  take,
-  take_along,
-  matmul,
-  conv2d,
-  max_pool,
-  avg_pool,
-  attention,
-  cumsum,
-  sort,
-  argsort,
-  host_only,
-};
+class context;
+struct pass_end;
+
+/// How a source picks its elements, if it is one.
+enum class role : std::uint8_t { plain, concat, take, take_along, host_only };
 
 struct fold_code {
   /// Of two values; for a fold that finds an index, whether the first beats the second.
@@ -39,6 +26,11 @@ struct fold_code {
   dtype type;
   std::uint64_t start;
   bool is_sum;
+  /// Only for a fold that measures its elements from the largest, as `folds::log_sum_exp` does.
+  const fold_code* largest = nullptr;
+  const fold_code* sum = nullptr;
+  fragment term{};
+  fragment finish{};
 };
 
 struct node_code {
@@ -50,6 +42,7 @@ struct node_code {
   /// A user's function is traced at each evaluation, since what it captured may have changed.
   fragment (*call)(const void* op) = nullptr;
   const fold_code& (*fold)() = nullptr;
+  void (*produce)(context&, const bound_stage&, const pass_end&) = nullptr;
 };
 
 template <class T>
@@ -97,9 +90,20 @@ const fold_code& traced_fold() {
       return Fold::apply(trace<L>::input(0), trace<L>::input(1));
     }
   };
-  static const fold_code code{record_fragment(combine), dtype_of<L>,
-                              std::bit_cast<bits>(static_cast<L>(Fold::template start<T>)),
-                              std::is_base_of_v<folds::sum, Fold>};
+  static const fold_code code = [&] {
+    fold_code made{record_fragment(combine), dtype_of<L>,
+                   std::bit_cast<bits>(static_cast<L>(Fold::template start<T>)),
+                   std::is_base_of_v<folds::sum, Fold>};
+    if constexpr (std::is_same_v<Fold, folds::log_sum_exp>) {
+      made.largest = &traced_fold<folds::max, T>();
+      made.sum = &traced_fold<folds::sum, T>();
+      made.term =
+          record_fragment([] { return Fold::term(trace<L>::input(0), trace<L>::input(1)); });
+      made.finish =
+          record_fragment([] { return Fold::finish(trace<L>::input(0), trace<L>::input(1)); });
+    }
+    return made;
+  }();
   return code;
 }
 
@@ -112,9 +116,11 @@ struct code_of {
   static constexpr node_code value{computes ? role::host_only : role::plain};
 };
 
-template <role Kind, int Axis = 0>
-struct code_with {
-  static constexpr node_code value{Kind, Axis};
+/// A producer names its kernel, if it has one.
+template <class Op, dtype First>
+requires requires { typename Op::on_gpu; }
+struct code_of<Op, First> {
+  static constexpr node_code value{.produce = &Op::on_gpu::template run<Op>};
 };
 
 template <class Op, class... A, dtype First>
@@ -136,27 +142,13 @@ struct code_of<reduction_op<Fold, Targets>, First> {
 template <int Axis, class Rule, dtype First>
 struct code_of<take_op<Axis, Rule>, First> {
   static constexpr node_code value{Rule::is_along ? role::take_along : role::take, Axis,
-                                   Rule::allows_negative, !std::is_same_v<Rule, rope_rule>};
+                                   Rule::allows_negative, Rule::is_from_user};
 };
 
 template <int Axis, dtype First>
-struct code_of<concat_op<Axis>, First> : code_with<role::concat, Axis> {};
-template <int Axis, dtype First>
-struct code_of<cumsum_op<Axis>, First> : code_with<role::cumsum, Axis> {};
-template <int Axis, dtype First>
-struct code_of<sort_op<Axis, ordering::sorted_values>, First> : code_with<role::sort, Axis> {};
-template <int Axis, dtype First>
-struct code_of<sort_op<Axis, ordering::sorted_indices>, First> : code_with<role::argsort, Axis> {};
-template <dtype First>
-struct code_of<matmul_op, First> : code_with<role::matmul> {};
-template <dtype First>
-struct code_of<conv2d_op, First> : code_with<role::conv2d> {};
-template <dtype First>
-struct code_of<max_pool2d_op, First> : code_with<role::max_pool> {};
-template <dtype First>
-struct code_of<avg_pool2d_op, First> : code_with<role::avg_pool> {};
-template <dtype First>
-struct code_of<attention_op, First> : code_with<role::attention> {};
+struct code_of<concat_op<Axis>, First> {
+  static constexpr node_code value{role::concat, Axis};
+};
 
 constexpr dtype folded_type(graph nodes, int n) {
   return nodes[n].is(node_kind::reduction) ? nodes[operand_of(nodes, n, 0)].type : dtype::f32;

@@ -1,8 +1,9 @@
-// Runs a plan on a device: checks indices, owns the temporaries, and keeps overlap harmless.
+// Runs a plan on a device: checks indices, and launches each pass.
 #pragma once
 
 #include <memory>
 #include <mutex>
+#include <string>
 
 #include <weft/gpu/kernels/chains.hpp>
 #include <weft/gpu/kernels/producers.hpp>
@@ -11,181 +12,168 @@
 
 namespace weft::detail::accel {
 
+/// A GPU has no slabs: each pass of a kernel is launched by itself.
 class execution : public context {
  public:
   using context::context;
 
-  /// Gives the work to the device, without submitting it.
-  void run(const place& dest) {
-    if (dest.shape.count() == 0 && !is_generic) return;
-    device.reserve_checks(steps.stages.size + 1);
-    const int last = steps.kernels.size - 1;
-    for (int k = 0, checked = 0; k <= last; ++k) {
-      const planned_kernel& planned = steps.kernels[k];
-      for (; checked < planned.stages.first; ++checked) check_indices(steps.order[checked]);
-      if (k == last) return write_result(planned, dest);
-      const place to = fresh(steps.stages[planned.root].type, result_shape(planned.root));
-      run_kernel(planned, to);
-      results[planned.root] = to.buffer;
-      release_before(k + 1);
+  /// Gives the work to the device, without submitting it. `dests` has one for each output.
+  void run(const destination* dests, note_function note = {}) {
+    const binding bound(space_, *this, operation, dests, note, is_generic);
+    device.reserve_checks(planned.stages.size + 1);
+    int checked = 0;
+    for (const bound_pass& pass : bound.passes) {
+      current_ = &pass;
+      for (; checked < pass.planned->stages.first; ++checked)
+        check_indices(bound.stage(planned.order[checked]));
+      run_pass(bound, pass);
+      release();
     }
+    current_ = nullptr;
+    for (const bound_output& output : bound.outputs) {
+      if (output.way == route::through_temporary)
+        run_copy(*this, bound.spread(output), output.dest);
+    }
+    for (const launch& waiting : waiting_) waiting.start(device);
+  }
+
+  /// Runs into new memory.
+  void run_alone(note_function note = {}) {
+    sequence<destination> dests;
+    dests.fill(planned.outputs.size, {});
+    for (const planned_output& output : planned.outputs) {
+      const int n = output.node;
+      dests[output.position] =
+          destination_of(fresh(planned.nodes[n].type, {shape_of_node(n), rank_of_node(n)}));
+    }
+    run(dests.data(), note);
+  }
+
+  /// `x` is `fresh`.
+  static destination destination_of(const bound_operand& x) {
+    return {x.memory, x.shape, nullptr, x.rank, x.type, true, true};
   }
 
  private:
-  void check_indices(int s) {
-    if (steps.stages[s].kind != stage_kind::source || !code_for(s).is_checked) return;
-    const int n = steps.stages[s].node;
+  void check_indices(const bound_stage& s) {
+    if (s.last_reader == nullptr || !s.is(stage_kind::source) || !code_for(s).is_checked) return;
     call c = begin("check_indices", s);
-    run_check(*this, c, bind_operand(c, s, 1), shape_at(operand_of(steps.nodes, n, 1)),
-              node_of(s).facts.name, code_for(s),
-              shape_at(operand_of(steps.nodes, n, 0))[code_for(s).axis]);
+    run_check(*this, c, trace_operand(c, s, 1), extents_of(s.operands[1]), s.node().facts.name,
+              code_for(s), s.operands[0].shape[code_for(s).axis]);
   }
 
-  bool reads(int s, int stored) const {
-    for (const planned_operand& x : steps.stages[s].operands.of(steps.operands)) {
-      if (x.stage == stored) return true;
-      const bool is_source = x.stage != nowhere && steps.stages[x.stage].kind == stage_kind::source;
-      if (is_source && reads(x.stage, stored)) return true;
-    }
-    return false;
+  pass_end stored(bound_stage& s, const bound_pass* last_reader) {
+    s.result = allocate(count_of(s.result_shape(), s.node().shape.rank) * bytes_of(s.planned->type),
+                        last_reader);
+    bound_operand target =
+        own_operand(*this, s.planned->type, s.result_shape(), s.node().shape.rank, s.result);
+    target.is_on_device = true;
+    return {s, {target}};
   }
 
-  /// Returns the temporaries that no kernel from `k` on reads.
-  void release_before(int k) {
-    for (int stored = 0; stored < steps.stages.size; ++stored) {
-      bool is_needed = false;
-      for (int s = 0; s < steps.stages.size && results[stored] != nullptr; ++s) {
-        const int kernel = steps.stages[s].kernel;
-        if (kernel == nowhere || position_of(kernel) >= k) is_needed |= reads(s, stored);
+  /// The threads of a row kernel do not keep in step, so it cannot work in place.
+  pass_end outputs(const binding& bound, const bound_stage& root, bool has_rows) {
+    pass_end end{root, {}};
+    for (bound_output& output : bound.outputs_of(root)) {
+      if (output.writer != &root) continue;
+      if (has_rows && output.way == route::in_place) bound.reroute(output, overlap_note);
+      if (output.way == route::through_temporary) {
+        output.target.memory = allocate(output.target.count() * output.target.bytes, nullptr);
       }
-      if (!is_needed) results[stored].reset();
+      end.targets.add(output.target);
     }
+    return end;
   }
 
-  /// When a stage's kernel runs.
-  int position_of(int kernel) const {
-    int k = 0;
-    while (steps.stages[steps.kernels[k].root].kernel != kernel) ++k;
-    return k;
-  }
-
-  void run_kernel(const planned_kernel& planned, const place& to) {
-    if (to.shape.count() == 0 && !is_generic) return;
-    const int root = planned.root;
-    const int first = steps.order[planned.stages.first];
-    if (steps.stages[first].kind != stage_kind::producer) {
-      if (planned.stages.count == 1 && steps.stages[root].kind == stage_kind::map) {
-        return run_chain(*this, root, to);
-      }
-      return row_kernel(*this, planned).run(to);
-    }
-    auto product = as_library_product(*this, first);
-    // A size of 1 that is broadcast leaves the producer without an element for each result.
-    if (!product && (is_generic || result_shape(first).count() == to.shape.count())) {
-      return run_producer(*this, first, root, to);
-    }
-    const place sums = first == root ? to : fresh(steps.stages[first].type, result_shape(first));
-    if (product) {
-      product->c = sums.buffer->buffer;
-      device.multiply(*product);
-      ++device.stats.library_products;
-    } else {
-      run_producer(*this, first, first, sums);
-    }
-    if (first == root) return;
-    results[first] = sums.buffer;
-    run_chain(*this, root, to);
-  }
-
-  /// Whether stage `s` reads the buffer of `to`, other than at the very elements that it writes.
-  bool is_harmed(int s, const place& to, bool is_in_step) {
-    for (int k = 0; k < steps.stages[s].operands.count; ++k) {
-      place x = operand(s, k);
-      const bool is_direct = x.inner == nullptr;
-      while (x.inner != nullptr) x = place(*x.inner);
-      if (x.stage != nowhere && x.buffer == nullptr && is_harmed(x.stage, to, false)) return true;
-      if (x.buffer != to.buffer) continue;
-      if (!is_in_step || !is_direct) return true;
-      x.widen(to.shape.rank);
-      if (x.offset != to.offset ||
-          !std::equal(x.strides.begin(), x.strides.begin() + x.shape.rank, to.strides.begin())) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  void write_result(const planned_kernel& planned, const place& dest) {
-    const extents shape = result_shape(0);
+  void run_pass(const binding& bound, const bound_pass& pass) {
+    bound_stage& root = pass.root();
+    bound_stage& first = *pass.stages[0];
     const bool has_rows =
-        planned.stages.count > 1 &&
-        steps.stages[steps.order[planned.stages.first]].kind != stage_kind::producer;
-    place direct = dest;
-    if (shape.count() == dest.shape.count() && try_reshape(direct, shape) &&
-        !is_harmed(0, direct, !has_rows)) {
-      return run_kernel(planned, direct);
-    }
-    const place result = fresh(dest.type, shape);
-    run_kernel(planned, result);
-    // The result may have been computed under the shape that it had before a `reshape`.
-    run_copy(*this, row_major_place(dest.type, shape_at(steps.nodes.size - 1), result.buffer),
-             dest);
+        !first.is(stage_kind::producer) && (pass.stages.size > 1 || root.is(stage_kind::fold));
+    const pass_end end =
+        root.has_outputs() ? outputs(bound, root, has_rows) : stored(root, root.last_reader);
+    if (end.targets[0].count() == 0 && !is_generic) return;
+    if (has_rows) return row_kernel(*this, pass).run(end);
+    if (!first.is(stage_kind::producer)) return run_chain(*this, end);
+    auto product = as_library_product(*this, first);
+    if (!product) return code_for(first).produce(*this, first, end);
+    // The library has no epilogue.
+    if (&first != &root) stored(first, &pass);
+    first.is_local = false;
+    product->c = static_cast<const memory*>(first.result)->buffer;
+    device.multiply(*product);
+    ++device.stats.library_products;
+    if (&first != &root) run_chain(*this, end);
   }
 };
 
-/// The one device on which the operands lie, and `dest` if that is given.
+/// The one device on which the operands and the destinations lie.
 inline std::shared_ptr<backend> device_of(std::string_view operation, const formula& f,
-                                          const shared_memory& dest = {}) {
-  std::shared_ptr<backend> found = dest == nullptr ? nullptr : dest->owner;
-  for (int n = 0; n < f.steps->nodes.size; ++n) {
-    if (!f.steps->nodes[n].facts.is_on_device) continue;
-    const shared_memory& leaf = *static_cast<const shared_memory*>(f.arguments[n].data);
-    if (leaf == nullptr) {
+                                          table<const destination> dests = {}) {
+  std::shared_ptr<backend> found;
+  const auto add = [&](const void* buffer) {
+    const std::shared_ptr<backend>& owner = static_cast<const memory*>(buffer)->owner;
+    if (found != nullptr && owner != found) {
+      fail<device_error>(
+          operation, {"the tensors are on different devices: ", found->name, " and ", owner->name});
+    }
+    found = owner;
+  };
+  for (const destination& dest : dests) {
+    if (dest.memory != nullptr) add(dest.memory);
+  }
+  for (int n = 0; n < f.planned->nodes.size; ++n) {
+    if (!f.planned->nodes[n].facts.is_on_device) continue;
+    if (f.arguments[n].data == nullptr) {
       fail<device_error>(operation, {"an operand is on no device: it is default or moved from"});
     }
-    if (found != nullptr && leaf->owner != found) {
-      fail<device_error>(operation, {"the tensors are on different devices: ", found->name, " and ",
-                                     leaf->owner->name});
-    }
-    found = leaf->owner;
+    add(f.arguments[n].data);
   }
-  if (found == nullptr) fail<device_error>(operation, {"the destination is on no device"});
+  bool is_missing = found == nullptr;
+  for (const destination& dest : dests) {
+    is_missing |= dest.memory == nullptr && count_of(dest.shape, dest.rank) != 0;
+  }
+  if (is_missing) fail<device_error>(operation, {"the destination is on no device"});
   return found;
 }
 
-inline void execute(std::string_view operation, const formula& f, const place& dest) {
-  const std::shared_ptr<backend> device = device_of(operation, f, dest.buffer);
-  if (dest.buffer == nullptr && dest.shape.count() != 0) {
-    fail<device_error>(operation, {"the destination is on no device"});
-  }
+/// `dests` has one for each output.
+inline void execute(std::string_view operation, const formula& f, const destination* dests) {
+  const std::shared_ptr<backend> device = device_of(operation, f, {dests, f.planned->outputs.size});
   const std::lock_guard lock(device->mutex);
-  execution(device, operation, f, false).run(dest);
+  execution(device, operation, f, false).run(dests);
   device->submit();
 }
 
 /// The indices and the values are evaluated first, so they may overlap `dest`. If it `adds`,
 /// the values and their sums have the type `addend`.
-inline void update_by_index(std::string_view operation, const place& dest, int axis,
+inline void update_by_index(std::string_view operation, const destination& dest, int axis,
                             const formula& indices, const formula& values, bool adds,
                             dtype addend) {
-  const std::shared_ptr<backend> device = device_of(operation, indices, dest.buffer);
-  device_of(operation, values, dest.buffer);
-  if (dest.buffer == nullptr) fail<device_error>(operation, {"the destination is on no device"});
+  const std::shared_ptr<backend> device = device_of(operation, indices, {&dest, 1});
+  device_of(operation, values, {&dest, 1});
+  if (dest.memory == nullptr) fail<device_error>(operation, {"the destination is on no device"});
   const std::lock_guard lock(device->mutex);
-  device->reserve_checks(indices.steps->stages.size + values.steps->stages.size + 2);
+  device->reserve_checks(indices.planned->stages.size + values.planned->stages.size + 2);
   execution first(device, operation, indices, false);
   execution second(device, operation, values, false);
-  const place targets =
-      first.fresh(indices.steps->nodes.back().type, first.shape_at(indices.steps->nodes.size - 1));
-  extents shape = dest.shape;
+  const int list = indices.planned->outputs[0].node;
+  const bound_operand targets =
+      first.fresh(indices.planned->nodes[list].type, {first.shape_of_node(list), 1});
+  extents shape{dest.shape, dest.rank};
   shape.sizes[axis] = targets.shape[0];
-  const extents given = second.shape_at(values.steps->nodes.size - 1);
-  check_broadcasts_to(operation, given.sizes.begin(), given.rank, shape.sizes.begin(), shape.rank);
-  const place slices = second.fresh(adds ? addend : dest.type, shape);
-  first.run(targets);
+  const int given = values.planned->outputs[0].node;
+  check_broadcasts_to(operation, second.shape_of_node(given), second.rank_of_node(given),
+                      shape.sizes.begin(), shape.rank);
+  const bound_operand slices = second.fresh(adds ? addend : dest.type, shape);
+  const destination results[] = {execution::destination_of(targets),
+                                 execution::destination_of(slices)};
+  first.run(&results[0]);
   second.checks = first.checks;
-  second.run(slices);
-  run_scatter(second, dest, axis, targets, slices, adds);
+  second.run(&results[1]);
+  bound_operand to;
+  bind_memory(to, second, dest);
+  run_scatter(second, to, axis, targets, slices, adds);
   device->submit();
 }
 
@@ -193,17 +181,23 @@ inline std::string describe_launches(const formula& f) {
   const std::shared_ptr<backend> real = device_of("explain", f);
   const std::lock_guard lock(real->mutex);
   const auto device = std::make_shared<recorder>(real->target, real.get());
-  execution run(device, "explain", f, false);
-  run.run(run.fresh(f.steps->nodes.back().type, run.shape_at(f.steps->nodes.size - 1)));
-  return join({"on ", real->name, "\n", device->launches});
+  std::string notes;
+  execution(device, "explain", f, false).run_alone([&](std::string_view choice) {
+    append(notes, {"note: ", choice, "\n"});
+  });
+  for (const planned_pass& pass : f.planned->passes) {
+    if (!pass.has_slabs || f.planned->passes.size == 1) continue;
+    notes += "note: passes that are one kernel on a CPU are launched one by one\n";
+    break;
+  }
+  return join({"on ", real->name, "\n", device->launches, notes});
 }
 
 /// The kernels of a plan, in the order in which they run. They serve every shape and layout.
 inline sequence<kernel> generate(std::string_view operation, const formula& f,
                                  const gpu::target& on) {
   const auto device = std::make_shared<recorder>(on);
-  execution run(device, operation, f, true);
-  run.run(run.fresh(f.steps->nodes.back().type, run.shape_at(f.steps->nodes.size - 1)));
+  execution(device, operation, f, true).run_alone();
   for (int k = 0; k < device->kept.count(); ++k) device->kept[k].name += "_" + std::to_string(k);
   return std::move(device->kept);
 }

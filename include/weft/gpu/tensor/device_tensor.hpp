@@ -18,42 +18,57 @@ struct device_leaf {
 
   shared_memory elements;
 
-  const shared_memory* data() const { return &elements; }
-  static const shape_t<0>& strides() {
-    static constexpr shape_t<0> unused{};
-    return unused;
-  }
+  const memory* data() const { return elements.get(); }
 };
 
 template <class T, std::size_t Rank>
 using leaf_node = node<device_leaf<T, Rank>, T, all_sizes<Rank, sizes<>>>;
 
-template <class X>
-extents extents_of(const X& x) {
-  return {x.stored_shape().data(), rank_of<X>};
-}
+/// The memory that a device tensor, or a view of one, stands for. It borrows the sizes of that.
+class device_target {
+ public:
+  template <class Op, class T, class Sizes, class... Operand>
+  explicit device_target(const node<Op, T, Sizes, Operand...>& x) : type_(dtype_of<T>) {
+    find(x);
+  }
 
-/// The memory that a device tensor, or a view of one, stands for.
-template <class Op, class T, class Sizes, class... Operand>
-place place_of(const node<Op, T, Sizes, Operand...>& x) {
-  if constexpr (Op::facts.kind == node_kind::leaf) {
-    return row_major_place(dtype_of<T>, extents_of(x), x.op.elements);
-  } else {
-    place inner = place_of(child_at<0>(x.children));
-    if constexpr (Op::facts.kind == node_kind::view) {
-      return viewed(inner, Op::facts.targets, x.op.starts.begin(), x.op.steps.begin(),
-                    extents_of(x));
+  destination described(bool is_new = false) const {
+    return {memory_, where_.shape, where_.strides.begin(), where_.rank, type_,
+            true,    is_new,       where_.offset};
+  }
+
+ private:
+  template <class Op, class T, class Sizes, class... Operand>
+  void find(const node<Op, T, Sizes, Operand...>& x) {
+    const index_t* const shape = x.stored_shape().data();
+    if constexpr (Op::facts.kind == node_kind::leaf) {
+      memory_ = x.op.data();
+      lay_out(where_, shape, Sizes::rank);
     } else {
-      const extents& from = inner.shape;
-      if (!is_row_major(from.sizes.begin(), inner.strides.begin(), from.rank)) {
+      find(child_at<0>(x.children));
+      if constexpr (Op::facts.kind == node_kind::view) {
+        look_through(where_, Op::facts.targets, {shape, x.op.starts.begin(), x.op.steps.begin()},
+                     Sizes::rank);
+      } else if (!is_row_major(where_.shape, where_.strides.begin(), where_.rank) ||
+                 !try_reshape(where_, shape, Sizes::rank)) {
         fail<shape_error>(
             "reshape",
-            {"cannot assign through ", {from.sizes.begin(), from.rank}, ": it is not contiguous"});
+            {"cannot assign through ", {where_.shape, where_.rank}, ": it is not contiguous"});
       }
-      try_reshape(inner, extents_of(x));
-      return inner;
     }
   }
+
+  dtype type_;
+  const memory* memory_ = nullptr;
+  layout where_;
+};
+
+/// Writes the outputs of a formula to device tensors, or views of them.
+template <class... Targets>
+void execute_into(std::string_view operation, const formula& f, bool are_new,
+                  const Targets&... targets) {
+  const destination dests[] = {targets.described(are_new)...};
+  execute(operation, f, dests);
 }
 
 /// A tree with its arguments, which point into it.
@@ -155,8 +170,8 @@ class device_tensor : public detail::accel::leaf_node<T, Rank> {
                                  this->shape() == source.shape();
       device_tensor resized;
       if (!keeps_storage) resized = device_tensor(on, operation, source.shape());
-      detail::accel::execute(operation, traced,
-                             detail::accel::place_of(keeps_storage ? *this : resized));
+      detail::accel::execute_into(operation, traced, !keeps_storage,
+                                  detail::accel::device_target(keeps_storage ? *this : resized));
       if (!keeps_storage) *this = std::move(resized);
     }
   }

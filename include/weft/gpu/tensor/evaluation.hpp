@@ -53,8 +53,39 @@ struct detail::device_evaluator {
       const auto& tree = detail::to_node(held);
       check_broadcasts_to(operation, tree.stored_shape().data(), rank_of<decltype(tree)>,
                           dest.stored_shape().data(), rank_of<Dest>);
-      accel::execute(operation, accel::traced_for<decltype(tree)>(tree), accel::place_of(dest));
+      accel::execute_into(operation, accel::traced_for<decltype(tree)>(tree), false,
+                          accel::device_target(dest));
     }
+  }
+
+  template <class Tree, class... Dests>
+  static void assign_outputs(std::string_view operation, const Tree& tree, bool are_new,
+                             const Dests&... dests) {
+    constexpr bool is_apart =
+        (on_device<Dests> && ...) && !accel::has_host_operand(planned_for<Tree>::value);
+    static_assert(is_apart, "weft: cannot mix host and device tensors; use upload or to_host");
+    if constexpr (is_apart) {
+      accel::execute_into(operation, accel::traced_for<Tree>(tree), are_new,
+                          accel::device_target(dests)...);
+    }
+  }
+
+  template <class Tree>
+  static auto evaluate_outputs(const Tree& tree) {
+    return [&]<int... I>(std::integer_sequence<int, I...> /*outputs*/) {
+      const auto on = accel::device_of("eval", accel::traced_for<Tree>(tree));
+      auto results =
+          std::make_tuple(gpu::device_tensor<element_t<output_t<I, Tree>>, output_t<I, Tree>::rank>(
+              on, "eval", output_at<I, false>(tree).shape())...);
+      assign_outputs("eval", tree, true, std::get<I>(results)...);
+      return results;
+    }
+    (output_indices<Tree>());
+  }
+
+  template <class Tree>
+  static std::string explain_outputs(const Tree& tree) {
+    return accel::describe_launches(accel::traced_for<Tree>(tree));
   }
 
   template <class T>
@@ -74,8 +105,8 @@ struct detail::device_evaluator {
     if constexpr (fits && is_apart && accel::check_assignment<Dest, Source>()) {
       const auto& held = hold_as<element_t<Dest>>(source);
       const auto& tree = detail::to_node(held);
-      accel::update_by_index(operation, accel::place_of(dest), resolve_axis(Axis, rank_of<Dest>),
-                             accel::traced_for<Indices>(indices),
+      accel::update_by_index(operation, accel::device_target(dest).described(),
+                             resolve_axis(Axis, rank_of<Dest>), accel::traced_for<Indices>(indices),
                              accel::traced_for<decltype(tree)>(tree), adds,
                              dtype_of<addend_t<Dest, Source>>);
     }

@@ -20,9 +20,9 @@ class few_query_attention final : public producer {
 
   explicit few_query_attention(const attention_problem<T>& problem)
       : p_(problem),
-        heads_(gemm::even_part(p_.group, greater(gemm::max_dot_rows / p_.queries, 1), 1)),
+        heads_(gemm::even_part(p_.group, greater(tuning.most_dot_rows / p_.queries, 1), 1)),
         // Waiting for the keys takes several times as long as multiplying them.
-        workers_(static_cast<int>(lesser(workers_for(p_.pool, 3 * p_.cycles()), tasks()))) {
+        workers_(static_cast<int>(lesser(workers_for(p_.threads, 3 * p_.cycles()), tasks()))) {
     const index_t rows = heads_ * p_.queries;
     const bool copies = p_.hides_keys() || !p_.k.has_direct_rows() || !p_.v.has_direct_rows();
     queries_at_ = slot_.reserve<T>(rows * p_.k.dim);
@@ -32,8 +32,8 @@ class few_query_attention final : public producer {
     copy_at_ = slot_.reserve<T>(copies ? most_keys * greater(p_.k.dim, p_.v.dim) : 0);
     mask_at_ = slot_.reserve<std::byte>(p_.mask_bytes(p_.queries * most_keys));
     plain_scores_at_ = slot_.reserve<T>(p_.hides_keys() ? rows * most_keys : 0);
-    banked_at_ =
-        slot_.reserve<double>(p_.keys > most_additions * most_keys ? rows * (p_.v.dim + 1) : 0);
+    banked_at_ = slot_.reserve<double>(
+        p_.keys > built_tuning.most_additions * most_keys ? rows * (p_.v.dim + 1) : 0);
   }
 
   axis_groups groups() const override { return {axis_bit(1) | axis_bit(2), axis_bit(3)}; }
@@ -41,7 +41,7 @@ class few_query_attention final : public producer {
   index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
 
   void run(std::byte* scratch) const override {
-    run_tasks(p_.pool, workers_, tasks(), [&](index_t first, index_t last, int slot) {
+    run_tasks(p_.threads, workers_, tasks(), [&](index_t first, index_t last, int slot) {
       for (index_t index = first; index < last; ++index) {
         const index_t within = index % parts() * heads_;
         const index_t head = index / parts() * p_.group + within;

@@ -19,7 +19,7 @@ class many_query_attention final : public producer {
   explicit many_query_attention(const attention_problem<T>& problem)
       : p_(problem),
         blocks_(ceil_div(p_.queries, width)),
-        workers_(static_cast<int>(lesser(workers_for(p_.pool, p_.cycles()), tasks()))) {
+        workers_(static_cast<int>(lesser(workers_for(p_.threads, p_.cycles()), tasks()))) {
     queries_at_ = slot_.reserve<T>(p_.k.dim * width);
     scores_at_ = slot_.reserve<T>(most_keys * width);
     sums_at_ = slot_.reserve<T>(sum_rows() * width);
@@ -27,8 +27,8 @@ class many_query_attention final : public producer {
     copy_at_ = slot_.reserve<T>(greater(most_keys, width) * greater(p_.k.dim, p_.v.dim));
     mask_at_ = slot_.reserve<std::byte>(p_.mask_bytes(most_keys * width));
     plain_scores_at_ = slot_.reserve<T>(p_.hides_keys() ? most_keys * width : 0);
-    banked_at_ =
-        slot_.reserve<double>(p_.keys > most_additions * most_keys ? sum_rows() * width : 0);
+    banked_at_ = slot_.reserve<double>(
+        p_.keys > built_tuning.most_additions * most_keys ? sum_rows() * width : 0);
   }
 
   axis_groups groups() const override { return {axis_bit(2), axis_bit(3)}; }
@@ -36,7 +36,7 @@ class many_query_attention final : public producer {
   index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
 
   void run(std::byte* scratch) const override {
-    run_tasks(p_.pool, workers_, tasks(), [&](index_t first, index_t last, int slot) {
+    run_tasks(p_.threads, workers_, tasks(), [&](index_t first, index_t last, int slot) {
       for (index_t index = first; index < last; ++index) {
         const index_t head = index / blocks_;
         const index_t query = index % blocks_ * width;

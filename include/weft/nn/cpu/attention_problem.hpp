@@ -46,12 +46,12 @@ struct attention_problem {
   T scale;
   bool is_causal;
   /// Has strides for the last of the axes batch, head, query and key; or is null.
-  const operand* mask;
+  const bound_operand* mask;
   int mask_rank;
   void (*apply_mask)(T* scores, const std::byte* mask, index_t count, bool repeats);
   const gemm::kernel_table<T>* kernels;
   function_ref<void(const finished_block&, int)> epilogue;
-  thread_pool* pool;
+  allowed_threads threads;
 
   /// How many keys a query sees. The last query is aligned with the last key.
   index_t visible(index_t query) const {
@@ -76,9 +76,9 @@ struct attention_problem {
     for (int axis = 0; axis < 4; ++axis) at += first[axis] * mask_stride(axis);
     index_t down = mask_stride(transposed ? 3 : 2);
     const index_t across = mask_stride(transposed ? 2 : 3);
-    const std::byte* from = mask->address(at);
+    const std::byte* from = address_of(*mask, at);
     if (across != 0 && across != 1) {
-      mask->read(at, down, across, buffer, cols, rows, cols);
+      read_block(*mask, at, down, across, buffer, cols, rows, cols);
       from = buffer;
       down = cols;
     }

@@ -16,11 +16,11 @@ inline namespace WEFT_ISA {
 template <class T>
 class convolution final : public producer {
  public:
-  convolution(const stage& s, const producer_request& request, const windows& at, index_t groups,
-              const block_reader<T>& image, const filter_bank& filters,
+  convolution(const bound_stage& s, const producer_request& request, const windows& at,
+              index_t groups, const block_reader<T>& image, const filter_bank& filters,
               const gemm::kernel_table<T>& kernels)
       : at_(at),
-        channels_(s.operand_shape(0)[1]),
+        channels_(s.operands[0].shape[1]),
         outputs_(s.shape[1]),
         group_channels_(channels_ / groups),
         group_outputs_(outputs_ / groups),
@@ -29,11 +29,11 @@ class convolution final : public producer {
         filters_(filters),
         kernels_(&kernels),
         epilogue_(request.epilogue),
-        pool_(request.pool) {
+        threads_(request.threads) {
     const auto results = static_cast<double>(count_of(s.shape, 4));
     const double cycles = static_cast<double>(depth_) / 2 /
                           static_cast<double>(lesser(kernels.lanes, group_outputs_));
-    workers_ = workers_for(pool_, results * (cycles + request.epilogue_cycles_per_element));
+    workers_ = workers_for(threads_, results * (cycles + request.epilogue_cycles_per_element));
     if (workers_ > 1) {
       grid_.refine(ceil_div(tasks_per_worker * workers_, s.shape[0] * panels()), least_pixels);
     }
@@ -46,7 +46,8 @@ class convolution final : public producer {
     offsets_at_ = slot_.reserve<index_t>(pixels);
     sums_at_ = slot_.reserve<T>(pixels * panel);
     gathered_at_ = slot_.reserve<T>(gathered_rows * gathered_stride);
-    totals_at_ = slot_.reserve<double>(most_calls() > most_additions ? pixels * panel : 0);
+    totals_at_ =
+        slot_.reserve<double>(most_calls() > built_tuning.most_additions ? pixels * panel : 0);
   }
 
   axis_groups groups() const override { return {axis_bit(2) | axis_bit(3), axis_bit(1)}; }
@@ -56,8 +57,8 @@ class convolution final : public producer {
   }
 
   void run(std::byte* scratch) const override {
-    const std::byte* weights = filters_.panels(scratch, pool_, workers_);
-    run_tasks(pool_, workers_, tasks_, [&](index_t first, index_t last, int slot) {
+    const std::byte* weights = filters_.panels(scratch, threads_, workers_);
+    run_tasks(threads_, workers_, tasks_, [&](index_t first, index_t last, int slot) {
       std::byte* own = scratch + filters_.scratch_bytes() + slot * slot_.bytes();
       while (first < last) {
         const index_t begin = first % panels();
@@ -251,7 +252,7 @@ class convolution final : public producer {
   filter_bank filters_;
   const gemm::kernel_table<T>* kernels_;
   function_ref<void(const finished_block&, int)> epilogue_;
-  thread_pool* pool_;
+  allowed_threads threads_;
   int workers_ = 1;
   index_t tasks_ = 0;
   scratch_layout slot_;

@@ -42,11 +42,11 @@ class filter_bank {
  public:
   /// They are the stage's second operand, of rank 1 if it is packed.
   template <class Stored>
-  static filter_bank of(const stage& s, index_t depth) {
+  static filter_bank of(const bound_stage& s, index_t depth) {
     filter_bank bank;
     bank.weights_ = &s.operands[1];
-    if (s.operand_rank(1) == 1) return bank;
-    bank.shape_ = s.operand_shape(1);
+    if (s.operands[1].rank == 1) return bank;
+    bank.shape_ = s.operands[1].shape;
     bank.bytes_ = packed_bytes<Stored>(depth, s.shape[1]);
     bank.pack_ = &pack_filter_panel<size_of<Stored>>;
     return bank;
@@ -55,10 +55,10 @@ class filter_bank {
   index_t scratch_bytes() const { return bytes_; }
   const char* describe() const { return pack_ != nullptr ? ", packs the weights" : ""; }
 
-  const std::byte* panels(std::byte* scratch, thread_pool* pool, int workers) const {
-    const std::byte* data = weights_->address(weights_->offset);
+  const std::byte* panels(std::byte* scratch, allowed_threads threads, int workers) const {
+    const std::byte* data = address_of(*weights_, weights_->offset);
     if (pack_ == nullptr) return data;
-    run_tasks(pool, workers, ceil_div(shape_[0], packed_panel_cols),
+    run_tasks(threads, workers, ceil_div(shape_[0], packed_panel_cols),
               [&](index_t first, index_t last, int /*slot*/) {
                 for (index_t panel = first; panel < last; ++panel) {
                   pack_(data, shape_, weights_->strides.begin(), panel, scratch);
@@ -68,7 +68,7 @@ class filter_bank {
   }
 
  private:
-  const operand* weights_ = nullptr;
+  const bound_operand* weights_ = nullptr;
   const index_t* shape_ = nullptr;
   index_t bytes_ = 0;
   decltype(&pack_filter_panel<4>) pack_ = nullptr;

@@ -36,17 +36,17 @@ void for_each_group(const block_reader<float>& x, index_t at, index_t step, inde
 template <class X>
 class quantized_product final : public producer {
  public:
-  quantized_product(const stage& s, const producer_request& request)
+  quantized_product(const bound_stage& s, const producer_request& request)
       : stage_(s),
         x_(block_reader<float>::of<X>(s.operands[0])),
         kernels_(dispatch::pair_code<choose_quantized_kernels<X>>(dispatch_isa(),
                                                                   dispatch::compiled_targets{})),
         rows_(count_of(s.shape, s.rank - 1)),
-        inputs_(s.operand_shape(0)[s.rank - 1]),
+        inputs_(s.operands[0].shape[s.rank - 1]),
         outputs_(s.shape[s.rank - 1]),
         groups_(quantized_groups(inputs_)),
         epilogue_(request.epilogue),
-        pool_(request.pool) {
+        threads_(request.threads) {
     const index_t row_bytes = greater(groups_, 1) * quantized_group * size_of<std::int16_t>;
     const index_t most_rows = lesser(caches().l2 / 4 / row_bytes, 16 * gemm::tile_rows);
     block_rows_ = gemm::even_part(rows_, most_rows, gemm::tile_rows);
@@ -54,13 +54,14 @@ class quantized_product final : public producer {
     block_cols_ = panel * clamped(4 / block_rows_, 1, ceil_div(outputs_, 16 * panel));
     const double each = static_cast<double>(inputs_) * (static_cast<double>(rows_) + 4) / 64 +
                         static_cast<double>(rows_) * request.epilogue_cycles_per_element;
-    workers_ =
-        static_cast<int>(lesser(workers_for(pool_, static_cast<double>(outputs_) * each), tasks()));
+    workers_ = static_cast<int>(
+        lesser(workers_for(threads_, static_cast<double>(outputs_) * each), tasks()));
     held_at_ = slot_.reserve<index_t>(1);
     activations_at_ = slot_.reserve<std::int16_t>(block_rows_ * groups_ * quantized_group);
     scales_at_ = slot_.reserve<float>(block_rows_ * groups_);
     sums_at_ = slot_.reserve<float>(block_rows_ * block_cols_);
-    totals_at_ = slot_.reserve<double>(groups_ > most_additions ? block_rows_ * panel : 0);
+    totals_at_ =
+        slot_.reserve<double>(groups_ > built_tuning.most_additions ? block_rows_ * panel : 0);
   }
 
   axis_groups groups() const override {
@@ -74,7 +75,7 @@ class quantized_product final : public producer {
       return *part_of<index_t>(scratch + slot * slot_.bytes(), held_at_);
     };
     for (int slot = 0; slot < workers_; ++slot) held_by(slot) = -1;
-    run_tasks(pool_, workers_, tasks(), [&](index_t first, index_t last, int slot) {
+    run_tasks(threads_, workers_, tasks(), [&](index_t first, index_t last, int slot) {
       std::byte* own = scratch + slot * slot_.bytes();
       for (index_t task = first; task < last; ++task) {
         const index_t row = task / col_blocks() * block_rows_;
@@ -118,14 +119,15 @@ class quantized_product final : public producer {
   }
 
   void run_block(index_t row, index_t rows, index_t col, std::byte* scratch, int slot) const {
-    const operand& weights = stage_.operands[1];
-    const auto* blocks = reinterpret_cast<const quantized_block*>(weights.address(weights.offset));
+    const bound_operand& weights = stage_.operands[1];
+    const auto* blocks =
+        reinterpret_cast<const quantized_block*>(address_of(weights, weights.offset));
     const index_t cols = lesser(block_cols_, outputs_ - col);
     float* const sums = part_of<float>(scratch, sums_at_);
     for (index_t done = 0; done < cols; done += panel) {
       index_t group = 0;
       do {
-        const index_t some = lesser(groups_ - group, most_additions);
+        const index_t some = lesser(groups_ - group, built_tuning.most_additions);
         multiply({some, groups_,
                   part_of<std::int16_t>(scratch, activations_at_) + group * quantized_group,
                   part_of<float>(scratch, scales_at_) + group,
@@ -159,12 +161,12 @@ class quantized_product final : public producer {
     }
   }
 
-  const stage& stage_;
+  const bound_stage& stage_;
   block_reader<float> x_;
   const quantized_kernels& kernels_;
   index_t rows_, inputs_, outputs_, groups_;
   function_ref<void(const finished_block&, int)> epilogue_;
-  thread_pool* pool_;
+  allowed_threads threads_;
   index_t block_rows_ = 0, block_cols_ = 0;
   int workers_ = 1;
   scratch_layout slot_;
@@ -172,7 +174,7 @@ class quantized_product final : public producer {
 };
 
 template <class X>
-WEFT_ENGINE producer& make_quantized_product(workspace& space, const stage& s,
+WEFT_ENGINE producer& make_quantized_product(workspace& space, const bound_stage& s,
                                              const producer_request& request) {
   return space.make<quantized_product<X>>(s, request);
 }

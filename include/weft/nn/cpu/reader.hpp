@@ -15,7 +15,7 @@ template <class T>
 class block_reader {
  public:
   template <class Stored>
-  static block_reader of(const operand& x) {
+  static block_reader of(const bound_operand& x) {
     return {x, gemm::packer_for<T, Stored>(dispatch_isa()), std::is_same_v<T, Stored>};
   }
 
@@ -25,7 +25,7 @@ class block_reader {
   bool is_native() const { return is_native_; }
 
   /// `at` counts stored elements from the operand's first.
-  const std::byte* address(index_t at) const { return x_->address(x_->offset + at); }
+  const std::byte* address(index_t at) const { return address_of(*x_, x_->offset + at); }
   const T* in_place(index_t at) const { return reinterpret_cast<const T*>(address(at)); }
 
   /// Copies the block that starts at `at` into rows that are `to_down` apart.
@@ -40,10 +40,10 @@ class block_reader {
   }
 
  private:
-  block_reader(const operand& x, gemm::pack_function<T> pack, bool is_native)
+  block_reader(const bound_operand& x, gemm::pack_function<T> pack, bool is_native)
       : x_(&x), pack_(pack), is_native_(is_native) {}
 
-  const operand* x_;
+  const bound_operand* x_;
   gemm::pack_function<T> pack_;
   bool is_native_;
 };

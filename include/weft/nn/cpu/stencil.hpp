@@ -31,23 +31,23 @@ struct stencil_code {
 template <class T>
 class stencil final : public producer {
  public:
-  stencil(const stage& s, const producer_request& request, const windows& at,
+  stencil(const bound_stage& s, const producer_request& request, const windows& at,
           const block_reader<T>& image, const stencil_code<T>& code)
       : at_(at),
         code_(code),
         outputs_(s.shape[1]),
-        multiplier_(outputs_ / s.operand_shape(0)[1]),
+        multiplier_(outputs_ / s.operands[0].shape[1]),
         is_planar_(prefers_planes(image)),
         block_(is_planar_ ? 1 : lesser(outputs_, most_channels(image))),
         grid_(image, at, {block_, most_pixels(), is_channels_last(image), is_planar_, is_planar_}),
         epilogue_(request.epilogue),
-        pool_(request.pool) {
+        threads_(request.threads) {
     const index_t taps = at.y.taps(at.y.output / 2).count() * at.x.taps(at.x.output / 2).count();
     const double cycles =
         static_cast<double>(taps + 4) / lanes + request.epilogue_cycles_per_element;
     tasks_ = s.shape[0] * blocks() * grid_.per_image();
     workers_ = static_cast<int>(
-        lesser(workers_for(pool_, static_cast<double>(count_of(s.shape, 4)) * cycles), tasks_));
+        lesser(workers_for(threads_, static_cast<double>(count_of(s.shape, 4)) * cycles), tasks_));
     band_at_ = slot_.reserve<T>(grid_.band_size());
     const index_t results = is_planar_ ? grid_.lines() * grid_.width() : pixels_at_once() * block_;
     results_at_ = slot_.reserve<T>(results);
@@ -64,8 +64,8 @@ class stencil final : public producer {
 
   void run(std::byte* scratch) const override {
     const std::byte* weights =
-        code_.filters != nullptr ? code_.filters->panels(scratch, pool_, 1) : nullptr;
-    run_tasks(pool_, workers_, tasks_, [&](index_t first, index_t last, int slot) {
+        code_.filters != nullptr ? code_.filters->panels(scratch, threads_, 1) : nullptr;
+    run_tasks(threads_, workers_, tasks_, [&](index_t first, index_t last, int slot) {
       std::byte* own = scratch + shared_bytes() + slot * slot_.bytes();
       for (index_t task = first; task < last; ++task) run_task(task, weights, own, slot);
     });
@@ -212,7 +212,7 @@ class stencil final : public producer {
   index_t block_;
   patch_grid<T> grid_;
   function_ref<void(const finished_block&, int)> epilogue_;
-  thread_pool* pool_;
+  allowed_threads threads_;
   int workers_ = 1;
   index_t tasks_ = 0;
   scratch_layout slot_;

@@ -96,9 +96,10 @@ class stencil_kernel {
 
   /// Cuts a large window up, so that no running sum takes many taps.
   WEFT_NOINLINE static void run_in_pieces(const stencil_call<T>& whole) {
-    const index_t across =
-        lesser(whole.taps_across, Rule::sums_lines_apart ? most_plain_taps : most_additions);
-    const index_t down = Rule::sums_lines_apart ? most_plain_taps : most_additions / across;
+    const index_t across = lesser(
+        whole.taps_across, Rule::sums_lines_apart ? most_plain_taps : built_tuning.most_additions);
+    const index_t down =
+        Rule::sums_lines_apart ? most_plain_taps : built_tuning.most_additions / across;
     if (whole.taps_down <= down && whole.taps_across <= across) return run_piece(whole);
     stencil_call<T> piece = whole;
     for (index_t ty = 0; ty < whole.taps_down; ty += down) {

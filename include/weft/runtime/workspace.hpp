@@ -6,13 +6,14 @@
 #include <utility>
 
 #include <weft/base/table.hpp>
+#include <weft/base/tuning.hpp>
 #include <weft/runtime/memory_pool.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// The bookkeeping and scratch of one evaluation: on the stack while it fits, and then from the
-/// default pool. Nothing in it is ever destroyed.
+/// Bookkeeping and scratch: from a buffer while that lasts, and then from the default pool. Nothing
+/// in it is ever destroyed.
 class workspace {
   struct spill {
     spill* previous;
@@ -20,8 +21,8 @@ class workspace {
   };
 
  public:
-  // NOLINTNEXTLINE(modernize-use-equals-default): `workspace{}` must not clear the buffer
-  workspace() {}
+  /// `buffer` is aligned to a cache line.
+  workspace(std::byte* buffer, index_t capacity) : buffer_(buffer), capacity_(capacity) {}
   workspace(const workspace&) = delete;
   workspace& operator=(const workspace&) = delete;
   ~workspace() { free_after(nullptr); }
@@ -32,7 +33,9 @@ class workspace {
     explicit scope(workspace& space) : space_(space), used_(space.used_), spill_(space.spill_) {}
     scope(const scope&) = delete;
     scope& operator=(const scope&) = delete;
-    ~scope() {
+    ~scope() { give_back(); }
+
+    void give_back() const {
       space_.free_after(spill_);
       space_.used_ = used_;
     }
@@ -46,7 +49,7 @@ class workspace {
   /// Aligned to a cache line.
   std::byte* bytes(index_t count) {
     const index_t rounded = round_up(count, cache_line);
-    if (rounded > capacity - used_) return from_pool(rounded);
+    if (rounded > capacity_ - used_) return from_pool(rounded);
     return buffer_ + std::exchange(used_, used_ + rounded);
   }
 
@@ -59,15 +62,28 @@ class workspace {
   /// Default-initialised elements.
   template <class T>
   table<T> array(int count) {
+    const table<T> items{room_for<T>(count).items, count};
+    for (T& item : items) ::new (&item) T;
+    return items;
+  }
+
+  /// An empty table, to which `append` can add `count` elements.
+  template <class T>
+  table<T> room_for(int count) {
     static_assert(std::is_trivially_destructible_v<T>);
-    T* items = reinterpret_cast<T*>(bytes(count * size_of<T>));
-    for (int i = 0; i < count; ++i) ::new (items + i) T;
-    return {items, count};
+    return {reinterpret_cast<T*>(bytes(count * size_of<T>)), 0};
+  }
+
+  /// How large a buffer would hold all that is now taken.
+  index_t taken() const {
+    index_t total = used_;
+    for (const spill* s = spill_; s != nullptr; s = s->previous) {
+      total += static_cast<index_t>(s->bytes);
+    }
+    return total;
   }
 
  private:
-  static constexpr index_t capacity = index_t{32} * 1024;
-
   WEFT_NOINLINE std::byte* from_pool(index_t count) {
     const auto total = static_cast<std::size_t>(cache_line + count);
     spill_ = ::new (default_memory_pool().allocate(total, cache_line)) spill{spill_, total};
@@ -81,9 +97,19 @@ class workspace {
     }
   }
 
+  std::byte* buffer_;
+  index_t capacity_;
   index_t used_ = 0;
   spill* spill_ = nullptr;
-  alignas(cache_line) std::byte buffer_[capacity];
+};
+
+/// The workspace of one evaluation.
+class stack_workspace : public workspace {
+ public:
+  stack_workspace() : workspace(room_, built_tuning.stack_bytes) {}
+
+ private:
+  alignas(cache_line) std::byte room_[built_tuning.stack_bytes];
 };
 
 }  // namespace WEFT_ISA

@@ -1,0 +1,98 @@
+// The numbers that trade one cost for another. None changes a result beyond rounding, so tests
+// shrink them to make small tensors take the paths of huge ones. The shapes of register tiles are
+// not among them, and stand beside their kernels.
+#pragma once
+
+#include <weft/base/index.hpp>
+
+// Designated initialisers for `tuning_table`. It must be the same in a whole program.
+#if !defined(WEFT_TUNING)
+#define WEFT_TUNING
+#endif
+
+namespace weft::detail {
+
+struct tuning_table {
+  // ---- Read while compiling, from `built_tuning`
+
+  /// Inlining all that is done to a tree of more nodes would make compile time quadratic, as it is
+  /// moved each time that it grows.
+  int most_inlined_nodes = 32;
+  /// For the same reason, a longer term is a function of its own.
+  int most_inlined_steps = 64;
+  /// An operation of at least this cost is worth keeping in order not to repeat it.
+  int costly = 8;
+  /// A named value is stored once computing it anew for each reader would add more steps.
+  int most_repeated_steps = 600;
+  /// An operand of a product is read once, near enough, if it meets this many rows or columns.
+  index_t thin_product = 64;
+  /// The stack that an evaluation uses before it turns to the pool.
+  index_t stack_bytes = index_t{32} * 1024;
+  /// How many indices a gather reads at a time.
+  int index_chunk = 256;
+  /// How often a kernel may add to a running sum in memory before it must keep it more exactly.
+  index_t most_additions = 1024;
+
+  // ---- Read while running, from `tuning`. A share is a part of the cache that it names.
+
+  /// The least work that repays one more thread: several times the cost of a fork and a join.
+  double cycles_per_worker = 20000;
+
+  /// A tile with no buffers is only as small as it must be to share work out.
+  index_t free_tile_elements = 16384;
+  /// What the buffers of a tile may take, in multiples of `staged_tile_unit` elements.
+  double staged_share_of_l1 = 0.5;
+  index_t staged_tile_unit = 256;
+  /// The most vectors of a row that one call folds, which bounds the length of its running totals.
+  index_t longest_fold = 2048;
+  /// From this length on, rows repay starting their vectors on the output's cache lines.
+  index_t long_row = 512;
+  /// What a block of `float`s may take if several stages pass over it: of rows, and of columns.
+  double row_block_share_of_l2 = 0.125;
+  double column_block_share_of_l2 = 0.25;
+  /// What the values that wait for a later stage may take.
+  double memo_share_of_l2 = 1;
+  /// Larger operands are prefetched, and results bypass the cache once all is larger than the next.
+  double far_share_of_l2 = 1;
+  double streaming_share_of_l3 = 0.5;
+  /// A scan goes along this many elements of a line at a time, in tiles of so many elements.
+  index_t line_piece = 256;
+  index_t line_tile = 4096;
+
+  /// What a slab may take. One of a large product has more, since it packs its operands anew.
+  double slab_share_of_l2 = 0.25;
+  double product_slab_share_of_l2 = 1;
+  /// The rows that a slab keeps as long as it can cut its columns instead, and the fewest of those.
+  index_t slab_rows = 16;
+  index_t product_slab_rows = 256;
+  index_t slab_columns = 64;
+
+  /// Beyond these rows of a product, packing B repays itself.
+  index_t most_dot_rows = 12;
+  index_t most_streamed_rows = 48;
+  /// The rows that are packed, and finished, together.
+  index_t most_group_rows = 48;
+  /// How deep a block is: for one row of A, which six of take under half of level 1; for dot
+  /// products; and for packed weights that stream by.
+  double depth_share_of_l1 = 1.0 / 16;
+  index_t dot_depth = 4096;
+  index_t streamed_panel_depth = 64;
+  /// How a long depth is split between threads.
+  index_t least_split_depth = 2048;
+  index_t most_splits = 64;
+  /// How far ahead a kernel prefetches in packed B: enough to hide the latency of level 2.
+  index_t packed_lookahead_bytes = 1024;
+  /// Of a stream from beyond the core's own caches.
+  double bytes_per_cycle = 12;
+};
+
+inline constexpr tuning_table built_tuning{WEFT_TUNING};
+
+/// What the engine reads. It may be changed while nothing is being evaluated.
+inline constinit tuning_table tuning = built_tuning;
+
+constexpr index_t share_of(index_t cache_bytes, double share) {
+  return static_cast<index_t>(static_cast<double>(cache_bytes) * share);
+}
+
+}  // namespace weft::detail

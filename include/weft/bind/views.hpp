@@ -1,0 +1,95 @@
+// Views become strides.
+#pragma once
+
+#include <utility>
+
+#include <weft/plan/static_layout.hpp>
+
+namespace weft::detail {
+
+/// Where the elements of a shape lie, counted in elements. It borrows the shape.
+struct layout {
+  const index_t* shape = nullptr;
+  int rank = 0;
+  index_t offset = 0;
+  per_axis strides{};
+
+  index_t count() const { return count_of(shape, rank); }
+
+  index_t offset_of(const per_axis& index, int axes) const {
+    index_t at = offset;
+    for (int axis = 0; axis < axes; ++axis) at += index[axis] * strides[axis];
+    return at;
+  }
+};
+
+inline namespace WEFT_ISA {
+
+inline bool same_sizes(const index_t* a, int a_rank, const index_t* b, int b_rank) {
+  for (int axis = 0; axis < a_rank && a_rank == b_rank; ++axis) {
+    if (a[axis] != b[axis]) return false;
+  }
+  return a_rank == b_rank;
+}
+
+/// Gives stride 0 to axes of size 1. Without elements there is nothing to step over at all.
+inline void settle(layout& x) {
+  const bool is_empty = x.count() == 0;
+  if (is_empty) x.offset = 0;
+  for (int axis = 0; axis < x.rank; ++axis) {
+    if (is_empty || x.shape[axis] == 1) x.strides[axis] = 0;
+  }
+}
+
+/// Null `strides` mean row-major ones.
+inline void lay_out(layout& x, const index_t* shape, int rank, const index_t* strides = nullptr) {
+  x.shape = shape;
+  x.rank = rank;
+  if (strides == nullptr) fill_row_major(x.strides.begin(), shape, rank);
+  for (int axis = 0; axis < rank && strides != nullptr; ++axis) x.strides[axis] = strides[axis];
+  settle(x);
+}
+
+inline void broadcast(layout& x, const index_t* shape, int rank) {
+  add_leading_axes(x.strides, x.rank, rank);
+  x.shape = shape;
+  x.rank = rank;
+}
+
+/// Looks through a view, which is given as its node's facts and argument.
+WEFT_SETUP inline void look_through(layout& x, const axis_map& targets, const argument& view,
+                                    int rank) {
+  const per_axis before = std::exchange(x.strides, {});
+  for (int axis = 0; axis < x.rank; ++axis) {
+    x.offset += static_cast<const index_t*>(view.data)[axis] * before[axis];
+    if (targets[axis] != no_axis) x.strides[targets[axis]] += view.strides[axis] * before[axis];
+  }
+  x.shape = view.shape;
+  x.rank = rank;
+  settle(x);
+}
+
+/// Reads the same elements under another shape with as many, if strides can express that.
+WEFT_SETUP inline bool try_reshape(layout& x, const index_t* shape, int rank) {
+  per_axis strides{};
+  int target = rank - 1;
+  for (int axis = x.count() == 0 ? -1 : x.rank - 1; axis >= 0;) {
+    // The longest run of axes that is one evenly spaced line must be cut up exactly.
+    index_t step = 0;
+    index_t line = 1;
+    for (; axis >= 0; line *= x.shape[axis--]) {
+      if (line == 1) step = x.strides[axis];
+      if (x.shape[axis] != 1 && x.strides[axis] != step * line) break;
+    }
+    index_t taken = 1;
+    for (; target >= 0 && taken < line; taken *= shape[target--]) {
+      strides[target] = shape[target] == 1 ? 0 : step * taken;
+    }
+    if (taken != line) return false;
+  }
+  x = {shape, rank, x.count() == 0 ? 0 : x.offset, strides};
+  return true;
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

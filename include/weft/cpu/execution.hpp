@@ -1,0 +1,220 @@
+// Runs a plan on the CPU: owns the temporaries, and makes a job of each pass.
+#pragma once
+
+#include <cstring>
+#include <memory_resource>
+#include <string_view>
+
+#include <weft/cpu/engine_parts.hpp>
+#include <weft/tensor/assign.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// Entry `i` of `plan::constants`, as a tile function takes it.
+inline constant cell_for(const plan& p, const argument* arguments, int i) {
+  const graph_node& n = p.nodes[p.constants[i]];
+  const void* state = arguments[p.constants[i]].data;
+  if (!n.is(node_kind::scalar)) return cell_of(state);
+  const auto as = [state](auto bits) {
+    std::memcpy(&bits, state, sizeof bits);
+    return cell_of(bits);
+  };
+  if (n.state_bytes >= 4) return n.state_bytes == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
+  return n.state_bytes == 2 ? as(std::uint16_t{}) : as(std::uint8_t{});
+}
+
+/// A job that stores a temporary runs at once. Those that write outputs wait until all have been
+/// made, so that an error leaves every destination alone.
+class execution {
+ public:
+  execution(std::string_view operation, const plan_code& code, const argument* arguments,
+            const destination* dests, const eval_options& options,
+            const observer* watching = nullptr, note_function note = {})
+      : threads(options.threads),
+        watcher(watching),
+        context_{{*code.planned, arguments},
+                 code,
+                 code.parts->copiers.begin(),
+                 cells_for(*code.planned, arguments)},
+        bound_(space, context_, operation, dests, note),
+        memory_(options.memory) {}
+
+  execution(const execution&) = delete;
+  execution& operator=(const execution&) = delete;
+  ~execution() {
+    for (temporary* t = temporaries_; t != nullptr; t = t->previous) release(*t);
+  }
+
+  WEFT_SETUP void run() {
+    for (const bound_pass* first = bound_.passes.begin(); first != bound_.passes.end();) {
+      const bound_pass* end = first + 1;
+      while (end != bound_.passes.end() && end->planned->kernel == first->planned->kernel) ++end;
+      const table<const bound_pass> kernel{first, static_cast<int>(end - first)};
+      if (first->planned->has_slabs) {
+        context_.code.parts->run_joined(*this, kernel);
+      } else {
+        for (const bound_pass& pass : kernel) run_pass(pass, false);
+      }
+      for (temporary* t = temporaries_; t != nullptr && waiting_ == nullptr; t = t->previous) {
+        if (t->last_reader != nullptr && t->last_reader < end) release(*t);
+      }
+      first = end;
+    }
+    for (const bound_output& output : bound_.outputs) {
+      if (output.way != route::through_temporary) continue;
+      wait(copy_job(bound_.spread(output), output.dest, output.is_tangled ? one_thread : threads));
+    }
+    if (waiting_ != nullptr && watcher == nullptr)
+      run_waiting(waiting_, space.bytes(most_scratch_));
+  }
+
+  // ---- For kernels of several passes
+
+  stack_workspace space;
+  allowed_threads threads;
+  const observer* watcher;
+
+  const binding& bound() const { return bound_; }
+
+  /// Runs a pass over its whole tensors. With `in_scratch`, its result is small.
+  WEFT_SETUP void run_pass(const bound_pass& pass, bool in_scratch) {
+    bound_stage& root = pass.root();
+    if (!root.has_outputs()) {
+      store(root, in_scratch);
+      if (count_of(root.result_shape(), root.node().shape.rank) == 0) return;
+    }
+    prepare_operands(pass);
+    const pass_request request{pass.stages, targets_of(root), is_fresh(root), threads, watcher};
+    if (root.has_outputs()) return wait(make_job(space, request));
+    const workspace::scope scope(space);
+    run_now(make_job(space, request));
+  }
+
+  /// Gives memory to the result of a stage.
+  void store(bound_stage& s, bool in_scratch) {
+    const index_t count = count_of(s.result_shape(), s.node().shape.rank);
+    s.result = allocate(count * bytes_of(s.planned->type), s.last_reader,
+                        in_scratch || is_hoisted(context_.planned.nodes, *s.planned));
+  }
+
+  /// Makes and checks the sources that a pass reads. Copies those that a producer cannot.
+  WEFT_SETUP void prepare_operands(const bound_pass& pass) {
+    for (const bound_stage* s : pass.stages) {
+      for (bound_operand& x : s->operands) {
+        if (!x.is_picked()) continue;
+        prepare_source(*x.origin);
+        if (!s->node().facts.needs_memory || !s->is(stage_kind::producer)) continue;
+        bound_.tell("a reshaped operand is not evenly spaced, so it is copied");
+        const void* memory = allocate(x.count() * x.bytes, &pass, false);
+        const bound_operand dense = own_operand(context_, x.type, x.shape, x.rank, memory);
+        const workspace::scope scope(space);
+        if (x.count() > 0) run_now(copy_job(x, dense, threads));
+        x = dense;
+      }
+    }
+  }
+
+  /// For `pass_request::targets`. Allocates the temporaries of outputs that need one.
+  WEFT_SETUP table<const bound_operand> targets_of(const bound_stage& root) {
+    if (!root.has_outputs()) return {&space.make<bound_operand>(binding::result_of(root)), 1};
+    table<bound_operand> targets = space.room_for<bound_operand>(root.planned->outputs.count);
+    for (bound_output& output : bound_.outputs_of(root)) {
+      if (output.writer == &root && output.way == route::through_temporary) {
+        output.target.memory =
+            allocate(output.target.count() * output.target.bytes, nullptr, false);
+      }
+      targets.append(output.writer == &root ? output.target : bound_operand{});
+    }
+    return {targets.items, targets.size};
+  }
+
+  bool is_fresh(const bound_stage& root) const {
+    for (const bound_output& output : bound_.outputs_of(root)) {
+      if (output.writer == &root && output.way == route::in_place) return false;
+    }
+    return true;
+  }
+
+  void run_now(job& work) {
+    if (watcher == nullptr) work.run(space.bytes(work.scratch_bytes()));
+  }
+
+  void wait(job& work) {
+    waiting_ = &space.make<waiting_job>(waiting_job{&work, waiting_});
+    most_scratch_ = greater(most_scratch_, work.scratch_bytes());
+  }
+
+ private:
+  struct temporary {
+    std::byte* data;
+    std::size_t bytes;
+    /// Null if it is needed to the end.
+    const bound_pass* last_reader;
+    temporary* previous;
+  };
+
+  struct waiting_job {
+    job* work;
+    const waiting_job* previous;
+  };
+
+  const constant* cells_for(const plan& p, const argument* arguments) {
+    const table<constant> cells = space.array<constant>(p.constants.size);
+    for (int i = 0; i < cells.size; ++i) cells[i] = cell_for(p, arguments, i);
+    return cells.items;
+  }
+
+  std::pmr::memory_resource& resource() const {
+    return memory_ != nullptr ? *memory_ : default_memory_pool();
+  }
+
+  WEFT_SETUP std::byte* allocate(index_t bytes, const bound_pass* last_reader, bool in_scratch) {
+    if (watcher != nullptr) return space.bytes(0);
+    if (bytes == 0 || in_scratch || context_.code.is_fixed) return space.bytes(bytes);
+    temporaries_ = &space.make<temporary>(temporary{nullptr, 0, last_reader, temporaries_});
+    const auto size = static_cast<std::size_t>(bytes);
+    temporaries_->data = static_cast<std::byte*>(resource().allocate(size, cache_line));
+    temporaries_->bytes = size;
+    return temporaries_->data;
+  }
+
+  void release(temporary& t) const {
+    if (t.bytes != 0) resource().deallocate(t.data, std::exchange(t.bytes, 0), cache_line);
+  }
+
+  WEFT_NOINLINE void prepare_source(bound_stage& s) {
+    if (s.result != nullptr) return;
+    for (const bound_operand& x : s.operands) {
+      if (x.is_picked()) prepare_source(*x.origin);
+    }
+    const auto make =
+        s.index == nowhere ? context_.code.parts->make_row_major_source : code_of(s).make_source;
+    const source& made = make(space, s);
+    if (watcher == nullptr) made.check();
+    s.result = &made;
+  }
+
+  /// `to` must outlive the job.
+  WEFT_SETUP job& copy_job(const bound_operand& from, const bound_operand& to, allowed_threads on) {
+    static constexpr planned_stage planned{.outer = identity_on(0), .operands = {0, 1}};
+    auto& copier = space.make<bound_stage>(bound_stage{
+        &context_, &planned, nowhere, to.rank, to.shape, {&space.make<bound_operand>(from), 1}});
+    return make_job(space, {{&space.make<bound_stage*>(&copier), 1}, {&to, 1}, true, on, watcher});
+  }
+
+  static void run_waiting(const waiting_job* last, std::byte* scratch) {
+    if (last->previous != nullptr) run_waiting(last->previous, scratch);
+    last->work->run(scratch);
+  }
+
+  cpu_plan context_;
+  binding bound_;
+  std::pmr::memory_resource* memory_;
+  temporary* temporaries_ = nullptr;
+  const waiting_job* waiting_ = nullptr;
+  index_t most_scratch_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

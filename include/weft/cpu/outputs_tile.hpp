@@ -1,0 +1,89 @@
+// The tile function of a map with several outputs. It computes them all before it stores any, so
+// each may overwrite an operand of the others.
+#pragma once
+
+#include <utility>
+
+#include <weft/cpu/compute.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template <int I, class Out, int N>
+struct output_lanes {
+  simd::vec<lane_t<Out>, N> lanes{0};
+};
+
+template <class Program, class Terms, class Indices, class... Out>
+struct outputs_tile;
+
+template <class Program, class... Term, class... T, int... I, class... Out>
+struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_sequence<int, I...>,
+                    Out...> {
+  WEFT_FLATTEN WEFT_NOINLINE static void run(const tile& t) {
+    constexpr int group = group_lanes<Program>;
+    inputs_for<Program> in(t);
+    const window* const outs = t.windows + Program::windows;
+    const output_set active = ((output_set{outs[I].data != nullptr} << I) | ...);
+    const index_t first = t.first;
+    const index_t cols = t.cols;
+    const index_t grouped = cols - (cols - first) % group;
+    const bool streams = t.streams;
+    const std::byte* upcoming = t.upcoming;
+    for (index_t row = 0; row < t.rows; ++row) {
+      if (row > 0) in.next_row();
+      const rows to{{(outs[I].data + row * outs[I].row_stride)...}};
+      for (index_t col = first; col < grouped; col += group) {
+        prefetch_share<group>(upcoming);
+        results<group>(in, spot<group, false>{0, col}, active).store(to, streams);
+      }
+      for (index_t col = grouped; col < cols; col += base_lanes) [[unlikely]] {
+          const spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
+          results<base_lanes, true>(in, at, active).store(to, false);
+        }
+    }
+  }
+
+ private:
+  using rows = list<std::byte*, sizeof...(I)>;
+
+  template <int N, bool Partial = false>
+  struct results : output_lanes<I, Out, N>... {
+    spot<N, Partial> at;
+    output_set active;
+
+    WEFT_LAYER results(const inputs_for<Program>& in, spot<N, Partial> where, output_set wanted)
+        : at(where), active(wanted) {
+      const auto& all = inputs_at<Program>(in, at, active);
+      (compute<I, Term, T, Out>(all), ...);
+    }
+
+    WEFT_LAYER void store(const rows& to, bool streams) const {
+      (store_one<I, Out>(to[I], streams), ...);
+    }
+
+   private:
+    template <int K, class Own, class From, class To, class Inputs>
+    WEFT_LAYER void compute(const Inputs& in) {
+      if ((active >> K & 1U) == 0) [[unlikely]]
+        return;
+      output_lanes<K, To, N>::lanes =
+          detail::to_lanes<To>(detail::convert_value<To, From>(computation<Own>::run(in, at)));
+    }
+
+    template <int K, class To>
+    WEFT_LAYER void store_one(std::byte* row, bool streams) const {
+      if ((active >> K & 1U) == 0) [[unlikely]]
+        return;
+      To* const out = reinterpret_cast<To*>(row) + at.col;
+      if (streams) [[unlikely]] {
+        simd::stream(out, output_lanes<K, To, N>::lanes);
+      } else {
+        at.store(out, output_lanes<K, To, N>::lanes);
+      }
+    }
+  };
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,175 @@
+// Evaluating several formulas at once.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include <weft/eval/eval.hpp>
+
+namespace weft {
+namespace detail {
+
+template <int I, class Tree>
+using output_t = std::remove_cvref_t<decltype(output_at<I, false>(std::declval<const Tree&>()))>;
+
+template <class Source>
+using output_indices = std::make_integer_sequence<int, outputs_in<Source>::count>;
+
+/// An output as it was written: a scalar, or the node of an expression.
+template <int I, class Source>
+struct written_output {
+  using type = Source;
+};
+
+template <int I, class Tree>
+struct written_output<I, formulas<Tree>> {
+  using type = output_t<I, Tree>;
+};
+
+template <int I, class X, class... Rest>
+struct written_output<I, std::tuple<X, Rest...>>
+    : std::conditional_t<
+          (I < outputs_in<std::remove_cvref_t<X>>::count),
+          written_output<I, std::remove_cvref_t<X>>,
+          written_output<I - outputs_in<std::remove_cvref_t<X>>::count, std::tuple<Rest...>>> {};
+
+/// Whether the outputs of `Source` may be written to `Dests`. If not, compilation stops with a
+/// sentence.
+template <class Source, class... Dests, int... I>
+constexpr bool check_assignments(std::integer_sequence<int, I...> /*outputs*/) {
+  constexpr bool counts_agree = sizeof...(I) == sizeof...(Dests);
+  static_assert(counts_agree, "weft: there must be one destination for each formula of the tuple");
+  if constexpr (counts_agree) {
+    constexpr bool is_writable = (is_writable_target<Dests> && ...);
+    constexpr bool fits =
+        (assignment<Dests, typename written_output<I, Source>::type>::fits && ...);
+    constexpr bool keeps_values =
+        (assignment<Dests, typename written_output<I, Source>::type>::keeps_values && ...);
+    static_assert(is_writable, "weft: the destination is read-only");
+    static_assert(fits, "weft: the static sizes cannot broadcast to the destination's");
+    static_assert(keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
+    return is_writable && fits && keeps_values;
+  }
+  return false;
+}
+
+/// The tree that writes `source` to `dests`, whose shapes it checks.
+template <class Source, class... Dests>
+auto tree_to_assign(std::string_view operation, const Source& source, const Dests&... dests) {
+  auto tree = outputs_tree<std::tuple<element_t<Dests>...>>::of(source);
+  [&]<int... I>(std::integer_sequence<int, I...> /*outputs*/) {
+    (check_broadcasts_to(operation, output_at<I, false>(tree).stored_shape().data(),
+                         rank_of<output_t<I, decltype(tree)>>, dests.stored_shape().data(),
+                         rank_of<Dests>),
+     ...);
+  }
+  (output_indices<Source>());
+  return tree;
+}
+
+/// A tensor or a view as a `destination`, with the sizes and strides that this points to.
+template <class Dest>
+struct destination_of {
+  const void* data;
+  shape_t<Dest::rank> shape;
+  shape_t<Dest::rank> strides;
+
+  explicit destination_of(const Dest& dest)
+      : data(dest.data()), shape(dest.shape()), strides(dest.strides()) {}
+
+  destination described(bool is_new = false) const {
+    return {data,  shape.data(), strides.data(), rank_of<Dest>, dtype_of<element_t<Dest>>,
+            false, is_new};
+  }
+};
+
+/// The memory that a destination stands for.
+template <class Dest>
+decltype(auto) target_memory(const Dest& dest) {
+  if constexpr (tensor_like<Dest>) {
+    return dest;
+  } else {
+    return memory_of(dest);
+  }
+}
+
+inline namespace WEFT_ISA {
+
+/// Returns `run(code, arguments, destinations)`.
+template <class Run, class Tree, class... Dests>
+auto with_destinations(Run run, const Tree& tree, bool are_new,
+                       const destination_of<Dests>&... dests) {
+  const destination described[] = {dests.described(are_new)...};
+  const auto arguments = arguments_of(tree);
+  return run(code_for<planned_for<Tree>, dtype_of<element_t<Dests>>...>::value, arguments.begin(),
+             described);
+}
+
+template <class Tree, class... Dests>
+void execute_outputs(std::string_view operation, const Tree& tree, bool are_new,
+                     const eval_options& options, const Dests&... dests) {
+  const auto run = [&](const plan_code& code, const argument* arguments, const destination* all) {
+    execute(operation, code, arguments, all, options);
+  };
+  with_destinations(run, tree, are_new, destination_of<Dests>(dests)...);
+}
+
+/// A tensor for an output: a `fixed` if all the leaves are, and it fits.
+template <class Planned, class Output>
+auto new_result(const Output& output, const eval_options& options) {
+  using Result = typename decltype(result_type_of<Output, Planned>())::type;
+  if constexpr (is_fixed<Result>) {
+    return Result();
+  } else {
+    return Result({"eval", options.memory}, output.shape());
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace detail
+
+inline namespace WEFT_ISA {
+
+/// Writes each formula of `sources` to its destination: `eval_into(std::tie(a, b), std::tuple{f,
+/// g})`. All read the values from before the call. No two destinations may overlap.
+template <detail::assign_target... Dests, detail::output_list Sources>
+void eval_into(const std::tuple<Dests...>& dests, const Sources& sources,
+               const eval_options& options = {}) {
+  if constexpr (detail::check_assignments<Sources, Dests...>(detail::output_indices<Sources>())) {
+    std::apply(
+        [&](const auto&... each) {
+          const auto tree = detail::tree_to_assign("eval_into", sources, each...);
+          if constexpr ((detail::on_device<Dests> || ... ||
+                         detail::outputs_in<Sources>::is_on_device)) {
+            detail::device_evaluator<Sources>::assign_outputs("eval_into", tree, false, each...);
+          } else {
+            detail::execute_outputs("eval_into", tree, false, options,
+                                    detail::target_memory(each)...);
+          }
+        },
+        dests);
+  }
+}
+
+/// A `std::tuple` of new tensors, one for each formula of `sources`.
+template <detail::output_list Sources>
+auto eval(const Sources& sources, const eval_options& options = {}) {
+  const auto tree = detail::outputs_tree<>::of(sources);
+  if constexpr (detail::outputs_in<Sources>::is_on_device) {
+    return detail::device_evaluator<Sources>::evaluate_outputs(tree);
+  } else {
+    return [&]<int... I>(std::integer_sequence<int, I...> /*outputs*/) {
+      using Planned = detail::planned_for<decltype(tree)>;
+      auto results = std::make_tuple(
+          detail::new_result<Planned>(detail::output_at<I, false>(tree), options)...);
+      detail::execute_outputs("eval", tree, true, options, std::get<I>(results)...);
+      return results;
+    }
+    (detail::output_indices<Sources>());
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft

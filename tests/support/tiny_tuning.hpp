@@ -1,0 +1,42 @@
+#pragma once
+
+#include <weft/base/tuning.hpp>
+
+namespace testing {
+
+/// While it lives, every tile, slab, task and threshold is tiny, so that small tensors take the
+/// paths of huge ones.
+class tiny_tuning {
+ public:
+  explicit tiny_tuning(bool is_wanted = true) {
+    if (!is_wanted) return;
+    weft::detail::tuning_table& t = weft::detail::tuning;
+    t.cycles_per_worker = 50;
+    t.free_tile_elements = 96;
+    t.staged_share_of_l1 = 0;
+    t.staged_tile_unit = 48;
+    t.longest_fold = 4;
+    t.long_row = 64;
+    t.memo_share_of_l2 = 1e-3;
+    t.far_share_of_l2 = 4e-4;
+    t.streaming_share_of_l3 = 3e-5;
+    t.line_piece = 6;
+    t.line_tile = 20;
+    t.slab_share_of_l2 = 3e-5;
+    t.product_slab_share_of_l2 = 4e-3;
+    t.slab_rows = 2;
+    t.product_slab_rows = 8;
+    t.slab_columns = 2;
+    t.depth_share_of_l1 = 4e-3;
+    t.least_split_depth = 16;
+  }
+
+  tiny_tuning(const tiny_tuning&) = delete;
+  tiny_tuning& operator=(const tiny_tuning&) = delete;
+  ~tiny_tuning() { weft::detail::tuning = before_; }
+
+ private:
+  weft::detail::tuning_table before_ = weft::detail::tuning;
+};
+
+}  // namespace testing
