@@ -35,6 +35,8 @@ enum class op {
   fixed_product,      ///< count, n: matmul(a[i], b[i]) + c[i], with n known to the compiler
   convolution,        ///< `convolution_sizes`: relu(batch_norm(conv2d(a, b))), NHWC, c of [4, out]
   attention,          ///< heads, queries, keys, dim: attention(a, b, c)
+  adamw,              ///< n: one step in place, on the output's [w, m, v], with the gradient d
+  layer_norm_backward,  ///< rows, cols: [dx, dw, db] from x, dy, the weight, and d of [mean, rstd]
 };
 
 /// What the weights of `op::linear` may be rounded to before the timing starts.
@@ -45,6 +47,10 @@ inline constexpr float norm_epsilon = 1e-5F;
 inline constexpr index fixed_count = 8;
 /// A batch norm's rows are the mean, the variance less this, the weight and the bias.
 inline constexpr float variance_offset = 1.5F;
+
+struct adamw_settings {
+  double rate = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, decay = 0.01, step = 10;
+};
 
 struct work {
   op kind = op::arithmetic;
@@ -116,11 +122,22 @@ struct job : work {
   }
 };
 
+/// The first three inputs become the weights and their moments.
+inline void start_adamw(const job& j) {
+  const index n = j.count();
+  for (index i = 0; i < n; ++i) {
+    j.out()[i] = j.in(0)[i];
+    j.out()[n + i] = j.in(1)[i];
+    j.out()[2 * n + i] = j.in(2)[i] * j.in(2)[i];
+  }
+}
+
 /// One way to do a job, with all its preparation done.
 struct entry {
   std::string name;
   std::function<void(index times)> run;
   std::function<void()> deliver;  ///< Copies the result to `job::output`, if it lies elsewhere.
+  std::function<void()> start{};  ///< Fills `job::output`, if the work updates that in place.
 };
 
 using entries = std::vector<entry>;

@@ -39,6 +39,8 @@ std::vector<index> counts_of(const work& w) {
               c.results()};
     }
     case op::attention: return {n / w.sizes[2], n / w.sizes[1], n / w.sizes[1], n / w.sizes[2]};
+    case op::adamw: return {n, n, n, n, 3 * n};
+    case op::layer_norm_backward: return {n, n, last, 2 * n / last, n + 2 * last};
     default: return {n, n, n};
   }
 }
@@ -58,6 +60,7 @@ double tolerance_of(const work& w) {
   // Each library rounds the weights in its own way, and some the activations too.
   if (w.stored != weights::full) return w.stored == weights::bf16 ? 0.02 : 0.05;
   // Some peers add a long run of floats one by one, and their error grows with its length.
+  if (w.kind == op::layer_norm_backward) return 2e-7 * static_cast<double>(w.sizes[0]);
   const index length = w.kind == op::reduce ? w.around_axis()[1] : 0;
   return std::max(1e-4, 5e-9 * static_cast<double>(length));
 }
@@ -131,6 +134,7 @@ std::vector<double> operands::check_as(const entries& all) const {
   std::vector<double> seconds;
   for (const entry& e : all) {
     std::fill_n(out, output_count_, std::numeric_limits<T>::quiet_NaN());
+    if (e.start) e.start();
     seconds.push_back(time_turn(e, 1));
     if (e.deliver) e.deliver();
     if (expected.empty()) {

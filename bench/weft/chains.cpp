@@ -68,6 +68,8 @@ entry weft_entry(const job& j) {
     case op::linear: return j.stored == weights::full ? weft_product(j) : weft_network(j);
     case op::convolution:
     case op::attention: return weft_network(j);
+    case op::adamw:
+    case op::layer_norm_backward: return weft_training(j);
     case op::fixed_product: return weft_fixed(j);
     default: return weft_chain(j);
   }

@@ -10,6 +10,7 @@ entry weft_reduction(const job& j);
 entry weft_product(const job& j);
 entry weft_fixed(const job& j);
 entry weft_network(const job& j);
+entry weft_training(const job& j);
 
 /// Every kind of kernel, doing `scale` times its usual work.
 entries weft_scaled(index scale);

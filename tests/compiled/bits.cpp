@@ -39,6 +39,11 @@ void print_formulas(index_t rows, index_t cols) {
   PRINT(softmax<0>(x));
   PRINT(var<1>(x + 100));
   PRINT(var<0>(x + 100));
+  PRINT(logsumexp<1>(x * y));
+  PRINT(let(x * y + 1, [](auto t) { return t * t - sum<1>(t * t, keepdims); }));
+  const auto [wide, mask] = eval(let(exp(x), [&](auto t) { return std::tuple{t * y, t > 1}; }));
+  print_bits("first of two outputs", wide);
+  print_bits("second of two outputs", mask);
 }
 
 void print_kernels() {

@@ -46,7 +46,7 @@ TEST_CASE("fusion: each row of the table allocates its result and what its plan 
   CHECK(temporaries(FORMULA(sqrt(sum<0>(square(p - q)) / 19))) == 0);
   CHECK(temporaries(FORMULA(p * rsqrt(mean<-1>(p * p, keepdims) + 1e-5) * r)) == 0);
   CHECK(temporaries(FORMULA(matmul(relu(matmul(p, q) + r), q) + r)) == 1);
-  CHECK(temporaries(FORMULA(silu(matmul(p, transpose(q))) * matmul(p, transpose(p)))) == 1);
+  CHECK(temporaries(FORMULA(silu(matmul(p, transpose(q))) * matmul(p, transpose(p)))) == 0);
   CHECK(temporaries(FORMULA(p / sum(p))) == 1);
 #undef FORMULA
 }

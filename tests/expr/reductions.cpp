@@ -44,6 +44,15 @@ TEST_CASE("reductions: logsumexp neither overflows nor makes NaN") {
   CHECK(same(logsumexp<1>(zeros<float>(1, 0)), {1}, {-inf}));
   CHECK(agrees(
       float_tolerance, [](const auto& v) { return logsumexp<1>(v); }, sample(1, 33, 70)));
+  for_each_matrix([](const shape<2>& sizes, layout in, layout out) {
+    return agrees_into(
+        out, float_tolerance, [](const auto& v) { return logsumexp<1>(v); }, sample(1, sizes, in));
+  });
+  // Partial results that are infinite merge as the elements would.
+  tensor<float, 2> far = full<float>(-inf, 3, 50000);
+  far(1, 40000) = 1000;
+  far(2, 40000) = inf;
+  CHECK(same(logsumexp<1>(far), {3}, {-inf, 1000, inf}));
 }
 
 TEST_CASE("cumsum: along either axis, at every size and layout") {

@@ -28,6 +28,7 @@ class conformance {
     products();
     gathers();
     assignments();
+    outputs();
     networks();
   }
 
@@ -322,6 +323,35 @@ class conformance {
   }
 
   /// `index_add` rounds neither the source nor a sum that is still growing.
+  void outputs() {
+    const auto update = [](auto& m, auto& w, auto& g) {
+      return let(0.9 * m + g, [&](auto& next) { return std::tuple{next, w - tanh(next)}; });
+    };
+    // In fours, one by one, and with outputs of two sizes.
+    for (const auto& [rows, cols] : {std::pair{3, 8}, {3, 5}, {1, 5}}) {
+      auto m = random(rows, cols);
+      auto w = random(3, cols);
+      const auto g = random(cols);
+      eval_into(std::tie(m.held, w.held), update(m.held, w.held, g.held));
+      const auto [next, moved] = update(m.known, w.known, g.known);
+      equals(1e-6, m.held, next);
+      equals(1e-6, w.held, moved);
+    }
+    const auto statistics = [](auto& x, auto& w) {
+      return let(matmul(x, w), [](auto& z) {
+        return std::tuple{z - logsumexp<1>(z, keepdims), min<0>(z), argmin<0>(z), sum(max<1>(z))};
+      });
+    };
+    const auto x = random(9, 4);
+    const auto w = random(4, 37);
+    const auto found = eval(statistics(x.held, w.held));
+    const auto known = statistics(x.known, w.known);
+    equals(1e-5, std::get<0>(found), std::get<0>(known));
+    equals(1e-5, std::get<1>(found), std::get<1>(known));
+    equals(0, std::get<2>(found), std::get<2>(known));
+    equals(1e-5, std::get<3>(found), std::get<3>(known));
+  }
+
   void sums_by_index() {
     auto rows = given<weft::bf16>({0, 0, 8, 16, 1, 2}, 3, 2);
     reference::numbers ids(1003, -3);

@@ -101,7 +101,6 @@ inline void check_codegen() {
   expect(gpu::spirv(e) == gpu::spirv(two_kernels(100, 1)) &&
          gpu::ptx(e) == gpu::ptx(two_kernels(0, 7)));
   expect(gpu::spirv(e)[1] == 0x10500);
-  static_assert(plan_of<decltype(e)>.kernels == 2);
   const std::string ptx = gpu::ptx(e);
   expect(has(ptx, ".entry matmul_0") && has(ptx, ".entry rows_1") && !has(ptx, "_2("));
   expect(has(ptx, "shfl.sync") && !has(ptx, ".loc"));

@@ -43,6 +43,29 @@ inline void check_values(const weft::gpu::device& device) {
                                    [&] { to_host(sum(broadcast_to(a, 1 << 30, 2))); });
 }
 
+inline void check_outputs(const weft::gpu::device& device) {
+  auto a = device.upload(tensor<float, 1>{1, 2, 3});
+  auto b = device.upload(tensor<float, 2>{{4, 5, 6}});
+  expect(explain(std::tuple{a + 1, a * 2}) ==
+         "on " + device.name() + "\n  chain: 1 x 256 threads\n");
+  expect_error<weft::shape_error>("overlap", [&] {
+    eval_into(std::tuple{flip<0>(a), slice(a, 1)}, std::tuple{a + 1, 0});
+  });
+  // The second output fails, on the host or on the device, after the first has been prepared.
+  expect_error<weft::device_error>("a kernel counts up to", [&] {
+    eval_into(std::tie(a, b), std::tuple{a + 1, sum<1>(broadcast_to(a, 1, 1 << 30, 3))});
+  });
+  eval_into(std::tie(a, b), std::tuple{a + 1, take<1>(b, device.upload(tensor<int, 1>{0, 3, 1}))});
+  expect_error<weft::index_error>("out of range", [&] { device.synchronize(); });
+  expect(holds(a, {1, 2, 3}) && holds(b, {4, 5, 6}), "an error leaves every destination alone");
+
+  // Whether two reductions are one is part of what a kernel is cached under.
+  const auto other = device.upload(tensor<float, 1>{1, 1, 1});
+  const auto spread = [](const auto& x, const auto& y) { return sum(x) * 2 - sum(y); };
+  expect(holds(spread(a, a), {6}) && holds(spread(a, other), {9}));
+  expect(explain(spread(a, a)).find("computed once") != std::string::npos);
+}
+
 inline void check_indices(const weft::gpu::device& device) {
   const auto x = device.upload(tensor<float, 1>{1, 2, 3});
   auto y = x;
@@ -126,6 +149,7 @@ inline void check_threads(const weft::gpu::device& device) {
 
 inline void check_runtime(const weft::gpu::device& device) {
   check_values(device);
+  check_outputs(device);
   check_indices(device);
   check_who_is_told(device);
   check_reuse(device);

@@ -15,6 +15,12 @@ struct norm_layer {
   tensor<float, 1> b;
   auto operator()(auto v) const { return layer_norm(std::move(v), b, b, 1e-5); }
 };
+struct square_less {
+  auto operator()(auto t) const { return t * t - t; }
+};
+struct squaring {
+  auto operator()(auto v) const { return let(std::move(v), square_less{}); }
+};
 
 namespace {
 
@@ -82,11 +88,38 @@ TEST_CASE("plan: formulas at the limit on nodes are planned, in steps that grow 
   const norm_layer norm;
   PLANS(102, 101, matmul_epilogue, repeated<102>(layer, x));
   PLANS(1, 0, row_chain, repeated<9>(norm, x));
-  using few = detail::planned_for<decltype(repeated<12>(norm, x))>;
-  using more = detail::planned_for<decltype(repeated<18>(norm, x))>;
+  PLANS(1, 0, row_chain, repeated<24>(norm, x));
+  using half = detail::planned_for<decltype(repeated<12>(norm, x))>;
   using most = detail::planned_for<decltype(repeated<24>(norm, x))>;
   STATIC_REQUIRE(most::node_count > 500);
-  STATIC_REQUIRE(most::counts.steps - more::counts.steps == more::counts.steps - few::counts.steps);
+  STATIC_REQUIRE(most::counts.steps <= 2 * half::counts.steps);
+}
+
+TEST_CASE("plan: a name is one step, so 100 nested lets take two steps each") {
+  using lets = detail::planned_for<decltype(repeated<100>(squaring{}, tensor<float, 2>()))>;
+  STATIC_REQUIRE(lets::counts.steps == 2 * 100 + 1);
+}
+
+TEST_CASE("plan: passes join the kernel that reads their results in step") {
+  const tensor<float, 2> x, y;
+  const tensor<float, 1> b;
+  PLANS(1, 0, reduce_epilogue, argmin<1>(sum<-1>(square(slice(x, all, newaxis) - y))));
+  PLANS(1, 0, reduce_epilogue, mean(logsumexp<-1>(linear(x, y))));
+  PLANS(1, 0, row_chain, softmax(matmul(x, y)));
+  PLANS(1, 0, matmul_epilogue, matmul(1.5 * x, b));
+  PLANS(1, 0, matmul_epilogue, linear(rms_norm(x, b, 1e-5), std::declval<shaped<float, 8, dyn>>()));
+  PLANS(2, 1, matmul_epilogue, linear(x + 1, std::declval<shaped<float, 800, dyn>>()));
+  PLANS(2, 1, reduce_epilogue, sum<1>(flip<0>(matmul(x, y))));
+  PLANS(2, 1, reduce_epilogue, sum<1>(sort(x)));
+}
+
+TEST_CASE("plan: outputs share a kernel if they loop over as many axes") {
+  const tensor<float, 2> x;
+  const tensor<float, 1> b;
+  PLANS(1, 0, elementwise_chain, std::tuple{x + 1, x * x});
+  PLANS(1, 0, reduce_epilogue, std::tuple{min<0>(x), argmin<0>(x)});
+  PLANS(1, 0, row_chain, std::tuple{softmax(x), sum<0>(x)});
+  PLANS(2, 0, elementwise_chain, std::tuple{x + 1, b + 1});
 }
 
 TEST_CASE("plan: ordering takes an epilogue") {

@@ -12,6 +12,7 @@ class tiny_tuning {
     if (!is_wanted) return;
     weft::detail::tuning_table& t = weft::detail::tuning;
     t.cycles_per_worker = 50;
+    t.set_up_cycles = 0;
     t.free_tile_elements = 96;
     t.staged_share_of_l1 = 0;
     t.staged_tile_unit = 48;

@@ -57,14 +57,13 @@ TEST_CASE("growth: results that bypass the cache are complete, at any alignment"
   }
 }
 
-TEST_CASE("growth: a long formula is cut into functions, and its nested row chains into kernels") {
+TEST_CASE("growth: a long formula is cut into functions, also across nested row chains") {
   const auto step = [](auto v) { return v * 0.5 + 1; };
   const auto chain = [&](const auto& v) { return repeated<32>(step, tanh(v)) * v - tanh(v); };
   const auto w = sample(1, 19);
   const auto norm = [&](auto v) { return rms_norm(std::move(v), w, 0.5) + w; };
   const auto formula = [&](const auto& x) { return repeated<5>(norm, x) + chain(x); };
   auto kept = formula(sample(2, 3, 19));
-  STATIC_REQUIRE(plan_of<decltype(kept)>.temporaries > 0);
   const auto x = sample(3, 7, 19);
   kept = formula(x);
 

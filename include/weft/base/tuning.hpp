@@ -37,6 +37,8 @@ struct tuning_table {
 
   /// The least work that repays one more thread: several times the cost of a fork and a join.
   double cycles_per_worker = 20000;
+  /// About what binding a plan in full and arranging its loops take.
+  double set_up_cycles = 3000;
 
   /// A tile with no buffers is only as small as it must be to share work out.
   index_t free_tile_elements = 16384;

@@ -111,15 +111,14 @@ class stage_binder {
 
   WEFT_SETUP void apply_view(bound_operand& x, int n) {
     const graph_node& view = planned_.nodes[n];
-    const int inner = operand_of(planned_.nodes, n, 0);
-    broadcast(x, context_.shape_of_node(inner), context_.rank_of_node(inner));
-    if (view.is(node_kind::view)) {
-      look_through(x, view.facts.targets, context_.arguments[n], view.shape.rank);
-    } else if (is_generic_ || !try_reshape(x, context_.shape_of_node(n), view.shape.rank)) {
-      bound_stage& positions = row_major_source(x);
-      x = own_operand(context_, x.type, context_.shape_of_node(n), view.shape.rank);
-      x.origin = &positions;
+    if (is_generic_ && view.is(node_kind::reshape)) {
+      broadcast_into_view(x, planned_.nodes, context_.arguments, n);
+    } else if (try_view(x, planned_.nodes, context_.arguments, n)) {
+      return;
     }
+    bound_stage& positions = row_major_source(x);
+    x = own_operand(context_, x.type, context_.shape_of_node(n), view.shape.rank);
+    x.origin = &positions;
   }
 
   /// A source that gives the elements of `x` by their row-major positions.

@@ -91,5 +91,20 @@ WEFT_SETUP inline bool try_reshape(layout& x, const index_t* shape, int rank) {
   return true;
 }
 
+/// Gives `x` the shape of the operand of the view or reshape `n`.
+inline void broadcast_into_view(layout& x, graph nodes, const argument* arguments, int n) {
+  const int inner = operand_of(nodes, n, 0);
+  broadcast(x, arguments[inner].shape, nodes[inner].shape.rank);
+}
+
+/// Looks through the view or reshape `n`, unless strides cannot express that.
+inline bool try_view(layout& x, graph nodes, const argument* arguments, int n) {
+  broadcast_into_view(x, nodes, arguments, n);
+  if (nodes[n].is(node_kind::reshape))
+    return try_reshape(x, arguments[n].shape, nodes[n].shape.rank);
+  look_through(x, nodes[n].facts.targets, arguments[n], nodes[n].shape.rank);
+  return true;
+}
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

@@ -1,7 +1,6 @@
 // Runs a plan on the CPU: owns the temporaries, and makes a job of each pass.
 #pragma once
 
-#include <cstring>
 #include <memory_resource>
 #include <string_view>
 
@@ -10,19 +9,6 @@
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
-
-/// Entry `i` of `plan::constants`, as a tile function takes it.
-inline constant cell_for(const plan& p, const argument* arguments, int i) {
-  const graph_node& n = p.nodes[p.constants[i]];
-  const void* state = arguments[p.constants[i]].data;
-  if (!n.is(node_kind::scalar)) return cell_of(state);
-  const auto as = [state](auto bits) {
-    std::memcpy(&bits, state, sizeof bits);
-    return cell_of(bits);
-  };
-  if (n.state_bytes >= 4) return n.state_bytes == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
-  return n.state_bytes == 2 ? as(std::uint16_t{}) : as(std::uint8_t{});
-}
 
 /// A job that stores a temporary runs at once. Those that write outputs wait until all have been
 /// made, so that an error leaves every destination alone.

@@ -1,6 +1,9 @@
 // What the CPU adds to a bound plan: its code, and ways to read an operand.
 #pragma once
 
+#include <cstdint>
+#include <cstring>
+
 #include <weft/bind/bound.hpp>
 #include <weft/cpu/copy.hpp>
 #include <weft/cpu/tile.hpp>
@@ -67,6 +70,19 @@ struct cpu_plan : bound_plan {
   /// One for each of `plan::constants`.
   const constant* constants;
 };
+
+/// Entry `i` of `plan::constants`, as a tile function takes it.
+inline constant cell_for(const plan& p, const argument* arguments, int i) {
+  const graph_node& n = p.nodes[p.constants[i]];
+  const void* state = arguments[p.constants[i]].data;
+  if (!n.is(node_kind::scalar)) return cell_of(state);
+  const auto as = [state](auto bits) {
+    std::memcpy(&bits, state, sizeof bits);
+    return cell_of(bits);
+  };
+  if (n.state_bytes >= 4) return n.state_bytes == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
+  return n.state_bytes == 2 ? as(std::uint16_t{}) : as(std::uint8_t{});
+}
 
 inline const cpu_plan& on_cpu(const bound_plan* context) {
   return *static_cast<const cpu_plan*>(context);

@@ -51,7 +51,7 @@ WEFT_NOINLINE WEFT_FLATTEN void execute_tree(std::string_view operation, const d
                                              const Tree& tree, const eval_options& options) {
   using Planned = planned_for<Tree>;
   const auto arguments = arguments_of(tree);
-  execute(operation, code_for<Planned, Out>::value, arguments.begin(), &dest, options);
+  execute_for<Planned>(operation, code_for<Planned, Out>::value, arguments.begin(), &dest, options);
 }
 
 template <class Dest, class Tree>

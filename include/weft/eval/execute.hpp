@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <weft/cpu/stage.hpp>
+#include <weft/plan/small_plan.hpp>
 #include <weft/tensor/assign.hpp>
 
 namespace weft::detail {
@@ -42,6 +43,14 @@ constexpr part_set needs_of(const plan& p, index_t out_bytes) {
 WEFT_ENGINE void execute(std::string_view operation, const plan_code& code,
                          const argument* arguments, const destination* dests,
                          const eval_options& options);
+
+/// `execute` for a plan that `small_plan::suits`, which first tries that short cut.
+WEFT_ENGINE void execute_small(std::string_view operation, const plan_code& code,
+                               const argument* arguments, const destination* dests,
+                               const eval_options& options);
+
+template <class Planned>
+inline constexpr auto execute_for = small_plan::suits(Planned::value) ? &execute_small : &execute;
 
 /// What `execute` would do, as text.
 WEFT_ENGINE std::string explain_execution(const plan_code& code, const argument* arguments,

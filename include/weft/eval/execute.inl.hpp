@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <weft/cpu/joined_passes.hpp>
+#include <weft/cpu/small_pass.hpp>
 #include <weft/eval/execute.hpp>
 #include <weft/eval/explanation.hpp>
 
@@ -32,6 +33,15 @@ WEFT_NOINLINE WEFT_ENGINE_INLINE void execute(std::string_view operation, const 
                                               const argument* arguments, const destination* dests,
                                               const eval_options& options) {
   execution(operation, code, arguments, dests, options).run();
+}
+
+WEFT_NOINLINE WEFT_ENGINE_INLINE void execute_small(std::string_view operation,
+                                                    const plan_code& code,
+                                                    const argument* arguments,
+                                                    const destination* dests,
+                                                    const eval_options& options) {
+  if (!small_pass(code, arguments, dests).run())
+    execute(operation, code, arguments, dests, options);
 }
 
 WEFT_ENGINE_INLINE std::string explain_execution(const plan_code& code, const argument* arguments,

@@ -111,7 +111,7 @@ template <class Tree, class... Dests>
 void execute_outputs(std::string_view operation, const Tree& tree, bool are_new,
                      const eval_options& options, const Dests&... dests) {
   const auto run = [&](const plan_code& code, const argument* arguments, const destination* all) {
-    execute(operation, code, arguments, all, options);
+    execute_for<planned_for<Tree>>(operation, code, arguments, all, options);
   };
   with_destinations(run, tree, are_new, destination_of<Dests>(dests)...);
 }

@@ -1,0 +1,178 @@
+// The binder's exit for small work. If a plan is one pass, and the axes of each stage merge into
+// rows and columns that a tile function can read as they lie, each stage is one call. Twins,
+// lifetimes, loops and buffers would cost several times as much as such work.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include <weft/bind/merged.hpp>
+#include <weft/cpu/map_tile.hpp>
+#include <weft/cpu/stage.hpp>
+#include <weft/plan/small_plan.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// For a plan that `small_plan::suits`.
+class small_pass {
+ public:
+  small_pass(const plan_code& code, const argument* arguments, const destination* dests)
+      : planned_(*code.planned), code_(code.stages), arguments_(arguments), dests_(dests) {}
+
+  /// Returns false, having done nothing, if the sizes or the layout do not suit.
+  bool run() {
+    const planned_stage& root = planned_.stages[0];
+    const bool is_lone = planned_.stages.size == 1;
+    // A lone map loops over its destination, to which its operands broadcast.
+    root_shape_ = is_lone ? dests_[0].shape : arguments_[root.space].shape;
+    root_rank_ = is_lone ? dests_[0].rank : planned_.nodes[root.space].shape.rank;
+    for (int i = 0; i < planned_.constants.size; ++i)
+      constants_[i] = cell_for(planned_, arguments_, i);
+    if (!open_root()) return false;
+    for (int s = 1; s < planned_.stages.size; ++s) {
+      if (!open_local(s)) return false;
+    }
+    // Without twins and memos, a longer plan may repeat work, which must cost less than they do.
+    const bool may_repeat = planned_.stages.size > 2 || planned_.memos.size > 0;
+    if (cycles_ >= (may_repeat ? tuning.set_up_cycles : 2 * tuning.cycles_per_worker)) return false;
+
+    for (int i = 0; i + 1 < planned_.order.size; ++i) {
+      const int s = planned_.order[i];
+      functions_[s](tiles_[s]);
+      if (code_[s].finish != nullptr) code_[s].finish(locals_[s], plane, results_);
+    }
+    if (code_[0].map != nullptr) {
+      map_aligned(code_[0].map, tiles_[0], bytes_of(dests_[0].type));
+    } else {
+      std::memcpy(tiles_[0].out.data, tiles_[0].windows[0].data,
+                  static_cast<std::size_t>(results_ * bytes_of(dests_[0].type)));
+    }
+    return true;
+  }
+
+ private:
+  /// Also the most rows that fill no vector: the general loops serve many of those better.
+  static constexpr index_t most_results = 128;
+  static constexpr index_t plane = most_results * size_of<index_t>;
+
+  static window opened(const merged_operand& x) {
+    return {static_cast<std::byte*>(const_cast<void*>(x.first)), x.down * x.bytes, x.across != 0,
+            memo_role::none};
+  }
+
+  /// Opens the operands of a stage. Those of the root must not overlap an output, unless they are
+  /// it.
+  bool open_operands(int s, const merged_axes& axes, bool results_are_columns) {
+    const planned_stage& stage = planned_.stages[s];
+    if (axes.rows == 0 || axes.cols == 0 || (axes.cols < base_lanes && axes.rows > most_results))
+      return false;
+    window* const windows = &windows_[used_windows_];
+    for (int k = 0; k < stage.operands.count; ++k) {
+      const planned_operand& planned = planned_.operands[stage.operands.first + k];
+      if (planned.stage != nowhere) {
+        windows[k] = {locals_[planned.stage], results_are_columns ? 0 : bytes_of(planned.type),
+                      results_are_columns, memo_role::none};
+        continue;
+      }
+      merged_operand x;
+      if (!axes.merge_leaf(x, planned_, arguments_, planned) || (x.across != 0 && x.across != 1))
+        return false;
+      for (int i = 0; s == 0 && i < planned_.outputs.size; ++i) {
+        if (axes.spans_meet(x, outs_[i]) && !(x == outs_[i])) return false;
+      }
+      windows[k] = opened(x);
+    }
+    for (int k = 0; k < stage.memos.count; ++k) windows[stage.operands.count + k] = {};
+    used_windows_ += stage.operands.count + stage.memos.count;
+    tiles_[s] = {windows,   &constants_[stage.constants.first],         axes.rows,
+                 axes.cols, {locals_[s], plane, true, memo_role::none}, false,
+                 0};
+    cycles_ +=
+        static_cast<double>(axes.rows * ceil_div(axes.cols, base_lanes)) * vector_cycles(stage);
+    return true;
+  }
+
+  bool open_outputs(const merged_axes& axes) {
+    for (int i = 0; i < planned_.outputs.size; ++i) {
+      const destination& dest = dests_[i];
+      const index_t* const own = arguments_[planned_.outputs[i].computed].shape;
+      const bool fits = planned_.stages.size == 1 || i == 0 ||
+                        same_sizes(own, root_rank_, root_shape_, root_rank_);
+      if (!fits ||
+          (dest.shape != root_shape_ &&
+           !same_sizes(dest.shape, dest.rank, root_shape_, root_rank_)) ||
+          !axes.merge(outs_[i], dest.memory, dest.type, dest.shape, dest.strides, dest.rank) ||
+          !axes.has_distinct_rows(outs_[i])) {
+        return false;
+      }
+      for (int other = 0; other < i; ++other) {
+        if (axes.spans_meet(outs_[i], outs_[other])) return false;
+      }
+    }
+    return true;
+  }
+
+  bool open_root_as(axis_set row_axes, bool is_narrow) {
+    const merged_axes axes(root_shape_, root_rank_, row_axes);
+    if (!open_outputs(axes) || !open_operands(0, axes, is_narrow)) return false;
+    for (int i = 0; i < planned_.outputs.size; ++i) windows_[used_windows_++] = opened(outs_[i]);
+    tiles_[0].out = opened(outs_[0]);
+    results_ = is_narrow ? axes.cols : axes.rows;
+    return true;
+  }
+
+  bool open_root() {
+    if (planned_.stages.size == 1) {
+      // Short rows are better computed as one, if they follow each other.
+      const bool has_short_rows = root_rank_ > 1 && root_shape_[root_rank_ - 1] < base_lanes;
+      return code_[0].map != nullptr && ((has_short_rows && open_root_as(0, true)) ||
+                                         open_root_as(all_axes(root_rank_) >> 1, false));
+    }
+    // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
+    const planned_stage& root = planned_.stages[0];
+    const bool is_narrow = !planned_.passes[0].is_chained ||
+                           domain(root.outer) == planned_.nodes[root.space].shape.long_axes();
+    return open_root_as(is_narrow ? 0 : domain(root.outer), is_narrow) && results_ <= most_results;
+  }
+
+  bool open_local(int s) {
+    const planned_stage& stage = planned_.stages[s];
+    const index_t* const shape = arguments_[stage.space].shape;
+    const int rank = planned_.nodes[stage.space].shape.rank;
+    axis_set outer = 0;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (stage.outer[axis] == no_axis) continue;
+      if (shape[axis] != root_shape_[stage.outer[axis]]) return false;
+      outer |= axis_bit(axis);
+    }
+    functions_[s] = stage.kind == stage_kind::map ? code_[s].map : code_[s].fold_rows;
+    if (stage.kind == stage_kind::map)
+      return functions_[s] != nullptr && open_operands(s, {shape, rank, 0}, true);
+    if (open_operands(s, {shape, rank, outer}, false))
+      return tiles_[s].cols <= tuning.longest_fold * base_lanes;
+    functions_[s] = code_[s].fold_columns;
+    return !planned_.passes[0].is_chained && open_operands(s, {shape, rank, ~outer}, true) &&
+           tiles_[s].rows <= most_results;
+  }
+
+  const plan& planned_;
+  const stage_code* code_;
+  const argument* arguments_;
+  const destination* dests_;
+  const index_t* root_shape_ = nullptr;
+  int root_rank_ = 0;
+  /// How many values each local stage has.
+  index_t results_ = 0;
+  double cycles_ = 0;
+  int used_windows_ = 0;
+  list<merged_operand, small_plan::most_outputs> outs_;
+  list<window, small_plan::most_windows> windows_;
+  list<constant, small_plan::most_constants + 1> constants_;
+  list<tile, small_plan::most_stages> tiles_;
+  list<tile_function, small_plan::most_stages> functions_;
+  alignas(cache_line) std::byte locals_[small_plan::most_stages][2 * plane];
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,42 @@
+// Which plans can take the short cut for small work, if their sizes allow.
+#pragma once
+
+#include <weft/plan/plan.hpp>
+
+namespace weft::detail::small_plan {
+
+inline constexpr int most_outputs = 4;
+inline constexpr int most_stages = 8;
+inline constexpr int most_windows = 32;
+inline constexpr int most_constants = 24;
+
+/// Whether the outer axes of a stage are in the order of the pass's.
+constexpr bool keeps_order(const planned_stage& stage) {
+  int last = no_axis;
+  for (const int axis : stage.outer) {
+    if (axis != no_axis && axis <= last) return false;
+    if (axis != no_axis) last = axis;
+  }
+  return true;
+}
+
+/// It is one pass of maps and folds. The short cut finds no twins and keeps no memos, so it would
+/// call a user's scalar function more often; nor does it guard several outputs against one.
+constexpr bool suits(const plan& p) {
+  if (p.passes.size > 1 || p.outputs.size > most_outputs || p.stages.size > most_stages ||
+      p.operands.size + p.memos.size + p.outputs.size > most_windows ||
+      p.constants.size > most_constants) {
+    return false;
+  }
+  for (const planned_stage& stage : p.stages) {
+    const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
+    if (!computes || !keeps_order(stage)) return false;
+  }
+  const bool is_plain = p.stages.size <= 2 && p.memos.size == 0 && p.outputs.size == 1;
+  for (const graph_node& n : p.nodes) {
+    if (n.facts.is_scalar && !is_plain) return false;
+  }
+  return true;
+}
+
+}  // namespace weft::detail::small_plan
