@@ -20,9 +20,9 @@
 #include <weft/cpu/concat.hpp>
 #include <weft/cpu/lines.hpp>
 #include <weft/cpu/take.hpp>
-#include <weft/eval/compare.hpp>
-#include <weft/eval/index_update.hpp>
-#include <weft/eval/top_k.hpp>
+#include <weft/eager/compare.hpp>
+#include <weft/eager/index_update.hpp>
+#include <weft/eager/top_k.hpp>
 #include <weft/expr/einsum.hpp>
 #include <weft/interop/format.hpp>
 #include <weft/io/npy.hpp>

@@ -53,7 +53,7 @@ TEST_CASE("outputs: formulas of one type may turn out to have different sizes, o
 }
 
 TEST_CASE("outputs: destinations that share an element are refused, but interleaved ones are not") {
-  const auto x = counting(4, 4);
+  auto x = counting(4, 4);
   const auto write = [&](const range& first, const range& second) {
     eval_into(std::tuple{slice(x, all, first), slice(x, all, second)}, std::tuple{-1, -2});
   };
@@ -160,7 +160,7 @@ TEST_CASE("let: a value that each level reads twice is stored before that double
   const auto level = [](auto v) {
     return let(std::move(v), [](const auto& t) { return t * 0.25 + flip<0>(t); });
   };
-  const auto formula = [&](const auto& x) { return testing::repeated<6>(level, x); };
+  const auto formula = [&](const auto& x) { return testing::repeated<8>(level, x); };
   STATIC_REQUIRE(plan_of<decltype(formula(sample(1, 9)))>.temporaries > 0);
   CHECK(agrees(1e-5, formula, sample(1, 9)));
 }

@@ -16,19 +16,19 @@ struct bound_pass;
 struct bound_plan {
   const plan& planned;
   /// One for each node.
-  const argument* arguments;
+  const runtime_node* runtime_nodes;
 
-  const index_t* shape_of_node(int n) const { return arguments[n].shape; }
+  const index_t* shape_of_node(int n) const { return runtime_nodes[n].shape; }
   int rank_of_node(int n) const { return planned.nodes[n].shape.rank; }
 };
 
 /// Elements that a stage reads or writes. Its axes are the stage's, unless that is a producer or a
-/// source. An axis of size 1 has stride 0, so broadcasting needs no further work.
+/// picker. An axis of size 1 has stride 0, so broadcasting needs no further work.
 struct bound_operand : layout {
   const bound_plan* context = nullptr;
   /// Where offsets count from: an address, or on a GPU a buffer.
   const void* memory = nullptr;
-  /// Otherwise, the stage whose result this is. The offsets in a source are row-major positions.
+  /// Otherwise, the stage whose result this is. The offsets in a picker are row-major positions.
   bound_stage* origin = nullptr;
   /// The bytes that the caller's elements span: addresses, or places in the buffer.
   std::uintptr_t low = 0;
@@ -63,7 +63,7 @@ struct bound_stage {
   bool is_local = false;
   /// The last pass that reads it, or null if it is not needed.
   const bound_pass* last_reader = nullptr;
-  /// What the device keeps for it: the memory of a row-major result, or a source.
+  /// What the device keeps for it: the memory of a row-major result, or a picker.
   const void* result = nullptr;
 
   bool is(stage_kind kind) const { return planned->kind == kind; }
@@ -81,12 +81,12 @@ struct bound_stage {
   /// The operation object of its node.
   template <class Op>
   const Op& op() const {
-    return *static_cast<const Op*>(context->arguments[planned->node].data);
+    return *static_cast<const Op*>(context->runtime_nodes[planned->node].data);
   }
 };
 
 inline bool bound_operand::is_picked() const {
-  return origin != nullptr && origin->is(stage_kind::source);
+  return origin != nullptr && origin->is(stage_kind::picker);
 }
 
 inline bool bound_operand::is_local() const { return origin != nullptr && origin->is_local; }

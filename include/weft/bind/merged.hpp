@@ -52,23 +52,24 @@ class merged_axes {
   }
 
   /// Likewise for an operand that is a leaf.
-  WEFT_INLINE bool merge_leaf(merged_operand& x, const plan& p, const argument* arguments,
+  WEFT_INLINE bool merge_leaf(merged_operand& x, const plan& p, const runtime_node* runtime_nodes,
                               const planned_operand& planned) const {
-    const argument& leaf = arguments[planned.node];
+    const runtime_node& leaf = runtime_nodes[planned.node];
     const int rank = p.nodes[planned.node].shape.rank;
     if (planned.view == nowhere)
       return merge(x, leaf.data, planned.type, leaf.shape, leaf.strides, rank);
-    return merge_viewed(x, p, arguments, planned);
+    return merge_viewed(x, p, runtime_nodes, planned);
   }
 
-  WEFT_NOINLINE bool merge_viewed(merged_operand& x, const plan& p, const argument* arguments,
+  WEFT_NOINLINE bool merge_viewed(merged_operand& x, const plan& p,
+                                  const runtime_node* runtime_nodes,
                                   const planned_operand& planned) const {
-    const argument& leaf = arguments[planned.node];
+    const runtime_node& leaf = runtime_nodes[planned.node];
     const int rank = p.nodes[planned.node].shape.rank;
     layout seen;
     lay_out(seen, leaf.shape, rank, leaf.strides);
     for (int v = planned.view; v != nowhere; v = p.views[v].outer) {
-      if (!try_view(seen, p.nodes, arguments, p.views[v].node)) return false;
+      if (!try_view(seen, p.nodes, runtime_nodes, p.views[v].node)) return false;
     }
     const std::byte* first =
         static_cast<const std::byte*>(leaf.data) + seen.offset * bytes_of(planned.type);

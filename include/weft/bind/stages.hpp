@@ -52,7 +52,7 @@ class stage_binder {
         is_generic_(is_generic) {}
 
   table<bound_stage> stages;
-  /// A reduction, a producer or a source repeats an earlier one.
+  /// A reduction, a producer or a picker repeats an earlier one.
   bool has_twins = false;
 
   /// Binds all the stages that others read.
@@ -62,8 +62,8 @@ class stage_binder {
       const planned_stage& planned = planned_.stages[order[i]];
       if (planned.outputs.count > 0) continue;
       bound_stage& s = stages[order[i]];
-      s.shape = context_.shape_of_node(planned.space);
-      s.rank = context_.rank_of_node(planned.space);
+      s.shape = context_.shape_of_node(planned.looped);
+      s.rank = context_.rank_of_node(planned.looped);
       bind(s, order[i]);
       stands_for_[order[i]] = is_generic_ ? &s : earliest_twin(s, {order.items, i});
       has_twins |= stands_for_[order[i]] != &s && !s.is(stage_kind::map);
@@ -93,7 +93,7 @@ class stage_binder {
 
  private:
   void bind_operand(bound_operand& x, const planned_operand& planned, int left_out) {
-    const argument& given = context_.arguments[planned.node];
+    const runtime_node& given = context_.runtime_nodes[planned.node];
     const graph_node& n = planned_.nodes[planned.node];
     if (planned.stage == nowhere) {
       bind_memory(x, context_,
@@ -112,18 +112,18 @@ class stage_binder {
   WEFT_SETUP void apply_view(bound_operand& x, int n) {
     const graph_node& view = planned_.nodes[n];
     if (is_generic_ && view.is(node_kind::reshape)) {
-      broadcast_into_view(x, planned_.nodes, context_.arguments, n);
-    } else if (try_view(x, planned_.nodes, context_.arguments, n)) {
+      broadcast_into_view(x, planned_.nodes, context_.runtime_nodes, n);
+    } else if (try_view(x, planned_.nodes, context_.runtime_nodes, n)) {
       return;
     }
-    bound_stage& positions = row_major_source(x);
+    bound_stage& positions = row_major_picker(x);
     x = own_operand(context_, x.type, context_.shape_of_node(n), view.shape.rank);
     x.origin = &positions;
   }
 
-  /// A source that gives the elements of `x` by their row-major positions.
-  bound_stage& row_major_source(const bound_operand& x) {
-    static constexpr planned_stage planned{.kind = stage_kind::source};
+  /// A picker that gives the elements of `x` by their row-major positions.
+  bound_stage& row_major_picker(const bound_operand& x) {
+    static constexpr planned_stage planned{.kind = stage_kind::picker};
     return space_.make<bound_stage>(bound_stage{
         &context_, &planned, nowhere, x.rank, x.shape, {&space_.make<bound_operand>(x), 1}});
   }

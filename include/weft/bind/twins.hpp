@@ -41,7 +41,7 @@ class twin_finder {
       return same_elements(a.operands[x.entry - a.planned->operands.first],
                            b.operands[y.entry - b.planned->operands.first]);
     }
-    if (!same_state(a.context->arguments, x.node, y.node)) return false;
+    if (!same_state(a.context->runtime_nodes, x.node, y.node)) return false;
     for (int k = 0; k < x.inputs.count; ++k) {
       if (!same_inputs(a, input_of(planned_, i, k), b, input_of(planned_, j, k))) return false;
     }
@@ -54,11 +54,11 @@ class twin_finder {
            same_sizes(x.strides.begin(), x.rank, y.strides.begin(), y.rank);
   }
 
-  bool same_state(const argument* arguments, int m, int n) const {
+  bool same_state(const runtime_node* runtime_nodes, int m, int n) const {
     const int size = planned_.nodes[m].state_bytes;
     if (m == n || size == 0) return true;
-    return size > 0 &&
-           std::memcmp(arguments[m].data, arguments[n].data, static_cast<std::size_t>(size)) == 0;
+    return size > 0 && std::memcmp(runtime_nodes[m].data, runtime_nodes[n].data,
+                                   static_cast<std::size_t>(size)) == 0;
   }
 
   const plan& planned_;

@@ -57,7 +57,7 @@ inline void broadcast(layout& x, const index_t* shape, int rank) {
 }
 
 /// Looks through a view, which is given as its node's facts and argument.
-WEFT_SETUP inline void look_through(layout& x, const axis_map& targets, const argument& view,
+WEFT_SETUP inline void look_through(layout& x, const axis_map& targets, const runtime_node& view,
                                     int rank) {
   const per_axis before = std::exchange(x.strides, {});
   for (int axis = 0; axis < x.rank; ++axis) {
@@ -92,17 +92,17 @@ WEFT_SETUP inline bool try_reshape(layout& x, const index_t* shape, int rank) {
 }
 
 /// Gives `x` the shape of the operand of the view or reshape `n`.
-inline void broadcast_into_view(layout& x, graph nodes, const argument* arguments, int n) {
+inline void broadcast_into_view(layout& x, graph nodes, const runtime_node* runtime_nodes, int n) {
   const int inner = operand_of(nodes, n, 0);
-  broadcast(x, arguments[inner].shape, nodes[inner].shape.rank);
+  broadcast(x, runtime_nodes[inner].shape, nodes[inner].shape.rank);
 }
 
 /// Looks through the view or reshape `n`, unless strides cannot express that.
-inline bool try_view(layout& x, graph nodes, const argument* arguments, int n) {
-  broadcast_into_view(x, nodes, arguments, n);
+inline bool try_view(layout& x, graph nodes, const runtime_node* runtime_nodes, int n) {
+  broadcast_into_view(x, nodes, runtime_nodes, n);
   if (nodes[n].is(node_kind::reshape))
-    return try_reshape(x, arguments[n].shape, nodes[n].shape.rank);
-  look_through(x, nodes[n].facts.targets, arguments[n], nodes[n].shape.rank);
+    return try_reshape(x, runtime_nodes[n].shape, nodes[n].shape.rank);
+  look_through(x, nodes[n].facts.targets, runtime_nodes[n], nodes[n].shape.rank);
   return true;
 }
 

@@ -32,20 +32,20 @@ constexpr double vector_cycles(const planned_stage& stage) {
 }
 
 /// A copy of a tile's inputs, which the compiler can keep in registers because no store aliases it.
-template <int Windows, int Constants>
+template <int OperandCount, int Constants>
 struct inputs {
-  list<window, Windows> windows;
+  list<tile_operand, OperandCount> operands;
   list<constant, Constants> constants;
 
   WEFT_LAYER explicit inputs(const tile& t) {
     WEFT_UNROLL
-    for (int i = 0; i < Windows; ++i) {
+    for (int i = 0; i < OperandCount; ++i) {
       // Field by field, as they were just written: a wider load would wait for those stores.
-      const window& w = t.windows[i];
-      windows[i].data = w.data;
-      windows[i].row_stride = w.row_stride;
-      windows[i].advances = w.advances;
-      windows[i].role = w.role;
+      const tile_operand& w = t.operands[i];
+      operands[i].data = w.data;
+      operands[i].row_stride = w.row_stride;
+      operands[i].advances = w.advances;
+      operands[i].role = w.role;
     }
     WEFT_UNROLL
     for (int i = 0; i < Constants; ++i) constants[i] = t.constants[i];
@@ -53,7 +53,7 @@ struct inputs {
 
   WEFT_LAYER void next_row() {
     WEFT_UNROLL
-    for (int i = 0; i < Windows; ++i) windows[i].data += windows[i].row_stride;
+    for (int i = 0; i < OperandCount; ++i) operands[i].data += operands[i].row_stride;
   }
 
   template <class T>
@@ -66,7 +66,7 @@ struct inputs {
 };
 
 template <class Program>
-using inputs_for = inputs<Program::windows, Program::constants>;
+using inputs_for = inputs<Program::operands, Program::constants>;
 
 /// Which way a tile function reduces its tile, if it does.
 enum class folding { none, along_rows, down_columns };
@@ -82,7 +82,7 @@ struct spot {
   index_t rows_ahead = 0;
 
   template <class T>
-  WEFT_LAYER T* row_of(const window& w) const {
+  WEFT_LAYER T* row_of(const tile_operand& w) const {
     return reinterpret_cast<T*>(w.data + row * w.row_stride);
   }
 
@@ -111,23 +111,32 @@ WEFT_LAYER void prefetch_lines(const void* base, index_t offset = 0) {
   for (index_t at = 0; at < Bytes; at += cache_line) simd::prefetch(base, offset + at);
 }
 
-/// Prefetches the share of `tile::upcoming` that belongs to `N` elements.
-template <int N>
-WEFT_LAYER void prefetch_share(const std::byte*& upcoming) {
-  if (upcoming == nullptr) return;
-  prefetch_lines<N * size_of<float>>(upcoming);
-  upcoming += N * size_of<float>;
-}
+/// Goes through `tile::upcoming`.
+struct prefetcher {
+  const std::uintptr_t* streams;
+  std::uintptr_t done = 0;
+
+  /// Prefetches the share that belongs to `N` elements.
+  template <int N>
+  WEFT_LAYER void advance() {
+    if (streams == nullptr) [[likely]]
+      return;
+    for (const std::uintptr_t* at = streams; *at != 0; ++at) {
+      prefetch_lines<N * size_of<float>>(nullptr, static_cast<index_t>(*at + done));
+    }
+    done += N * sizeof(float);
+  }
+};
 
 /// `run(inputs, spot)` gives a term's value.
 template <class Term>
 struct computation;
 
-template <int Window, class Stored>
-struct computation<load_term<Window, Stored>> {
+template <int Operand, class Stored>
+struct computation<load_term<Operand, Stored>> {
   template <class Inputs, int N, bool Partial, folding Way>
   WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
-    const window& w = in.windows[Window];
+    const tile_operand& w = in.operands[Operand];
     const Stored* row = at.template row_of<const Stored>(w);
     if (at.rows_ahead != 0) {
       prefetch_lines<N * size_of<Stored>>(row + at.col, at.rows_ahead * w.row_stride);
@@ -138,18 +147,18 @@ struct computation<load_term<Window, Stored>> {
 };
 
 /// Reading it from one place lets the compiler keep it in a register. Down columns, the tiler sees
-/// to it that the window advances.
-template <int Window, class Stored>
-struct computation<steady_term<Window, Stored>> {
+/// to it that the operand advances.
+template <int Operand, class Stored>
+struct computation<steady_term<Operand, Stored>> {
   template <class Inputs, int N, bool Partial, folding Way>
   WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
-    const auto* first = reinterpret_cast<const Stored*>(in.windows[Window].data);
+    const auto* first = reinterpret_cast<const Stored*>(in.operands[Operand].data);
     if constexpr (Way == folding::along_rows) {
       return detail::splat_value<N>(*first);
     } else if constexpr (Way == folding::down_columns) {
       return detail::from_lanes<Stored>(at.load(first + at.col));
     } else {
-      return computation<load_term<Window, Stored>>::run(in, at);
+      return computation<load_term<Operand, Stored>>::run(in, at);
     }
   }
 };
@@ -162,11 +171,11 @@ struct computation<constant_term<Constant, T>> {
   }
 };
 
-template <int Window, class T, class Term>
-struct computation<memo_term<Window, T, Term>> {
+template <int Operand, class T, class Term>
+struct computation<memo_term<Operand, T, Term>> {
   template <class Inputs, int N, bool Partial, folding Way>
   WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
-    const window& w = in.windows[Window];
+    const tile_operand& w = in.operands[Operand];
     T* kept = at.template row_of<T>(w) + (w.advances ? at.col : 0);
     // Reuse is so little work that a jump to it would show.
     if (w.role == memo_role::reuse) [[likely]]
@@ -279,12 +288,12 @@ template <class Inputs, int N, int... Slot, class... T, output_set... NeededBy, 
 struct sharing<Inputs, N, type_list<shared_value<Slot, T, NeededBy, Results, Term>...>>
     : shared_lanes<Slot, T, N>... {
   const Inputs& given;
-  const decltype(Inputs::windows)& windows;
+  const decltype(Inputs::operands)& operands;
 
   /// Computes those that the `active` outputs need.
   template <class Spot>
   WEFT_LAYER sharing(const Inputs& in, [[maybe_unused]] Spot at, [[maybe_unused]] output_set active)
-      : given(in), windows(in.windows) {
+      : given(in), operands(in.operands) {
     [[maybe_unused]] const bool in_order[] = {
         ((active & NeededBy) != 0 &&
          compute<Slot, T>(Term{}, at, std::make_integer_sequence<int, Results>()))...,

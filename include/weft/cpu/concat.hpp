@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include <weft/cpu/source.hpp>
+#include <weft/cpu/picker.hpp>
 #include <weft/expr/assemble.hpp>
 #include <weft/simd/memory.hpp>
 
@@ -23,13 +23,13 @@ void widen_in_place(std::byte* elements, index_t count) {
   }
 }
 
-class concat_source final : public indexed_source {
+class concat_picker final : public indexed_picker {
  public:
   using converter = void (*)(std::byte* elements, index_t count);
 
   /// `widen` is for the parts that are 16-bit floats, if the result is `float`.
-  concat_source(const bound_stage& s, int axis, converter widen)
-      : indexed_source(s.shape, s.rank, bytes_of(s.planned->type)),
+  concat_picker(const bound_stage& s, int axis, converter widen)
+      : indexed_picker(s.shape, s.rank, bytes_of(s.planned->type)),
         parts_(s.operands),
         axis_(axis),
         widen_(widen) {}
@@ -57,10 +57,10 @@ class concat_source final : public indexed_source {
 
 /// The parts that are narrower than the result have the type `Half`, which is `void` if none is.
 template <class Half>
-WEFT_ENGINE const source& make_concat(workspace& space, const bound_stage& s, int axis) {
-  concat_source::converter widen = nullptr;
+WEFT_ENGINE const picker& make_concat(workspace& space, const bound_stage& s, int axis) {
+  concat_picker::converter widen = nullptr;
   if constexpr (!std::is_void_v<Half>) widen = &widen_in_place<Half>;
-  return space.make<concat_source>(s, axis, widen);
+  return space.make<concat_picker>(s, axis, widen);
 }
 WEFT_PREBUILT(make_concat<void>);
 
@@ -68,7 +68,7 @@ WEFT_PREBUILT(make_concat<void>);
 
 template <int Axis, class T, class... Parts>
 struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
-  static const source& make(workspace& space, const bound_stage& s) {
+  static const picker& make(workspace& space, const bound_stage& s) {
     using Half = std::conditional_t<(std::is_same_v<Parts, f16> || ...), f16, bf16>;
     return make_concat<std::conditional_t<(std::is_same_v<Parts, T> && ...), void, Half>>(space, s,
                                                                                           Axis);

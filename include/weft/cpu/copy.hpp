@@ -46,20 +46,20 @@ WEFT_NOINLINE inline void copy_bytes(const std::byte* from, std::byte* to, index
   if (done < count) std::memcpy(to + done, from + done, static_cast<std::size_t>(count - done));
 }
 
-/// The processor does not foresee reads from many short rows, so they are asked for a slab ahead.
+/// The processor does not foresee reads from many short rows, so they are asked for a band ahead.
 template <int Bytes>
-void transpose_slabs(const std::byte* from, index_t from_down, std::byte* to, index_t to_down,
+void transpose_bands(const std::byte* from, index_t from_down, std::byte* to, index_t to_down,
                      index_t rows, index_t cols) {
-  constexpr index_t slab = cache_line / Bytes;
+  constexpr index_t band = cache_line / Bytes;
   index_t r = 0;
-  for (; from_down * Bytes > 4 * cache_line && cols >= slab && r + 2 * slab <= rows; r += slab) {
-    for (index_t next = r + slab; next < r + 2 * slab; ++next) {
-      for (index_t c = 0; c < lesser(cols, 4 * slab); c += slab) {
+  for (; from_down * Bytes > 4 * cache_line && cols >= band && r + 2 * band <= rows; r += band) {
+    for (index_t next = r + band; next < r + 2 * band; ++next) {
+      for (index_t c = 0; c < lesser(cols, 4 * band); c += band) {
         simd::prefetch(from + (next * from_down + c) * Bytes);
       }
     }
     simd::transpose_block<Bytes>(from + r * from_down * Bytes, from_down, to + r * Bytes, to_down,
-                                 slab, cols);
+                                 band, cols);
   }
   simd::transpose_block<Bytes>(from + r * from_down * Bytes, from_down, to + r * Bytes, to_down,
                                rows - r, cols);
@@ -77,9 +77,9 @@ WEFT_ENGINE void copy_block(block_at<const std::byte> from, block_at<std::byte> 
                    static_cast<std::size_t>(cols * Bytes));
     }
   } else if (!is_flat && from.down == 1 && to.across == 1) {
-    transpose_slabs<Bytes>(from.data, from.across, to.data, to.down, cols, rows);
+    transpose_bands<Bytes>(from.data, from.across, to.data, to.down, cols, rows);
   } else if (!is_flat && from.across == 1 && to.down == 1) {
-    transpose_slabs<Bytes>(from.data, from.down, to.data, to.across, rows, cols);
+    transpose_bands<Bytes>(from.data, from.down, to.data, to.across, rows, cols);
   } else if (cols < 8 && rows > cols) {
     for (index_t c = 0; c < cols; ++c) {
       copy_run<Bytes>(from.data + c * from.across * Bytes, from.down,

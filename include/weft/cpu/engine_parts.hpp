@@ -4,7 +4,7 @@
 #include <weft/bind/binding.hpp>
 #include <weft/cpu/epilogue.hpp>
 #include <weft/cpu/nest.hpp>
-#include <weft/cpu/source.hpp>
+#include <weft/cpu/picker.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -15,7 +15,7 @@ class execution;
 struct engine_parts {
   /// For elements of 1, 2, 4 and 8 bytes.
   list<copy_function, 4> copiers{};
-  const source& (*make_row_major_source)(workspace&, const bound_stage&) = nullptr;
+  const picker& (*make_row_major_picker)(workspace&, const bound_stage&) = nullptr;
   job& (*make_epilogue)(workspace&, const pass_request&) = nullptr;
   fold_geometry_function fold_geometry = nullptr;
   void (*run_joined)(execution&, table<const bound_pass>) = nullptr;

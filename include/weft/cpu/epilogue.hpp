@@ -101,8 +101,8 @@ class epilogue final : public job {
                                                    : batch_;
       group.add({maker.shape[axis], axis});
     }
-    rows_.merge(tiles_.ports);
-    cols_.merge(tiles_.ports);
+    rows_.merge(tiles_.operands);
+    cols_.merge(tiles_.operands);
     tile_shape& shape = tiles_.shape;
     shape.row_slot = rows_.last().slot;
     shape.block_slot = shape.col_slot = cols_.last().slot;

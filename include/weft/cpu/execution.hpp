@@ -14,15 +14,15 @@ inline namespace WEFT_ISA {
 /// made, so that an error leaves every destination alone.
 class execution {
  public:
-  execution(std::string_view operation, const plan_code& code, const argument* arguments,
+  execution(std::string_view operation, const plan_code& code, const runtime_node* runtime_nodes,
             const destination* dests, const eval_options& options,
             const observer* watching = nullptr, note_function note = {})
       : threads(options.threads),
         watcher(watching),
-        context_{{*code.planned, arguments},
+        context_{{*code.planned, runtime_nodes},
                  code,
                  code.parts->copiers.begin(),
-                 cells_for(*code.planned, arguments)},
+                 cells_for(*code.planned, runtime_nodes)},
         bound_(space, context_, operation, dests, note),
         memory_(options.memory) {}
 
@@ -84,12 +84,12 @@ class execution {
                         in_scratch || is_hoisted(context_.planned.nodes, *s.planned));
   }
 
-  /// Makes and checks the sources that a pass reads. Copies those that a producer cannot.
+  /// Makes and checks the pickers that a pass reads. Copies those that a producer cannot.
   WEFT_SETUP void prepare_operands(const bound_pass& pass) {
     for (const bound_stage* s : pass.stages) {
       for (bound_operand& x : s->operands) {
         if (!x.is_picked()) continue;
-        prepare_source(*x.origin);
+        prepare_picker(*x.origin);
         if (!s->node().facts.needs_memory || !s->is(stage_kind::producer)) continue;
         bound_.tell("a reshaped operand is not evenly spaced, so it is copied");
         const void* memory = allocate(x.count() * x.bytes, &pass, false);
@@ -145,9 +145,9 @@ class execution {
     const waiting_job* previous;
   };
 
-  const constant* cells_for(const plan& p, const argument* arguments) {
+  const constant* cells_for(const plan& p, const runtime_node* runtime_nodes) {
     const table<constant> cells = space.array<constant>(p.constants.size);
-    for (int i = 0; i < cells.size; ++i) cells[i] = cell_for(p, arguments, i);
+    for (int i = 0; i < cells.size; ++i) cells[i] = cell_for(p, runtime_nodes, i);
     return cells.items;
   }
 
@@ -169,14 +169,14 @@ class execution {
     if (t.bytes != 0) resource().deallocate(t.data, std::exchange(t.bytes, 0), cache_line);
   }
 
-  WEFT_NOINLINE void prepare_source(bound_stage& s) {
+  WEFT_NOINLINE void prepare_picker(bound_stage& s) {
     if (s.result != nullptr) return;
     for (const bound_operand& x : s.operands) {
-      if (x.is_picked()) prepare_source(*x.origin);
+      if (x.is_picked()) prepare_picker(*x.origin);
     }
     const auto make =
-        s.index == nowhere ? context_.code.parts->make_row_major_source : code_of(s).make_source;
-    const source& made = make(space, s);
+        s.index == nowhere ? context_.code.parts->make_row_major_picker : code_of(s).make_picker;
+    const picker& made = make(space, s);
     if (watcher == nullptr) made.check();
     s.result = &made;
   }

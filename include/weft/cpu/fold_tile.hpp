@@ -165,7 +165,7 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
   constexpr index_t run_elements = run_length * group * (group < max_unroll * base_lanes ? 2 : 1);
   const index_t grouped = t.cols / group * group;
 
-  const std::byte* upcoming = t.upcoming;
+  prefetcher upcoming{t.upcoming};
   for (index_t row = 0; row < t.rows; ++row) {
     if (row > 0) in.next_row();
     partial<Fold, T, base_lanes> total;
@@ -174,7 +174,7 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
       partial<Fold, T, group> run;
       const index_t end = lesser(grouped, col + run_elements);
       do {
-        prefetch_share<group>(upcoming);
+        upcoming.advance<group>();
         absorb<Program>(run, in, row_spot<group, false>{0, col}, columns_from<group>(col));
         col += group;
       } while (col < end);

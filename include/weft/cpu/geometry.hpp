@@ -10,8 +10,10 @@ inline namespace WEFT_ISA {
 
 /// A block is a tile of the outer loops. Its stages each run over every tile of the inner loops.
 struct geometry {
-  tiled_loops outer;
-  tiled_loops inner;
+  tiled_loops outer{};
+  tiled_loops inner{};
+  /// For folds, the operand that the loops follow.
+  const pass_operand* lead = nullptr;
   /// Vectors run along the block, and not along the innermost loop.
   bool along_block = false;
 };
@@ -38,8 +40,8 @@ inline void place_tile(tiler& tiles, const geometry& g) {
 }
 
 /// The loop along which an operand is contiguous although the columns of the tile are not.
-inline int find_transposed(const loops& rest, const loop& cols, table<port> ports) {
-  for (const port& p : ports) {
+inline int find_transposed(const loops& rest, const loop& cols, table<pass_operand> operands) {
+  for (const pass_operand& p : operands) {
     for (int i = 0; i < rest.all().size && magnitude(p.strides[cols.slot]) > 1; ++i) {
       if (p.strides[rest.all()[i].slot] == 1) return i;
     }
@@ -63,18 +65,18 @@ inline loop take_partner(loops& nest, index_t other) {
 
 /// For a kernel that is one map. Tiles follow the destination's memory.
 WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
-  axes.sort_by(tiles.ports.back());
-  axes.merge(tiles.ports);
+  axes.sort_by(tiles.operands.back());
+  axes.merge(tiles.operands);
   geometry g;
   const loop cols = g.inner.cut = axes.take_last();
-  const int transposed = find_transposed(axes, cols, tiles.ports);
+  const int transposed = find_transposed(axes, cols, tiles.operands);
   const loop rows = g.outer.cut =
       transposed != nowhere ? axes.take(transposed) : take_partner(axes, cols.extent);
   g.outer.rest = axes;
 
   g.inner.tile = cols.extent;
   tiles.shape.is_flat = cols.extent < greater(base_lanes, 8) && rows.extent > 1;
-  const index_t out_bytes = tiles.ports.back().memory->bytes;
+  const index_t out_bytes = tiles.operands.back().memory->bytes;
   tiles.shape.is_far = transposed != nowhere && !tiles.shape.is_flat &&
                        is_far(g.outer.total() * cols.extent * out_bytes);
   place_tile(tiles, g);
@@ -96,15 +98,18 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   return g;
 }
 
-/// The operand that a fold spends most on: the one that varies along the most loops.
-inline const port& leading_port(table<port> ports) {
-  const port* lead = ports.begin();
-  int most = -1;
-  for (const port& p : ports) {
-    int varying = 0;
-    for (const index_t stride : p.strides) varying += stride != 0 ? 1 : 0;
-    if (p.kind == port_kind::input && !p.is_narrow && varying > most) {
-      most = varying;
+/// The operand that a fold spends most on: the one with the most elements along these loops.
+inline const pass_operand& leading_operand(table<pass_operand> operands, const loops& outer,
+                                           const loops& inner) {
+  const pass_operand* lead = operands.begin();
+  index_t most = -1;
+  for (const pass_operand& p : operands) {
+    index_t count = 1;
+    for (const loops* side : {&outer, &inner}) {
+      for (const loop& l : side->all()) count *= p.strides[l.slot] != 0 ? l.extent : 1;
+    }
+    if (p.kind == operand_role::input && !p.is_narrow && count > most) {
+      most = count;
       lead = &p;
     }
   }
@@ -112,7 +117,7 @@ inline const port& leading_port(table<port> ports) {
 }
 
 /// Vectors follow the leading operand's memory, unless that run is too short to fill them.
-inline bool runs_along_block(const port& lead, const loop& outer, const loop& inner) {
+inline bool runs_along_block(const pass_operand& lead, const loop& outer, const loop& inner) {
   const index_t kept = magnitude(lead.strides[outer.slot]);
   const index_t folded = magnitude(lead.strides[inner.slot]);
   const bool kept_is_denser = kept != 0 && (folded == 0 || kept < folded);
@@ -125,16 +130,16 @@ inline bool runs_along_block(const port& lead, const loop& outer, const loop& in
 /// For a kernel with folds. `rereads` says that several stages pass over the same rows.
 WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps_order,
                                          bool rereads) {
-  const port& lead = leading_port(tiles.ports);
+  const pass_operand& lead = leading_operand(tiles.operands, outer, inner);
   outer.sort_by(lead);
   if (!keeps_order) inner.sort_by(lead);
-  outer.merge(tiles.ports);
-  inner.merge(tiles.ports);
+  outer.merge(tiles.operands);
+  inner.merge(tiles.operands);
   if (inner.total() == 0) {
     inner = {};
     inner.add({0, first_inner_slot});
   }
-  geometry g;
+  geometry g{.lead = &lead};
   g.outer.cut = take_partner(outer, inner.total());
   g.inner.cut = keeps_order ? inner.take_last() : take_partner(inner, g.outer.cut.extent);
   g.outer.rest = outer;

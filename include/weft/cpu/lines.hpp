@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string>
 
-#include <weft/cpu/ports.hpp>
+#include <weft/cpu/loops.hpp>
 #include <weft/cpu/producer.hpp>
 #include <weft/cpu/scratch.hpp>
 #include <weft/expr/ordering.hpp>

@@ -1,5 +1,6 @@
-// The tile functions of `logsumexp`. A piece of the tile is computed into a buffer, which two plain
-// folds then read from the first-level cache: one for the largest element, and one for the sum.
+// The tile functions of `logsumexp`. The elements of a piece of the tile are computed once, and two
+// plain folds then read them from the first-level cache: one for the largest element, and one for
+// the sum.
 #pragma once
 
 #include <cstdint>
@@ -47,8 +48,9 @@ WEFT_FLATTEN WEFT_ENGINE void finish_log_sums(std::byte* partials, index_t plane
 template <class T>
 class log_sum_pieces {
  public:
-  /// `map` computes the elements. `moved` has room for the tile's windows.
-  log_sum_pieces(const tile& t, bool is_down, tile_function map, table<window> moved)
+  /// `map` computes the elements, unless they lie in the first operand. `moved` has room for the
+  /// tile's operands.
+  log_sum_pieces(const tile& t, bool is_down, tile_function map, table<tile_operand> moved)
       : tile_(t), is_down_(is_down), map_(map), moved_(moved) {}
 
   void run() {
@@ -85,22 +87,32 @@ class log_sum_pieces {
   using add_terms = fold_functions<folds::sum, program<apply_term<map_op<ops::exp, T>, 0, measured>,
                                                        T, 2, 0, 16, sizeof(T) == 8>>;
 
-  void fold_piece(stretch rows, stretch cols, std::byte* partials) {
+  /// Where the elements of a piece lie.
+  tile_operand compute(stretch rows, stretch cols) {
     for (int k = 0; k < moved_.size; ++k) {
-      moved_[k] = tile_.windows[k];
+      moved_[k] = tile_.operands[k];
       moved_[k].data += rows.first * moved_[k].row_stride;
     }
-    const index_t pitch = cols.count * size_of<T>;
+    if (map_ == nullptr) {
+      tile_operand given = moved_[0];
+      given.data += given.advances ? cols.first * size_of<T> : 0;
+      return given;
+    }
     // The map counts columns from the tile's first.
     const auto start = reinterpret_cast<std::uintptr_t>(values_) -
                        static_cast<std::uintptr_t>(cols.first) * sizeof(T);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const window out{reinterpret_cast<std::byte*>(start), pitch, true, memo_role::none};
+    tile_operand out{reinterpret_cast<std::byte*>(start), cols.count * size_of<T>, true,
+                     memo_role::none};
     if (rows.count > 0 && cols.count > 0)
       map_({moved_.items, tile_.constants, rows.count, cols.end(), out, false, cols.first});
+    out.data = values_;
+    return out;
+  }
 
-    const window read[] = {{values_, pitch, true, memo_role::none},
-                           {origins_, is_down_ ? 0 : size_of<T>, is_down_, memo_role::none}};
+  void fold_piece(stretch rows, stretch cols, std::byte* partials) {
+    const tile_operand read[] = {compute(rows, cols),
+                                 {origins_, is_down_ ? 0 : size_of<T>, is_down_, memo_role::none}};
     tile piece{read,  nullptr, rows.count, cols.count, {partials + plane, 0, true, memo_role::none},
                false, 0};
     (is_down_ ? find_largest::columns : find_largest::rows)(piece);
@@ -110,22 +122,29 @@ class log_sum_pieces {
                                 folds::log_sum_exp::origin(at.load(largest)));
                      });
     piece.out.data = partials;
-    if (tile_.streams && moved_.size > 0) piece.upcoming = after(rows, cols);
+    const std::uintptr_t next[] = {tile_.streams && moved_.size > 0 ? after(rows, cols) : 0, 0};
+    // The slower fold is the one to prefetch.
+    piece.upcoming = next;
+    piece.streams = tile_.streams && map_ == nullptr;
     (is_down_ ? add_terms::columns : add_terms::rows)(piece);
   }
 
-  /// Where the first operand goes on after a piece, if that is one run of memory.
-  const std::byte* after(stretch rows, stretch cols) const {
-    const window& lead = moved_[0];
-    const bool is_one_run = lead.advances && lead.row_stride == tile_.cols * size_of<float>;
-    return is_one_run ? lead.data + (rows.count - 1) * lead.row_stride + cols.end() * size_of<float>
-                      : nullptr;
+  /// Where the first operand will be a few pieces later, if that is one run of memory.
+  std::uintptr_t after(stretch rows, stretch cols) const {
+    const tile_operand& lead = moved_[0];
+    const bool is_one_run =
+        lead.advances && (tile_.rows == 1 || lead.row_stride == tile_.cols * size_of<float>);
+    const index_t bytes =
+        (rows.count - 1) * lead.row_stride + (cols.end() + 2 * capacity) * size_of<float>;
+    return is_one_run
+               ? reinterpret_cast<std::uintptr_t>(lead.data) + static_cast<std::uintptr_t>(bytes)
+               : 0;
   }
 
   const tile& tile_;
   bool is_down_;
   tile_function map_;
-  table<window> moved_;
+  table<tile_operand> moved_;
   alignas(cache_line) std::byte values_[capacity * size_of<T>];
   alignas(cache_line) std::byte origins_[plane];
   alignas(cache_line) std::byte total_[2 * plane];
@@ -134,7 +153,7 @@ class log_sum_pieces {
 
 template <class T>
 WEFT_NOINLINE WEFT_ENGINE void fold_log_sums(const tile& t, bool is_down, tile_function map,
-                                             table<window> moved) {
+                                             table<tile_operand> moved) {
   log_sum_pieces<T>(t, is_down, map, moved).run();
 }
 WEFT_PREBUILT(fold_log_sums<float>);
@@ -144,10 +163,10 @@ WEFT_PREBUILT(fold_log_sums<double>);
 WEFT_PREBUILT(merge_log_sums<double>);
 WEFT_PREBUILT(finish_log_sums<double>);
 
-template <class T, int Windows, tile_function Map, bool IsDown>
+template <class T, int OperandCount, tile_function Map, bool IsDown>
 void log_sum_tile(const tile& t) {
-  list<window, Windows> moved;
-  fold_log_sums<T>(t, IsDown, Map, {moved.begin(), Windows});
+  list<tile_operand, OperandCount> moved;
+  fold_log_sums<T>(t, IsDown, Map, {moved.begin(), OperandCount});
 }
 
 }  // namespace WEFT_ISA

@@ -18,12 +18,12 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   const index_t grouped = cols - (cols - first) % group;
   const index_t out_stride = t.out.row_stride;
   const bool streams = t.streams;
-  const std::byte* upcoming = t.upcoming;
+  prefetcher upcoming{t.upcoming};
   std::byte* row = t.out.data;
   for (index_t left = t.rows; left > 0; --left) {
     Out* out = reinterpret_cast<Out*>(row);
     for (index_t col = first; col < grouped; col += group) {
-      prefetch_share<group>(upcoming);
+      upcoming.advance<group>();
       const auto lanes = compute_as<Program, Out>(in, spot<group, false>{0, col});
       if (streams) [[unlikely]] {
         simd::stream(out + col, lanes);
@@ -42,8 +42,8 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   }
 }
 
-/// Whether the rows of two windows start at the same place in a cache line.
-inline bool lie_alike(const window& a, const window& b) {
+/// Whether the rows of two operands start at the same place in a cache line.
+inline bool lie_alike(const tile_operand& a, const tile_operand& b) {
   const auto apart =
       reinterpret_cast<std::uintptr_t>(a.data) - reinterpret_cast<std::uintptr_t>(b.data);
   return apart % cache_line == 0 && (a.row_stride - b.row_stride) % cache_line == 0;

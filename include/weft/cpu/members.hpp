@@ -25,11 +25,15 @@ struct member {
   const bound_stage* bound = nullptr;
   const stage_code* code = nullptr;
   bool is_narrow = false;
-  /// For each operand, its port.
-  table<int> ports{};
+  /// For each of its operands, its place among the pass's.
+  table<int> operands{};
   table<memo_slot> memos{};
   /// Where its result lies among the locals.
   index_t local = 0;
+  /// Its number among the stages that go through every element of their rows.
+  int sweep = nowhere;
+
+  bool sweeps() const { return sweep != nowhere; }
 };
 
 inline int memo_step(const member& m, int k) {

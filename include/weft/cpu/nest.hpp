@@ -6,6 +6,7 @@
 
 #include <weft/cpu/geometry.hpp>
 #include <weft/cpu/job.hpp>
+#include <weft/cpu/lookahead.hpp>
 #include <weft/cpu/pairwise.hpp>
 #include <weft/ops/folds.hpp>
 #include <weft/runtime/parallel.hpp>
@@ -27,23 +28,29 @@ class nest final : public job {
       keeps_order |= m.bound->finds_index();
       tiles_.connect(m, place.slots);
       if (!m.is_narrow && !std::exchange(has_rows, true)) add_loops(place, first_inner_slot, inner);
-      passes_ += is_pass(m) ? 1 : 0;
+      if (!m.is_narrow && !m.bound->is_sample()) m.sweep = sweeps_++;
       if (&m != &tiles_.members.back()) continue;
       tiles_.connect_outputs(m, pass.targets, place.slots);
       add_loops(place, 0, is_one_map() ? inner : outer);
     }
     shape_ = is_one_map() ? map_geometry(tiles_, inner)
-                          : for_folds(tiles_, outer, inner, keeps_order, passes_ > 1);
+                          : for_folds(tiles_, outer, inner, keeps_order, sweeps_ > 1);
     share_out();
     lay_out();
     const bool is_direct =
-        pass.stages.back()->is(stage_kind::map) && !tiles_.ports.back().is_staged;
+        pass.stages.back()->is(stage_kind::map) && !tiles_.operands.back().is_staged;
     const index_t touched = bytes_touched() * pass.slabs;
     tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct &&
                      touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
-                     is_far(footprint(tiles_.ports.back()) * pass.slabs);
+                     is_far(footprint(tiles_.operands.back()) * pass.slabs);
     is_far_ = is_far(touched);
-    if (passes_ > 1 && is_far_) choose_prefetches();
+    if (is_far_ && pass.slabs > 1 && sweeps_ > 0) {
+      ahead_.for_slab(tiles_, shape_, sweeps_);
+    } else if (is_far_ && sweeps_ > 1) {
+      ahead_.for_rows(tiles_, shape_);
+    } else if (is_far_ && is_one_map() && pass.targets.size > 1) {
+      ahead_.for_map(tiles_, shape_);
+    }
   }
 
   const tiler& tiles() const { return tiles_; }
@@ -62,9 +69,7 @@ class nest final : public job {
     in_parallel(scratch, blocks(), workers_, [&](task& t, index_t block) {
       t.locals = t.scratch + locals_;
       const index_t count = shape_.outer.locate(block, t.at).count;
-      int pass = 0;
       for (const member& m : tiles_.members) {
-        t.upcoming = is_pass(m) ? upcoming(pass++, t, count) : nullptr;
         run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
         finish_stage(m, t, count);
       }
@@ -76,16 +81,13 @@ class nest final : public job {
     return tiles_.members.size == 1 && tiles_.members[0].bound->is(stage_kind::map);
   }
 
-  /// Whether a stage goes through every element of its rows.
-  static bool is_pass(const member& m) { return !m.is_narrow && !m.bound->is_sample(); }
-
   index_t blocks() const { return shape_.outer.tiles(); }
 
   static void add_loops(const placement& place, int first, loops& to) {
     for (int slot = first; slot < first + max_rank; ++slot) to.add({place.extents[slot], slot});
   }
 
-  WEFT_SETUP index_t footprint(const port& p) const {
+  WEFT_SETUP index_t footprint(const pass_operand& p) const {
     index_t bytes = p.memory->bytes;
     for (const tiled_loops* side : {&shape_.outer, &shape_.inner}) {
       for (const loop& l : side->rest.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
@@ -96,36 +98,12 @@ class nest final : public job {
 
   index_t bytes_touched() const {
     index_t bytes = 0;
-    for (const port& p : tiles_.ports) bytes += footprint(p);
+    for (const pass_operand& p : tiles_.operands) bytes += footprint(p);
     return bytes;
   }
 
-  /// Whether each block of a port is one run of 4-byte elements, which the next block follows.
-  bool is_one_run(const port& p) const {
-    return p.memory->bytes == size_of<float> && !p.memory->is_picked() && !p.is_narrow &&
-           p.across == 1 && p.down == shape_.inner.total() && shape_.inner.rest.all().size == 0;
-  }
-
-  /// Only a row chain's first pass would wait for its input, and only its last for the output.
-  /// Instead, the first pass prefetches the output, and the second one the next block's input.
-  void choose_prefetches() {
-    if (shape_.along_block) return;
-    const port& lead = leading_port(tiles_.ports);
-    if (is_one_run(lead)) prefetched_input_ = &lead;
-    if (is_one_run(tiles_.ports.back()) && !tiles_.streams)
-      prefetched_output_ = &tiles_.ports.back();
-  }
-
-  const std::byte* upcoming(int pass, task& t, index_t count) const {
-    t.at[shape_.inner.cut.slot] = 0;
-    if (pass == 0 && prefetched_output_ != nullptr) return tiles_.address(*prefetched_output_, t);
-    const bool is_last = t.at[shape_.outer.cut.slot] + 2 * count > shape_.outer.cut.extent;
-    if (pass != 1 || prefetched_input_ == nullptr || is_last) return nullptr;
-    return tiles_.address(*prefetched_input_, t) + count * shape_.inner.total() * size_of<float>;
-  }
-
   double cycles(const member& m) const {
-    const index_t elements = shape_.outer.total() * (is_pass(m) ? shape_.inner.total() : 1);
+    const index_t elements = shape_.outer.total() * (m.sweeps() ? shape_.inner.total() : 1);
     return static_cast<double>(elements) * tiles_.cycles_per_element(m);
   }
 
@@ -138,10 +116,10 @@ class nest final : public job {
     const index_t tiles = shape_.inner.tiles();
     const index_t wanted = index_t{8} * workers_;
     const bool repays_a_join_per_stage =
-        total >= 2 * tuning.cycles_per_worker * static_cast<double>(passes_ * blocks());
+        total >= 2 * tuning.cycles_per_worker * static_cast<double>(sweeps_ * blocks());
     segment_tiles_ = tiles;
-    if (workers_ > 1 && passes_ > 0 && tiles > 1 && blocks() < wanted &&
-        (passes_ == 1 || repays_a_join_per_stage)) {
+    if (workers_ > 1 && sweeps_ > 0 && tiles > 1 && blocks() < wanted &&
+        (sweeps_ == 1 || repays_a_join_per_stage)) {
       const index_t most = greater(tiles * blocks() / wanted, 1);
       segment_tiles_ = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(most)));
     }
@@ -160,8 +138,8 @@ class nest final : public job {
       const index_t bytes = keeps_pairs(*m.bound) ? 2 * plane_ : plane_;
       m.local = std::exchange(locals_bytes_, locals_bytes_ + bytes);
       partial_bytes_ = greater(partial_bytes_, bytes);
-      for (port& p : tiles_.ports) {
-        if (p.kind == port_kind::local && p.memory->origin == m.bound) p.buffer = m.local;
+      for (pass_operand& p : tiles_.operands) {
+        if (p.kind == operand_role::local && p.memory->origin == m.bound) p.buffer = m.local;
       }
     }
     const index_t row = shape_.inner.total();
@@ -192,6 +170,7 @@ class nest final : public job {
   /// partial results at `partials`.
   WEFT_NOINLINE void run_stage(const member& m, task& t, index_t count, index_t first, index_t last,
                                std::byte* partials) const {
+    t.upcoming[0] = 0;
     if (m.is_narrow) return tiles_.map(m, t, 1, count);
     const stage_code& code = *m.code;
     const auto level = [&](index_t depth) {
@@ -201,13 +180,12 @@ class nest final : public job {
     index_t depth = 0;
     for (index_t i = first; i < last; ++i) {
       tiled_loops::span along = shape_.inner.locate(i, t.at);
-      // A sample needs few elements, but a whole tile is readied if a pass will use it next.
-      if (passes_ == 0) along.count = lesser(along.count, folds::sample::size);
+      // A sample needs few elements, but a whole tile is readied if a sweep will use it next.
+      if (sweeps_ == 0) along.count = lesser(along.count, folds::sample::size);
       const index_t rows = shape_.along_block ? along.count : count;
       const index_t cols = shape_.along_block ? count : along.count;
       t.first = along.first;
-      if (t.upcoming != nullptr && i > first)
-        t.upcoming += count * shape_.inner.tile * size_of<float>;
+      if (!ahead_.is_empty()) ahead_.aim(tiles_, t, m.sweep, shape_.inner.cut.extent, count);
       if (m.bound->is(stage_kind::map)) {
         tiles_.map(m, t, rows, cols);
         continue;
@@ -236,8 +214,8 @@ class nest final : public job {
     std::byte* locals = scratch + workers_ * tiles_.scratch_bytes();
     std::byte* partials = locals + blocks() * locals_bytes_;
     for (const member& m : tiles_.members) {
-      const index_t segments = is_pass(m) ? segments_ : 1;
-      const int workers = is_pass(m) ? workers_ : 1;
+      const index_t segments = m.sweeps() ? segments_ : 1;
+      const int workers = m.sweeps() ? workers_ : 1;
       in_parallel(scratch, blocks() * segments, workers, [&](task& t, index_t i) {
         t.locals = locals + i / segments * locals_bytes_;
         const index_t count = shape_.outer.locate(i / segments, t.at).count;
@@ -270,11 +248,10 @@ class nest final : public job {
   geometry shape_;
   allowed_threads threads_;
   int workers_ = 1;
-  int passes_ = 0;
+  int sweeps_ = 0;
   /// The operands do not fit the second-level cache.
   bool is_far_ = false;
-  const port* prefetched_input_ = nullptr;
-  const port* prefetched_output_ = nullptr;
+  lookahead ahead_;
   index_t segment_tiles_ = 1;
   index_t segments_ = 1;
   /// The bytes of one result for each row of a block, and of a fold's partial results.

@@ -23,18 +23,18 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
   WEFT_FLATTEN WEFT_NOINLINE static void run(const tile& t) {
     constexpr int group = group_lanes<Program>;
     inputs_for<Program> in(t);
-    const window* const outs = t.windows + Program::windows;
+    const tile_operand* const outs = t.operands + Program::operands;
     const output_set active = ((output_set{outs[I].data != nullptr} << I) | ...);
     const index_t first = t.first;
     const index_t cols = t.cols;
     const index_t grouped = cols - (cols - first) % group;
     const bool streams = t.streams;
-    const std::byte* upcoming = t.upcoming;
+    prefetcher upcoming{t.upcoming};
     for (index_t row = 0; row < t.rows; ++row) {
       if (row > 0) in.next_row();
       const rows to{{(outs[I].data + row * outs[I].row_stride)...}};
       for (index_t col = first; col < grouped; col += group) {
-        prefetch_share<group>(upcoming);
+        upcoming.advance<group>();
         results<group>(in, spot<group, false>{0, col}, active).store(to, streams);
       }
       for (index_t col = grouped; col < cols; col += base_lanes) [[unlikely]] {

@@ -228,7 +228,7 @@ class slab_runner {
     const slab_member& m = layout_.all[i];
     const bound_stage& s = *m.stage;
     const dtype type =
-        k == 0 ? s.planned->type : compute_type(s.context->planned.nodes[s.planned->space].type);
+        k == 0 ? s.planned->type : compute_type(s.context->planned.nodes[s.planned->looped].type);
     bound_operand target = own_operand(*s.context, type, nullptr, 0);
     const per_axis strides = result_strides(i);
     for (int axis = 0; axis < s.rank; ++axis) {

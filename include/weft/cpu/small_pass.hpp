@@ -17,18 +17,18 @@ inline namespace WEFT_ISA {
 /// For a plan that `small_plan::suits`.
 class small_pass {
  public:
-  small_pass(const plan_code& code, const argument* arguments, const destination* dests)
-      : planned_(*code.planned), code_(code.stages), arguments_(arguments), dests_(dests) {}
+  small_pass(const plan_code& code, const runtime_node* runtime_nodes, const destination* dests)
+      : planned_(*code.planned), code_(code.stages), runtime_nodes_(runtime_nodes), dests_(dests) {}
 
   /// Returns false, having done nothing, if the sizes or the layout do not suit.
   bool run() {
     const planned_stage& root = planned_.stages[0];
     const bool is_lone = planned_.stages.size == 1;
     // A lone map loops over its destination, to which its operands broadcast.
-    root_shape_ = is_lone ? dests_[0].shape : arguments_[root.space].shape;
-    root_rank_ = is_lone ? dests_[0].rank : planned_.nodes[root.space].shape.rank;
+    root_shape_ = is_lone ? dests_[0].shape : runtime_nodes_[root.looped].shape;
+    root_rank_ = is_lone ? dests_[0].rank : planned_.nodes[root.looped].shape.rank;
     for (int i = 0; i < planned_.constants.size; ++i)
-      constants_[i] = cell_for(planned_, arguments_, i);
+      constants_[i] = cell_for(planned_, runtime_nodes_, i);
     if (!open_root()) return false;
     for (int s = 1; s < planned_.stages.size; ++s) {
       if (!open_local(s)) return false;
@@ -45,7 +45,7 @@ class small_pass {
     if (code_[0].map != nullptr) {
       map_aligned(code_[0].map, tiles_[0], bytes_of(dests_[0].type));
     } else {
-      std::memcpy(tiles_[0].out.data, tiles_[0].windows[0].data,
+      std::memcpy(tiles_[0].out.data, tiles_[0].operands[0].data,
                   static_cast<std::size_t>(results_ * bytes_of(dests_[0].type)));
     }
     return true;
@@ -56,7 +56,7 @@ class small_pass {
   static constexpr index_t most_results = 128;
   static constexpr index_t plane = most_results * size_of<index_t>;
 
-  static window opened(const merged_operand& x) {
+  static tile_operand opened(const merged_operand& x) {
     return {static_cast<std::byte*>(const_cast<void*>(x.first)), x.down * x.bytes, x.across != 0,
             memo_role::none};
   }
@@ -67,25 +67,26 @@ class small_pass {
     const planned_stage& stage = planned_.stages[s];
     if (axes.rows == 0 || axes.cols == 0 || (axes.cols < base_lanes && axes.rows > most_results))
       return false;
-    window* const windows = &windows_[used_windows_];
+    tile_operand* const operands = &operands_[used_operands_];
     for (int k = 0; k < stage.operands.count; ++k) {
       const planned_operand& planned = planned_.operands[stage.operands.first + k];
       if (planned.stage != nowhere) {
-        windows[k] = {locals_[planned.stage], results_are_columns ? 0 : bytes_of(planned.type),
-                      results_are_columns, memo_role::none};
+        operands[k] = {locals_[planned.stage], results_are_columns ? 0 : bytes_of(planned.type),
+                       results_are_columns, memo_role::none};
         continue;
       }
       merged_operand x;
-      if (!axes.merge_leaf(x, planned_, arguments_, planned) || (x.across != 0 && x.across != 1))
+      if (!axes.merge_leaf(x, planned_, runtime_nodes_, planned) ||
+          (x.across != 0 && x.across != 1))
         return false;
       for (int i = 0; s == 0 && i < planned_.outputs.size; ++i) {
         if (axes.spans_meet(x, outs_[i]) && !(x == outs_[i])) return false;
       }
-      windows[k] = opened(x);
+      operands[k] = opened(x);
     }
-    for (int k = 0; k < stage.memos.count; ++k) windows[stage.operands.count + k] = {};
-    used_windows_ += stage.operands.count + stage.memos.count;
-    tiles_[s] = {windows,   &constants_[stage.constants.first],         axes.rows,
+    for (int k = 0; k < stage.memos.count; ++k) operands[stage.operands.count + k] = {};
+    used_operands_ += stage.operands.count + stage.memos.count;
+    tiles_[s] = {operands,  &constants_[stage.constants.first],         axes.rows,
                  axes.cols, {locals_[s], plane, true, memo_role::none}, false,
                  0};
     cycles_ +=
@@ -96,7 +97,7 @@ class small_pass {
   bool open_outputs(const merged_axes& axes) {
     for (int i = 0; i < planned_.outputs.size; ++i) {
       const destination& dest = dests_[i];
-      const index_t* const own = arguments_[planned_.outputs[i].computed].shape;
+      const index_t* const own = runtime_nodes_[planned_.outputs[i].computed].shape;
       const bool fits = planned_.stages.size == 1 || i == 0 ||
                         same_sizes(own, root_rank_, root_shape_, root_rank_);
       if (!fits ||
@@ -116,7 +117,7 @@ class small_pass {
   bool open_root_as(axis_set row_axes, bool is_narrow) {
     const merged_axes axes(root_shape_, root_rank_, row_axes);
     if (!open_outputs(axes) || !open_operands(0, axes, is_narrow)) return false;
-    for (int i = 0; i < planned_.outputs.size; ++i) windows_[used_windows_++] = opened(outs_[i]);
+    for (int i = 0; i < planned_.outputs.size; ++i) operands_[used_operands_++] = opened(outs_[i]);
     tiles_[0].out = opened(outs_[0]);
     results_ = is_narrow ? axes.cols : axes.rows;
     return true;
@@ -132,14 +133,15 @@ class small_pass {
     // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
     const planned_stage& root = planned_.stages[0];
     const bool is_narrow = !planned_.passes[0].is_chained ||
-                           domain(root.outer) == planned_.nodes[root.space].shape.long_axes();
+                           domain(root.outer) == planned_.nodes[root.looped].shape.long_axes();
+    if (code_[0].map == nullptr && !is_narrow) return false;
     return open_root_as(is_narrow ? 0 : domain(root.outer), is_narrow) && results_ <= most_results;
   }
 
   bool open_local(int s) {
     const planned_stage& stage = planned_.stages[s];
-    const index_t* const shape = arguments_[stage.space].shape;
-    const int rank = planned_.nodes[stage.space].shape.rank;
+    const index_t* const shape = runtime_nodes_[stage.looped].shape;
+    const int rank = planned_.nodes[stage.looped].shape.rank;
     axis_set outer = 0;
     for (int axis = 0; axis < rank; ++axis) {
       if (stage.outer[axis] == no_axis) continue;
@@ -158,16 +160,16 @@ class small_pass {
 
   const plan& planned_;
   const stage_code* code_;
-  const argument* arguments_;
+  const runtime_node* runtime_nodes_;
   const destination* dests_;
   const index_t* root_shape_ = nullptr;
   int root_rank_ = 0;
   /// How many values each local stage has.
   index_t results_ = 0;
   double cycles_ = 0;
-  int used_windows_ = 0;
+  int used_operands_ = 0;
   list<merged_operand, small_plan::most_outputs> outs_;
-  list<window, small_plan::most_windows> windows_;
+  list<tile_operand, small_plan::most_operands> operands_;
   list<constant, small_plan::most_constants + 1> constants_;
   list<tile, small_plan::most_stages> tiles_;
   list<tile_function, small_plan::most_stages> functions_;

@@ -16,7 +16,7 @@ class producer;
 struct producer_request;
 
 /// Elements that are picked on demand, and are addressed as if they lay in row-major order.
-class source {
+class picker {
  public:
   /// Writes `count` elements, from position `at` in steps of `step`, one after another.
   virtual void fetch(index_t at, index_t step, index_t count, std::byte* out) const = 0;
@@ -25,10 +25,10 @@ class source {
   virtual void check() const {}
 
  protected:
-  source() = default;
-  source(const source&) = default;
-  source& operator=(const source&) = default;
-  ~source() = default;
+  picker() = default;
+  picker(const picker&) = default;
+  picker& operator=(const picker&) = default;
+  ~picker() = default;
 };
 
 /// The functions that were compiled for a stage. A map with none is a plain copy.
@@ -42,7 +42,7 @@ struct stage_code {
   finish_function finish = nullptr;
 
   producer& (*make_producer)(workspace&, const bound_stage&, const producer_request&) = nullptr;
-  const source& (*make_source)(workspace&, const bound_stage&) = nullptr;
+  const picker& (*make_picker)(workspace&, const bound_stage&) = nullptr;
 };
 
 /// The parts of the engine that only some plans use. Defined in engine_parts.hpp.
@@ -72,9 +72,9 @@ struct cpu_plan : bound_plan {
 };
 
 /// Entry `i` of `plan::constants`, as a tile function takes it.
-inline constant cell_for(const plan& p, const argument* arguments, int i) {
+inline constant cell_for(const plan& p, const runtime_node* runtime_nodes, int i) {
   const graph_node& n = p.nodes[p.constants[i]];
-  const void* state = arguments[p.constants[i]].data;
+  const void* state = runtime_nodes[p.constants[i]].data;
   if (!n.is(node_kind::scalar)) return cell_of(state);
   const auto as = [state](auto bits) {
     std::memcpy(&bits, state, sizeof bits);
@@ -107,8 +107,8 @@ inline copy_function copier_of(const bound_operand& x) {
 }
 
 /// Null unless `x.is_picked()`.
-inline const source* source_of(const bound_operand& x) {
-  return x.is_picked() ? static_cast<const source*>(x.origin->result) : nullptr;
+inline const picker* picker_of(const bound_operand& x) {
+  return x.is_picked() ? static_cast<const picker*>(x.origin->result) : nullptr;
 }
 
 /// Where the element at offset `at` lies, unless `x.is_picked()`.
@@ -120,7 +120,7 @@ inline std::byte* address_of(const bound_operand& x, index_t at) {
 /// Copies the block that starts at offset `at` into rows that are `to_down` elements apart.
 inline void read_block(const bound_operand& x, index_t at, index_t down, index_t across,
                        std::byte* to, index_t to_down, index_t rows, index_t cols) {
-  const source* const picked = source_of(x);
+  const picker* const picked = picker_of(x);
   if (picked == nullptr) {
     copier_of(x)({address_of(x, at), down, across}, {to, to_down, 1}, rows, cols);
   } else if (down == cols * across && to_down == cols) {
@@ -139,7 +139,7 @@ inline void read_run(const bound_operand& x, index_t at, index_t step, index_t c
 
 }  // namespace WEFT_ISA
 
-/// How the CPU runs a producer or a source, given its operation, the type of its result and the
+/// How the CPU runs a producer or a picker, given its operation, the type of its result and the
 /// stored types of its operands. `make` has the signature that `stage_code` asks for.
 template <class Isa, class Op, class T, class... Operands>
 struct cpu_implementation;

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string_view>
 
-#include <weft/cpu/source.hpp>
+#include <weft/cpu/picker.hpp>
 #include <weft/expr/slice.hpp>
 #include <weft/expr/take.hpp>
 
@@ -24,7 +24,7 @@ inline constexpr index_rule rule_of{Rule::name, Rule::is_along, Rule::allows_neg
 /// Throws unless each index in the stage's second operand lies within an `axis` of `size`.
 template <class Index>
 void check_indices(const index_rule& rule, const bound_stage& s, int axis, index_t size) {
-  const row_major_source all(s.operands[1]);
+  const row_major_picker all(s.operands[1]);
   const index_t total = s.operands[1].count();
   list<Index, built_tuning.index_chunk> indices;
   for (index_t first = 0; first < total; first += built_tuning.index_chunk) {
@@ -39,10 +39,10 @@ void check_indices(const index_rule& rule, const bound_stage& s, int axis, index
 /// Each element is one of the first operand, at an offset that is linear in the element's own index
 /// and in the index that the second operand holds for it.
 template <index_t Bytes, class Index>
-class take_source final : public indexed_source {
+class take_picker final : public indexed_picker {
  public:
-  take_source(const index_rule& rule, const bound_stage& s, int axis)
-      : indexed_source(s.shape, s.rank, Bytes),
+  take_picker(const index_rule& rule, const bound_stage& s, int axis)
+      : indexed_picker(s.shape, s.rank, Bytes),
         rule_(rule),
         stage_(s),
         values_(s.operands[0]),
@@ -90,7 +90,7 @@ class take_source final : public indexed_source {
 
   void gather(index_t at, index_t step, table<const Index> indices, std::byte* out) const {
     // In locals, because for all the compiler knows a store to `out` changes the members.
-    const source* const picked = source_of(values_);
+    const picker* const picked = picker_of(values_);
     const std::byte* const memory = picked == nullptr ? address_of(values_, 0) : nullptr;
     const index_t size = size_;
     const index_t stride = stride_;
@@ -117,9 +117,9 @@ class take_source final : public indexed_source {
 };
 
 template <index_t Bytes, class Index>
-WEFT_ENGINE const source& make_take(workspace& space, const index_rule& rule, const bound_stage& s,
+WEFT_ENGINE const picker& make_take(workspace& space, const index_rule& rule, const bound_stage& s,
                                     int axis) {
-  return space.make<take_source<Bytes, Index>>(rule, s, axis);
+  return space.make<take_picker<Bytes, Index>>(rule, s, axis);
 }
 WEFT_PREBUILT(make_take<2, std::int32_t>);
 WEFT_PREBUILT(make_take<2, std::int64_t>);
@@ -132,7 +132,7 @@ WEFT_PREBUILT(make_take<8, std::int64_t>);
 
 template <int Axis, class Rule, class T, class Values, class Index>
 struct cpu_implementation<this_isa, take_op<Axis, Rule>, T, Values, Index> {
-  static const source& make(workspace& space, const bound_stage& s) {
+  static const picker& make(workspace& space, const bound_stage& s) {
     return make_take<size_of<T>, Index>(space, rule_of<Rule>, s, Axis);
   }
 };

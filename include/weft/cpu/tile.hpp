@@ -16,7 +16,7 @@ inline namespace WEFT_ISA {
 enum class memo_role : std::uint8_t { none, keep, reuse };
 
 /// An operand as a tile function sees it.
-struct window {
+struct tile_operand {
   std::byte* data;
   /// In bytes.
   index_t row_stride;
@@ -37,23 +37,24 @@ WEFT_INLINE constant cell_of(T value) {
 }
 
 struct tile {
-  const window* windows;
+  const tile_operand* operands;
   const constant* constants;
   index_t rows;
   index_t cols;
   /// A map's result, contiguous along rows. A fold writes one partial result for each row or column
   /// that it keeps; if those are pairs, their second halves start `row_stride` later. A map with
-  /// several outputs has a window for each after all its others, with no `data` if it is left out.
-  window out;
+  /// several outputs has an operand for each after all its others, with no `data` if it is left
+  /// out.
+  tile_operand out;
   /// The data is not in cache. A map, whose rows must then start on cache lines, writes past the
   /// cache, and a fold down columns prefetches the rows of the next tile.
   bool streams;
   /// A map: the column to start from. A fold: the index, among all that it reduces, of the tile's
   /// first element.
   index_t first;
-  /// If set, memory that a later tile will need: 4 bytes are prefetched for each element, so that
-  /// a pass that works in cache overlaps with the wait for it.
-  const std::byte* upcoming = nullptr;
+  /// If set, addresses that a later tile will need, and then 0. From each, 4 bytes are prefetched
+  /// for every element, so that work in cache overlaps with the wait for them.
+  const std::uintptr_t* upcoming = nullptr;
 };
 
 using tile_function = void (*)(const tile&);

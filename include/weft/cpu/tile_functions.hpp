@@ -44,8 +44,15 @@ template <class Fold, class Program>
 constexpr stage_code fold_code_for() {
   using T = compute_t<typename Program::value_type>;
   if constexpr (std::is_same_v<Fold, folds::log_sum_exp>) {
-    return {nullptr, &log_sum_tile<T, Program::windows, map_function<Program, T>, false>,
-            &log_sum_tile<T, Program::windows, map_function<Program, T>, true>, &merge_log_sums<T>,
+    constexpr tile_function map = [] {
+      if constexpr (std::is_same_v<typename Program::term, load_term<0, T>>) {
+        return tile_function{};
+      } else {
+        return map_function<Program, T>;
+      }
+    }();
+    return {nullptr, &log_sum_tile<T, Program::operands, map, false>,
+            &log_sum_tile<T, Program::operands, map, true>, &merge_log_sums<T>,
             &finish_log_sums<T>};
   } else {
     return {nullptr, rows_function<Fold, Program>, columns_function<Fold, Program>,

@@ -1,12 +1,15 @@
 // Presents any layout to the tile functions as rows that are contiguous or repeat one element.
 #pragma once
 
+#include <weft/cpu/loops.hpp>
 #include <weft/cpu/map_tile.hpp>
 #include <weft/cpu/members.hpp>
-#include <weft/cpu/ports.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
+
+/// How many runs of memory a tile may prefetch.
+inline constexpr int most_streams = 7;
 
 /// What one thread needs while it works.
 struct task {
@@ -16,10 +19,10 @@ struct task {
   per_slot at{};
   /// The index of the tile's first element along the inner axes.
   index_t first = 0;
-  /// The elements between two rows of a local result, where the ports cannot know.
+  /// The elements between two rows of a local result, where the operands cannot know.
   index_t local_down = 0;
   /// For `tile::upcoming`.
-  const std::byte* upcoming = nullptr;
+  list<std::uintptr_t, most_streams + 1> upcoming{};
 };
 
 struct tile_shape {
@@ -47,28 +50,29 @@ class tiler {
       const planned_stage& planned = *stages[i]->planned;
       members[i].bound = stages[i];
       members[i].code = &code_of(*stages[i]);
-      members[i].ports = space.array<int>(planned.operands.count);
+      members[i].operands = space.array<int>(planned.operands.count);
       members[i].memos = space.array<memo_slot>(planned.memos.count);
       count += planned.operands.count;
-      most_windows_ =
-          greater(most_windows_, planned.operands.count + planned.memos.count + targets);
+      most_operands_ =
+          greater(most_operands_, planned.operands.count + planned.memos.count + targets);
     }
-    ports = space.room_for<port>(count);
+    operands = space.room_for<pass_operand>(count);
   }
 
   table<member> members;
   /// The outputs are the last, and tiles follow the memory of the very last.
-  table<port> ports;
+  table<pass_operand> operands;
   tile_shape shape;
   bool streams = false;
 
-  /// Gives a member's operands their ports. `slots` has the slot of each of its axes.
+  /// Finds the `pass_operand` of each of a member's operands. `slots` has the slot of each of its
+  /// axes.
   WEFT_SETUP void connect(member& m, const axis_map& slots) {
-    for (int k = 0; k < m.ports.size; ++k) {
+    for (int k = 0; k < m.operands.size; ++k) {
       const bound_operand& memory = m.bound->operands[k];
-      m.ports[k] =
-          add_port(m, memory, memory.is_local() ? port_kind::local : port_kind::input, slots);
-      ports[m.ports[k]].is_steady |=
+      m.operands[k] = add_operand(
+          m, memory, memory.is_local() ? operand_role::local : operand_role::input, slots);
+      operands[m.operands[k]].is_steady |=
           m.bound->index != nowhere && m.bound->planned_operand_at(k).is_steady;
     }
   }
@@ -77,20 +81,21 @@ class tiler {
   WEFT_SETUP void connect_outputs(const member& writer, table<const bound_operand> targets,
                                   const axis_map& slots) {
     for (int k = targets.size - 1; k >= 0; --k) {
-      outputs_[k] =
-          targets[k].bytes == 0 ? nowhere : add_port(writer, targets[k], port_kind::output, slots);
+      outputs_[k] = targets[k].bytes == 0
+                        ? nowhere
+                        : add_operand(writer, targets[k], operand_role::output, slots);
     }
   }
 
-  /// Decides which ports are staged when tiles lie as `shape` says, and returns the bytes that one
-  /// element of a tile then takes in buffers.
+  /// Decides which operands are staged when tiles lie as `shape` says, and returns the bytes that
+  /// one element of a tile then takes in buffers.
   WEFT_SETUP index_t orient() {
     index_t staged_bytes = 0;
-    for (port& p : ports) {
+    for (pass_operand& p : operands) {
       p.down = p.is_narrow ? 0 : p.strides[shape.row_slot];
       p.across = p.strides[p.is_narrow ? shape.block_slot : shape.col_slot];
       p.is_staged = needs_staging(p);
-      if (p.kind == port_kind::local) {
+      if (p.kind == operand_role::local) {
         const bool along_block = p.is_narrow || shape.col_slot == shape.block_slot;
         p.down = along_block ? 0 : 1;
         p.across = along_block ? 1 : 0;
@@ -107,11 +112,11 @@ class tiler {
     for (const table<const loop> nest : nests) {
       for (const loop& l : nest) active_[active_count_++] = l.slot;
     }
-    reserve(most_windows_ * size_of<window> + ports.size * size_of<staged_tile>);
+    reserve(most_operands_ * size_of<tile_operand> + operands.size * size_of<staged_tile>);
     pitch_ = shape.is_flat ? shape.cols : round_up(shape.cols, base_lanes);
     // Rows that are a large power of two apart would compete for the same sets of the cache.
     if (pitch_ % 256 == 0) pitch_ += cache_line / size_of<float>;
-    for (port& p : ports) {
+    for (pass_operand& p : operands) {
       const index_t elements = p.is_narrow ? greater(shape.rows, shape.cols) : shape.rows * pitch_;
       if (p.is_staged) p.buffer = reserve(elements * p.memory->bytes);
     }
@@ -128,7 +133,8 @@ class tiler {
   /// Roughly, the cycles that one element of a member costs.
   WEFT_SETUP double cycles_per_element(const member& m) const {
     double per_vector = vector_cycles(*m.bound->planned);
-    for (const int p : m.ports) per_vector += needs_gathering(ports[p]) ? 0.5 * base_lanes : 0;
+    for (const int p : m.operands)
+      per_vector += needs_gathering(operands[p]) ? 0.5 * base_lanes : 0;
     return per_vector / base_lanes;
   }
 
@@ -141,31 +147,35 @@ class tiler {
   void empty_buffers(std::byte* scratch, int workers) const {
     for (int slot = 0; slot < workers; ++slot) {
       staged_tile* held = staged_tiles(task_of(scratch, slot));
-      for (int p = 0; p < ports.size; ++p) held[p].rows = -1;
+      for (int p = 0; p < operands.size; ++p) held[p].rows = -1;
     }
   }
 
   /// Readies the operands of the tile at `t.at`.
   WEFT_NOINLINE tile open(const member& m, const task& t, index_t rows, index_t cols) const {
-    auto* windows = reinterpret_cast<window*>(t.scratch);
-    for (int k = 0; k < m.ports.size; ++k) windows[k] = open_port(m.ports[k], t, rows, cols);
-    for (int k = 0; k < m.memos.size; ++k) windows[m.ports.size + k] = open_memo(m.memos[k], t);
-    return {windows, constants_of(*m.bound), rows, cols, {}, false, t.first, t.upcoming};
+    auto* opened = reinterpret_cast<tile_operand*>(t.scratch);
+    for (int k = 0; k < m.operands.size; ++k)
+      opened[k] = open_operand(m.operands[k], t, rows, cols);
+    for (int k = 0; k < m.memos.size; ++k) opened[m.operands.size + k] = open_memo(m.memos[k], t);
+    return {opened,  constants_of(*m.bound),
+            rows,    cols,
+            {},      false,
+            t.first, t.upcoming[0] != 0 ? t.upcoming.begin() : nullptr};
   }
 
   /// Runs a map stage on the tile at `t.at`.
   void map(const member& m, const task& t, index_t rows, index_t cols) const {
     if (&m != &members.back()) return map_into(m, t, {t.locals + m.local, 0, 1}, 0, rows, cols);
     if (outputs_.size > 1) return map_outputs(m, t, rows, cols);
-    const port& out = ports.back();
+    const pass_operand& out = operands.back();
     const block_at<std::byte> to{address(out, t), out.down, out.across};
     if (!out.is_staged) return map_into(m, t, to, out.memory->bytes, rows, cols);
     map_into(m, t, {t.scratch + out.buffer, pitch_, 1}, out.memory->bytes, rows, cols);
     copier_of (*out.memory)({t.scratch + out.buffer, pitch_, 1}, to, rows, cols);
   }
 
-  /// Where a port's tile at `t.at` starts.
-  std::byte* address(const port& p, const task& t) const {
+  /// Where an operand's tile at `t.at` starts.
+  std::byte* address(const pass_operand& p, const task& t) const {
     return address_of(*p.memory, offset(p, t));
   }
 
@@ -174,36 +184,36 @@ class tiler {
   /// Copies finished values to the tile of output `k` at `t.at`.
   void write(int k, block_at<const std::byte> values, const task& t, index_t rows,
              index_t cols) const {
-    const port& out = ports[outputs_[k]];
+    const pass_operand& out = operands[outputs_[k]];
     const index_t across = out.strides[shape.block_slot];
     copier_of (*out.memory)(values, {address(out, t), out.down, across}, rows, cols);
   }
 
  private:
-  /// Which tile a port's buffer holds.
+  /// Which tile an operand's buffer holds.
   struct staged_tile {
     index_t offset, rows, cols;
   };
 
-  WEFT_SETUP int add_port(const member& m, const bound_operand& memory, port_kind kind,
-                          const axis_map& slots) {
-    port& p = ports.items[ports.size];
+  WEFT_SETUP int add_operand(const member& m, const bound_operand& memory, operand_role kind,
+                             const axis_map& slots) {
+    pass_operand& p = operands.items[operands.size];
     p = {&memory, kind, m.is_narrow, {}, 0, 0, false, 0};
-    for (int axis = 0; axis < m.bound->rank && kind != port_kind::local; ++axis) {
+    for (int axis = 0; axis < m.bound->rank && kind != operand_role::local; ++axis) {
       if (slots[axis] != no_axis) p.strides[slots[axis]] = memory.strides[axis];
     }
-    for (int other = 0; other < ports.size && kind != port_kind::output; ++other) {
-      const port& q = ports[other];
+    for (int other = 0; other < operands.size && kind != operand_role::output; ++other) {
+      const pass_operand& q = operands[other];
       if (q.kind == kind && q.is_narrow == p.is_narrow && q.memory->has_memory_of(memory) &&
           std::memcmp(&q.strides, &p.strides, sizeof p.strides) == 0) {
         return other;
       }
     }
-    return ports.size++;
+    return operands.size++;
   }
 
-  bool needs_gathering(const port& p) const {
-    if (p.kind == port_kind::local) return false;
+  bool needs_gathering(const pass_operand& p) const {
+    if (p.kind == operand_role::local) return false;
     if (p.memory->is_picked()) return true;
     if (shape.is_flat) {
       return (p.across != 1 || p.down != shape.cols) && (p.across != 0 || p.down != 0);
@@ -212,30 +222,31 @@ class tiler {
     return p.across != 1 && (p.across != 0 || !may_repeat);
   }
 
-  bool needs_staging(const port& p) const {
+  bool needs_staging(const pass_operand& p) const {
     if (members.size == 0) return false;
     const bound_stage& last = *members.back().bound;
-    if (p.kind == port_kind::output) return last.is(stage_kind::map) && needs_gathering(p);
+    if (p.kind == operand_role::output) return last.is(stage_kind::map) && needs_gathering(p);
     // A plain copy reads straight into its output.
     const bool is_copy =
         members.size == 1 && last.is(stage_kind::map) && members[0].code->map == nullptr;
     return needs_gathering(p) && (!is_copy || shape.is_far);
   }
 
-  index_t offset(const port& p, const task& t) const {
+  index_t offset(const pass_operand& p, const task& t) const {
     index_t at = p.memory->offset;
     for (int i = 0; i < active_count_; ++i) at += t.at[active_[i]] * p.strides[active_[i]];
     return at;
   }
 
   staged_tile* staged_tiles(const task& t) const {
-    return reinterpret_cast<staged_tile*>(t.scratch + most_windows_ * size_of<window>);
+    return reinterpret_cast<staged_tile*>(t.scratch + most_operands_ * size_of<tile_operand>);
   }
 
-  WEFT_INLINE window open_port(int index, const task& t, index_t rows, index_t cols) const {
-    const port& p = ports[index];
+  WEFT_INLINE tile_operand open_operand(int index, const task& t, index_t rows,
+                                        index_t cols) const {
+    const pass_operand& p = operands[index];
     const index_t bytes = p.memory->bytes;
-    if (p.kind == port_kind::local) {
+    if (p.kind == operand_role::local) {
       return {t.locals + p.buffer, (p.down + t.local_down) * bytes, p.across != 0, memo_role::none};
     }
     const index_t at = offset(p, t);
@@ -250,13 +261,13 @@ class tiler {
     staged_tile& held = staged_tiles(t)[index];
     if (held.rows >= wanted.rows && held.offset == wanted.offset && held.cols >= wanted.cols)
       return;
-    const port& p = ports[index];
+    const pass_operand& p = operands[index];
     read_block(*p.memory, wanted.offset, p.down, p.across, t.scratch + p.buffer, pitch_,
                wanted.rows, wanted.cols);
     held = wanted;
   }
 
-  window open_memo(const memo_slot& slot, const task& t) const {
+  tile_operand open_memo(const memo_slot& slot, const task& t) const {
     const memo_slot& keeper = *slot.keeper;
     if (!keeper.spans_block) return {t.scratch + keeper.buffer, 0, false, slot.role};
     const index_t first = t.first * (shape.col_slot == shape.block_slot ? memo_down_ : 1);
@@ -266,7 +277,7 @@ class tiler {
 
   WEFT_NOINLINE void map_into(const member& m, const task& t, block_at<std::byte> to, index_t bytes,
                               index_t rows, index_t cols) const {
-    if (m.code->map == nullptr) return copy_into(m.ports[0], t, to, rows, cols);
+    if (m.code->map == nullptr) return copy_into(m.operands[0], t, to, rows, cols);
     tile work = open(m, t, rows, cols);
     work.out = {to.data, to.down * bytes, true, memo_role::none};
     work.streams = streams && bytes != 0;
@@ -278,29 +289,30 @@ class tiler {
     map_aligned(m.code->map, work, bytes);
   }
 
-  window open_output(const port& p, const task& t) const {
+  tile_operand open_output(const pass_operand& p, const task& t) const {
     if (p.is_staged) return {t.scratch + p.buffer, pitch_ * p.memory->bytes, true, memo_role::none};
     return {address(p, t), p.down * p.memory->bytes, true, memo_role::none};
   }
 
   WEFT_NOINLINE void map_outputs(const member& m, const task& t, index_t rows, index_t cols) const {
     tile work = open(m, t, rows, cols);
-    window* const outs = reinterpret_cast<window*>(t.scratch) + m.ports.size + m.memos.size;
-    const index_t bytes = ports.back().memory->bytes;
-    work.out = open_output(ports.back(), t);
+    tile_operand* const outs =
+        reinterpret_cast<tile_operand*>(t.scratch) + m.operands.size + m.memos.size;
+    const index_t bytes = operands.back().memory->bytes;
+    work.out = open_output(operands.back(), t);
     work.streams = streams;
     for (int k = 0; k < outputs_.size; ++k) {
       outs[k] = {};
       if (outputs_[k] == nowhere) continue;
-      const port& p = ports[outputs_[k]];
+      const pass_operand& p = operands[outputs_[k]];
       outs[k] = open_output(p, t);
       // All must meet their cache lines where the leading one does.
       work.streams &= !p.is_staged && p.memory->bytes == bytes && lie_alike(outs[k], work.out);
     }
     run_map(m, work, bytes);
     for (int k = 0; k < outputs_.size; ++k) {
-      if (outputs_[k] == nowhere || !ports[outputs_[k]].is_staged) continue;
-      const port& p = ports[outputs_[k]];
+      if (outputs_[k] == nowhere || !operands[outputs_[k]].is_staged) continue;
+      const pass_operand& p = operands[outputs_[k]];
       copier_of (*p.memory)({outs[k].data, pitch_, 1}, {address(p, t), p.down, p.across}, rows,
                             cols);
     }
@@ -308,13 +320,13 @@ class tiler {
 
   void copy_into(int index, const task& t, block_at<std::byte> to, index_t rows,
                  index_t cols) const {
-    const port& p = ports[index];
-    if (p.kind == port_kind::local) {
+    const pass_operand& p = operands[index];
+    if (p.kind == operand_role::local) {
       copier_of (*p.memory)({t.locals + p.buffer, p.down + t.local_down, p.across},
                             {to.data, to.down, 1}, rows, cols);
     } else if (p.is_staged ||
                (streams && p.across == 1 && !shape.is_flat && !p.memory->is_picked())) {
-      const window from = open_port(index, t, rows, cols);
+      const tile_operand from = open_operand(index, t, rows, cols);
       const index_t bytes = p.memory->bytes;
       for (index_t r = 0; r < rows; ++r) {
         copy_bytes(from.data + r * from.row_stride, to.data + r * to.down * bytes, cols * bytes,
@@ -326,11 +338,11 @@ class tiler {
   }
 
   workspace& space_;
-  /// The port of each target, or `nowhere` if that is left out.
+  /// The operand of each target, or `nowhere` if that is left out.
   table<int> outputs_;
   list<int, unit_slot> active_;
   int active_count_ = 0;
-  index_t most_windows_ = 0;
+  index_t most_operands_ = 0;
   /// The elements between two rows of a buffer.
   index_t pitch_ = 0;
   index_t memo_down_ = 0;

@@ -26,13 +26,13 @@ constexpr bool may_be_dense(const plan& p) {
          constants == p.constants.size;
 }
 
-/// Opens a window on each leaf of a tree. It has no branches, which are slow to compile.
+/// Opens an operand on each leaf of a tree. It has no branches, which are slow to compile.
 template <int Rank, index_t OutBytes>
 struct dense_binder {
   const void* out;
   const index_t* out_strides;
   index_t count;
-  window* windows;
+  tile_operand* operands;
   constant* constants;
   /// Stays 0 while every leaf is laid out like the destination, and is it or is apart from it.
   index_t misfit = 0;
@@ -58,7 +58,7 @@ struct dense_binder {
     const auto length = static_cast<std::uintptr_t>(count);
     const index_t overlaps = gap + length * Bytes - 1 < length * (Bytes + OutBytes) - 1;
     misfit |= overlaps & index_t{gap != 0 || Bytes != OutBytes};
-    *windows++ = {static_cast<std::byte*>(const_cast<void*>(data)), 0, true, memo_role::none};
+    *operands++ = {static_cast<std::byte*>(const_cast<void*>(data)), 0, true, memo_role::none};
   }
 };
 
@@ -69,20 +69,20 @@ WEFT_FLATTEN WEFT_INLINE bool try_dense(void* data, const shape_t<Rank>& shape,
   using Program = typename program_at<Planned, 0>::type;
   constexpr double cycles = vector_cycles(Planned::value.stages[0]) / base_lanes;
   const index_t count = count_of(shape.data(), Rank);
-  list<window, Program::windows> windows;
+  list<tile_operand, Program::operands> operands;
   list<constant, Program::constants> constants;
-  dense_binder<Rank, size_of<Out>> binder{data, strides.data(), count, windows.begin(),
+  dense_binder<Rank, size_of<Out>> binder{data, strides.data(), count, operands.begin(),
                                           constants.begin()};
   tree.walk(binder);
   if (binder.misfit != 0 || static_cast<double>(count) * cycles >= 2 * tuning.cycles_per_worker ||
       !is_row_major(shape.data(), strides.data(), Rank))
     return false;
-  const window out{static_cast<std::byte*>(data), 0, true, memo_role::none};
+  const tile_operand out{static_cast<std::byte*>(data), 0, true, memo_role::none};
   if constexpr (is_copy(Planned::value, 0, dtype_of<Out>)) {
     if (count > 0)
-      std::memmove(out.data, windows[0].data, static_cast<std::size_t>(count) * sizeof(Out));
+      std::memmove(out.data, operands[0].data, static_cast<std::size_t>(count) * sizeof(Out));
   } else {
-    tile whole{windows.begin(), constants.begin(), 1, count, out, false, 0};
+    tile whole{operands.begin(), constants.begin(), 1, count, out, false, 0};
     if (count < tuning.long_row) {
       map_tile<Program, Out>(whole);
     } else {

@@ -16,7 +16,7 @@ template <class X>
 concept assign_target = tensor_like<X> || is_writable_node<std::remove_cvref_t<X>>;
 
 template <class Dest>
-inline constexpr bool is_writable_target = true;
+inline constexpr bool is_writable_target = is_writable_node<Dest>;
 template <tensor_like Dest>
 inline constexpr bool is_writable_target<Dest> = !std::is_const_v<pointee_t<Dest>>;
 
@@ -50,8 +50,9 @@ template <dtype Out, class Tree>
 WEFT_NOINLINE WEFT_FLATTEN void execute_tree(std::string_view operation, const destination& dest,
                                              const Tree& tree, const eval_options& options) {
   using Planned = planned_for<Tree>;
-  const auto arguments = arguments_of(tree);
-  execute_for<Planned>(operation, code_for<Planned, Out>::value, arguments.begin(), &dest, options);
+  const auto runtime_nodes = runtime_nodes_of(tree);
+  execute_for<Planned>(operation, code_for<Planned, Out>::value, runtime_nodes.begin(), &dest,
+                       options);
 }
 
 template <class Dest, class Tree>

@@ -33,7 +33,7 @@ constexpr part_set needs_of(const plan& p, index_t out_bytes) {
   for (const planned_stage& stage : p.stages) {
     if (stage.pass == nowhere || !p.passes[stage.pass].has_slabs) continue;
     // A slab also copies the values that go with indices.
-    needs |= slab_part | static_cast<part_set>(bytes_of(compute_type(p.nodes[stage.space].type)));
+    needs |= slab_part | static_cast<part_set>(bytes_of(compute_type(p.nodes[stage.looped].type)));
   }
   return needs;
 }
@@ -41,19 +41,19 @@ constexpr part_set needs_of(const plan& p, index_t out_bytes) {
 
 /// `dests` has one for each output.
 WEFT_ENGINE void execute(std::string_view operation, const plan_code& code,
-                         const argument* arguments, const destination* dests,
+                         const runtime_node* runtime_nodes, const destination* dests,
                          const eval_options& options);
 
 /// `execute` for a plan that `small_plan::suits`, which first tries that short cut.
 WEFT_ENGINE void execute_small(std::string_view operation, const plan_code& code,
-                               const argument* arguments, const destination* dests,
+                               const runtime_node* runtime_nodes, const destination* dests,
                                const eval_options& options);
 
 template <class Planned>
 inline constexpr auto execute_for = small_plan::suits(Planned::value) ? &execute_small : &execute;
 
 /// What `execute` would do, as text.
-WEFT_ENGINE std::string explain_execution(const plan_code& code, const argument* arguments,
+WEFT_ENGINE std::string explain_execution(const plan_code& code, const runtime_node* runtime_nodes,
                                           const destination* dests, const eval_options& options);
 
 }  // namespace WEFT_ISA

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/cpu/explanation.hpp>
 #include <weft/cpu/joined_passes.hpp>
 #include <weft/cpu/small_pass.hpp>
 #include <weft/eval/execute.hpp>
-#include <weft/eval/explanation.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -19,7 +19,7 @@ constexpr engine_parts gather_parts() {
   if constexpr ((Needs & 2) != 0) parts.copiers[1] = &copy_block<2>;
   if constexpr ((Needs & 4) != 0) parts.copiers[2] = &copy_block<4>;
   if constexpr ((Needs & 8) != 0) parts.copiers[3] = &copy_block<8>;
-  if constexpr ((Needs & reshape_part) != 0) parts.make_row_major_source = &make_row_major_source;
+  if constexpr ((Needs & reshape_part) != 0) parts.make_row_major_picker = &make_row_major_picker;
   if constexpr ((Needs & producer_part) != 0) parts.make_epilogue = &make_epilogue;
   if constexpr ((Needs & fold_part) != 0) parts.fold_geometry = &fold_geometry;
   if constexpr ((Needs & slab_part) != 0) parts.run_joined = &run_joined;
@@ -30,28 +30,30 @@ template <part_set Needs>
 constinit const engine_parts engine_parts_for<Needs>::value = gather_parts<Needs>();
 
 WEFT_NOINLINE WEFT_ENGINE_INLINE void execute(std::string_view operation, const plan_code& code,
-                                              const argument* arguments, const destination* dests,
+                                              const runtime_node* runtime_nodes,
+                                              const destination* dests,
                                               const eval_options& options) {
-  execution(operation, code, arguments, dests, options).run();
+  execution(operation, code, runtime_nodes, dests, options).run();
 }
 
 WEFT_NOINLINE WEFT_ENGINE_INLINE void execute_small(std::string_view operation,
                                                     const plan_code& code,
-                                                    const argument* arguments,
+                                                    const runtime_node* runtime_nodes,
                                                     const destination* dests,
                                                     const eval_options& options) {
-  if (!small_pass(code, arguments, dests).run())
-    execute(operation, code, arguments, dests, options);
+  if (!small_pass(code, runtime_nodes, dests).run())
+    execute(operation, code, runtime_nodes, dests, options);
 }
 
-WEFT_ENGINE_INLINE std::string explain_execution(const plan_code& code, const argument* arguments,
+WEFT_ENGINE_INLINE std::string explain_execution(const plan_code& code,
+                                                 const runtime_node* runtime_nodes,
                                                  const destination* dests,
                                                  const eval_options& options) {
-  explanation told(*code.planned, arguments);
+  explanation told(*code.planned, runtime_nodes);
   const auto see = [&](const auto&... what) { told.see(what...); };
   const auto note = [&](std::string_view choice) { told.note(choice); };
   const observer watcher{see, see, see};
-  execution("explain", code, arguments, dests, options, &watcher, note).run();
+  execution("explain", code, runtime_nodes, dests, options, &watcher, note).run();
   return std::move(told).text();
 }
 

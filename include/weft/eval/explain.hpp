@@ -13,8 +13,8 @@ inline namespace WEFT_ISA {
 template <dtype Out, class Tree>
 std::string explain_tree(const destination& dest, const Tree& tree, const eval_options& options) {
   check_broadcasts_to("explain", tree.stored_shape().data(), rank_of<Tree>, dest.shape, dest.rank);
-  const auto arguments = arguments_of(tree);
-  return explain_execution(code_for<planned_for<Tree>, Out>::value, arguments.begin(), &dest,
+  const auto runtime_nodes = runtime_nodes_of(tree);
+  return explain_execution(code_for<planned_for<Tree>, Out>::value, runtime_nodes.begin(), &dest,
                            options);
 }
 
@@ -24,16 +24,17 @@ std::string explain_new(const Tree& tree, std::integer_sequence<int, I...> /*out
   const destination dests[] = {{&tree, output_at<I, false>(tree).stored_shape().data(), nullptr,
                                 rank_of<output_t<I, Tree>>, dtype_of<element_t<output_t<I, Tree>>>,
                                 false, true}...};
-  const auto arguments = arguments_of(tree);
+  const auto runtime_nodes = runtime_nodes_of(tree);
   return explain_execution(
       code_for<planned_for<Tree>, dtype_of<element_t<output_t<I, Tree>>>...>::value,
-      arguments.begin(), dests, options);
+      runtime_nodes.begin(), dests, options);
 }
 
 template <class Tree, class... Dests>
 std::string explain_into(const Tree& tree, const eval_options& options, const Dests&... dests) {
-  const auto run = [&](const plan_code& code, const argument* arguments, const destination* all) {
-    return explain_execution(code, arguments, all, options);
+  const auto run = [&](const plan_code& code, const runtime_node* runtime_nodes,
+                       const destination* all) {
+    return explain_execution(code, runtime_nodes, all, options);
   };
   return with_destinations(run, tree, false, destination_of<Dests>(dests)...);
 }
@@ -81,23 +82,20 @@ std::string explain(const Sources& sources, const eval_options& options = {}) {
 }
 
 /// What `eval_into(dests, sources, options)` would do.
-template <detail::assign_target... Dests, detail::output_list Sources>
-std::string explain(const std::tuple<Dests...>& dests, const Sources& sources,
-                    const eval_options& options = {}) {
-  constexpr bool is_on_host =
-      !(detail::on_device<Dests> || ... || detail::outputs_in<Sources>::is_on_device);
-  static_assert(is_on_host, "weft::explain: on a device, leave the destination out");
-  if constexpr (is_on_host &&
-                detail::check_assignments<Sources, Dests...>(detail::output_indices<Sources>())) {
-    return std::apply(
-        [&](const auto&... each) {
-          return detail::explain_into(detail::tree_to_assign("explain", sources, each...), options,
-                                      detail::target_memory(each)...);
-        },
-        dests);
-  } else {
+template <detail::target_list Dests, detail::output_list Sources>
+std::string explain(Dests&& dests, const Sources& sources, const eval_options& options = {}) {
+  const auto explain_each = [&]<class... Each>(Each&... each) -> std::string {
+    constexpr bool is_on_host =
+        !(detail::on_device<Each> || ... || detail::outputs_in<Sources>::is_on_device);
+    static_assert(is_on_host, "weft::explain: on a device, leave the destination out");
+    if constexpr (is_on_host &&
+                  detail::check_assignments<Sources, Each...>(detail::output_indices<Sources>())) {
+      return detail::explain_into(detail::tree_to_assign("explain", sources, each...), options,
+                                  detail::target_memory(each)...);
+    }
     return {};
-  }
+  };
+  return std::apply(explain_each, dests);
 }
 
 }  // namespace WEFT_ISA

@@ -64,8 +64,8 @@ constexpr stage_code code_at() {
   } else {
     constexpr auto make =
         implementation_at<Planned, Stage>(std::make_integer_sequence<int, stage.operands.count>());
-    if constexpr (stage.kind == stage_kind::source) {
-      code.make_source = make;
+    if constexpr (stage.kind == stage_kind::picker) {
+      code.make_picker = make;
     } else {
       code.make_producer = make;
     }
@@ -93,8 +93,8 @@ using code_for =
     code_of_stages<Planned, std::make_integer_sequence<int, Planned::counts.stages>, Out...>;
 
 /// Lists the nodes of a tree as it is walked.
-struct argument_collector {
-  argument* next;
+struct node_collector {
+  runtime_node* next;
 
   template <class Op, std::size_t Rank>
   void operator()(const Op& op, const shape_t<Rank>& shape) {
@@ -112,11 +112,11 @@ struct argument_collector {
 
 /// They point into the tree.
 template <class Tree>
-WEFT_LAYER list<argument, planned_for<Tree>::node_count> arguments_of(const Tree& tree) {
-  list<argument, planned_for<Tree>::node_count> arguments;
-  argument_collector collector{arguments.begin()};
+WEFT_LAYER list<runtime_node, planned_for<Tree>::node_count> runtime_nodes_of(const Tree& tree) {
+  list<runtime_node, planned_for<Tree>::node_count> runtime_nodes;
+  node_collector collector{runtime_nodes.begin()};
   tree.walk(collector);
-  return arguments;
+  return runtime_nodes;
 }
 
 }  // namespace WEFT_ISA

@@ -35,6 +35,22 @@ struct written_output<I, std::tuple<X, Rest...>>
           written_output<I, std::remove_cvref_t<X>>,
           written_output<I - outputs_in<std::remove_cvref_t<X>>::count, std::tuple<Rest...>>> {};
 
+template <class X>
+inline constexpr bool is_target_list = false;
+template <assign_target... Dests>
+inline constexpr bool is_target_list<std::tuple<Dests...>> = true;
+
+/// A `std::tuple` of destinations, or of references to them.
+template <class X>
+concept target_list = is_target_list<std::remove_cvref_t<X>>;
+
+/// Whether a list is a temporary that holds tensors of its own, whose new values nobody would see.
+template <class List>
+inline constexpr bool holds_copies = false;
+template <class... Dests>
+inline constexpr bool holds_copies<std::tuple<Dests...>> =
+    ((is_pooled_tensor<Dests> || is_fixed<Dests> || is_device_tensor<Dests>) || ...);
+
 /// Whether the outputs of `Source` may be written to `Dests`. If not, compilation stops with a
 /// sentence.
 template <class Source, class... Dests, int... I>
@@ -102,18 +118,31 @@ template <class Run, class Tree, class... Dests>
 auto with_destinations(Run run, const Tree& tree, bool are_new,
                        const destination_of<Dests>&... dests) {
   const destination described[] = {dests.described(are_new)...};
-  const auto arguments = arguments_of(tree);
-  return run(code_for<planned_for<Tree>, dtype_of<element_t<Dests>>...>::value, arguments.begin(),
-             described);
+  const auto runtime_nodes = runtime_nodes_of(tree);
+  return run(code_for<planned_for<Tree>, dtype_of<element_t<Dests>>...>::value,
+             runtime_nodes.begin(), described);
 }
 
 template <class Tree, class... Dests>
 void execute_outputs(std::string_view operation, const Tree& tree, bool are_new,
                      const eval_options& options, const Dests&... dests) {
-  const auto run = [&](const plan_code& code, const argument* arguments, const destination* all) {
-    execute_for<planned_for<Tree>>(operation, code, arguments, all, options);
+  const auto run = [&](const plan_code& code, const runtime_node* runtime_nodes,
+                       const destination* all) {
+    execute_for<planned_for<Tree>>(operation, code, runtime_nodes, all, options);
   };
   with_destinations(run, tree, are_new, destination_of<Dests>(dests)...);
+}
+
+template <class Sources, class... Dests>
+void assign_outputs(const Sources& sources, const eval_options& options, Dests&... dests) {
+  if constexpr (check_assignments<Sources, Dests...>(output_indices<Sources>())) {
+    const auto tree = tree_to_assign("eval_into", sources, dests...);
+    if constexpr ((on_device<Dests> || ... || outputs_in<Sources>::is_on_device)) {
+      device_evaluator<Sources>::assign_outputs("eval_into", tree, false, dests...);
+    } else {
+      execute_outputs("eval_into", tree, false, options, target_memory(dests)...);
+    }
+  }
 }
 
 /// A tensor for an output: a `fixed` if all the leaves are, and it fits.
@@ -132,25 +161,13 @@ auto new_result(const Output& output, const eval_options& options) {
 
 inline namespace WEFT_ISA {
 
-/// Writes each formula of `sources` to its destination: `eval_into(std::tie(a, b), std::tuple{f,
-/// g})`. All read the values from before the call. No two destinations may overlap.
-template <detail::assign_target... Dests, detail::output_list Sources>
-void eval_into(const std::tuple<Dests...>& dests, const Sources& sources,
-               const eval_options& options = {}) {
-  if constexpr (detail::check_assignments<Sources, Dests...>(detail::output_indices<Sources>())) {
-    std::apply(
-        [&](const auto&... each) {
-          const auto tree = detail::tree_to_assign("eval_into", sources, each...);
-          if constexpr ((detail::on_device<Dests> || ... ||
-                         detail::outputs_in<Sources>::is_on_device)) {
-            detail::device_evaluator<Sources>::assign_outputs("eval_into", tree, false, each...);
-          } else {
-            detail::execute_outputs("eval_into", tree, false, options,
-                                    detail::target_memory(each)...);
-          }
-        },
-        dests);
-  }
+/// Writes each formula of `sources` to its destination. All read the values from before the call.
+/// No two destinations may overlap.
+template <detail::target_list Dests, detail::output_list Sources>
+void eval_into(Dests&& dests, const Sources& sources, const eval_options& options = {}) {
+  static_assert(!detail::holds_copies<Dests>,
+                "weft::eval_into: this tuple holds copies of the destinations; use std::tie");
+  std::apply([&](auto&... each) { detail::assign_outputs(sources, options, each...); }, dests);
 }
 
 /// A `std::tuple` of new tensors, one for each formula of `sources`.

@@ -24,7 +24,7 @@ constexpr bool has_whole_rows(const plan& p, int s) {
 constexpr bool can_unroll(const plan& p, int s) {
   const planned_stage& stage = p.stages[s];
   const graph_node& n = p.nodes[stage.node];
-  if (stage.kind == stage_kind::source || lane_type(stage.type) != stage.type) return false;
+  if (stage.kind == stage_kind::picker || lane_type(stage.type) != stage.type) return false;
   const static_reading r = static_reading_of(p, s, 0, base_lanes);
   const int vectors = r.pitch / base_lanes * r.depth;
   if (stage.kind != stage_kind::producer) {
@@ -179,7 +179,7 @@ class unrolled<Planned, Out, Tree, std::integer_sequence<int, S...>> : stage_val
                                                                 rows.items.begin());
     }
 
-    WEFT_INLINE window opened() {
+    WEFT_INLINE tile_operand opened() {
       return {reinterpret_cast<std::byte*>(rows.items.begin()), pitch * size_of<T>, true,
               memo_role::none};
     }
@@ -207,12 +207,12 @@ class unrolled<Planned, Out, Tree, std::integer_sequence<int, S...>> : stage_val
   }
 
   template <int Stage, class... Operands>
-  WEFT_INLINE void compute_rows(const constant* cells, Operands&&... operands) {
+  WEFT_INLINE void compute_rows(const constant* cells, Operands&&... given) {
     using Program = typename program_at<Planned, Stage>::type;
     constexpr static_reading shape = order<Stage, 0>::reading;
-    // The windows of memos stay empty: the compiler merges equal terms by itself.
-    const list<window, Program::windows> windows{{operands.opened()...}};
-    const inputs_for<Program> in({windows.begin(), cells, 0, 0, {}, false, 0});
+    // The operands of memos stay empty: the compiler merges equal terms by itself.
+    const list<tile_operand, Program::operands> operands{{given.opened()...}};
+    const inputs_for<Program> in({operands.begin(), cells, 0, 0, {}, false, 0});
     WEFT_UNROLL
     for (int col = 0; col < shape.pitch; col += base_lanes) {
       simd::store(values_of<Stage>() + col, fold_levels<Stage, Program, 0, shape.depth>(in, col));

@@ -12,7 +12,7 @@ namespace detail {
 
 template <int Axis>
 struct concat_op {
-  static constexpr node_facts facts{.kind = node_kind::source, .name = "concat"};
+  static constexpr node_facts facts{.kind = node_kind::picker, .name = "concat"};
 };
 
 template <class... X>

@@ -52,7 +52,7 @@ enum class node_kind : std::uint8_t {
   reshape,    ///< Reads its operand in row-major order.
   reduction,  ///< Folds its operand along some axes.
   producer,   ///< Has a kernel of its own, which hands over finished blocks: a product, a sort.
-  source,     ///< Picks elements out of stored operands, at any index: `concat`, `take`.
+  picker,     ///< Picks elements out of stored operands, at any index: `concat`, `take`.
   let,        ///< Computes its second operand, in which `ref` nodes stand for its first.
   ref,
   outputs,  ///< Lists several formulas.
@@ -90,7 +90,7 @@ struct node_facts {
   bool is_on_device = false;
   /// A leaf: an operation made it for its own use, so it goes wherever the other operands are.
   bool is_table = false;
-  /// A producer: its operands must be strided memory, and cannot be sources.
+  /// A producer: its operands must be strided memory, and cannot be pickers.
   bool needs_memory = false;
   /// A producer: it multiplies batches of matrices, so any part of its result is the product of
   /// parts of its operands. A right-hand operand of rank 1 holds panels of columns.
@@ -111,7 +111,7 @@ struct node_facts {
 };
 
 /// What is known of one node at run time.
-struct argument {
+struct runtime_node {
   const index_t* shape;
   /// A leaf's elements, a view's first index on each axis, or else the operation object.
   const void* data;

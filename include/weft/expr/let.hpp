@@ -106,7 +106,9 @@ auto bind_names(Body body, X&& x, Rest&&... rest) {
 template <class F, int... I, class... X>
 auto with_names(F& function, std::integer_sequence<int, I...> /*values*/, X&&... values) {
   using key = std::remove_const_t<F>;
-  decltype(auto) result = function(argument_named<open_name<key, I>>(values)...);
+  std::tuple<decltype(argument_named<open_name<key, I>>(values))...> names{
+      argument_named<open_name<key, I>>(values)...};
+  decltype(auto) result = function(std::get<I>(names)...);
   using Result = std::remove_cvref_t<decltype(result)>;
   constexpr bool is_formula = expression<Result> || output_list<Result>;
   static_assert(is_formula, "weft::let: the function must return a formula, or a tuple of them");

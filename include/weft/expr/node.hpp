@@ -198,6 +198,9 @@ node<table_leaf<element_t<X>, X::rank>, element_t<X>, sizes_of<X>> as_table(cons
 template <class X>
 concept on_device = std::remove_cvref_t<X>::is_on_device;
 
+template <class X>
+inline constexpr bool is_device_tensor = false;
+
 /// It is copied a register at a time, which optimisers see through, so that a formula that is
 /// evaluated at once reads the original.
 template <class Fixed>

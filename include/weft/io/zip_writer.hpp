@@ -25,7 +25,7 @@ class zip_stream {
   std::exception_ptr failure;
 
   /// This object must outlive the source, and stay where it is.
-  zip_source_t* make_source() {
+  zip_source_t* make_picker() {
     zip_source_t* source = zip_source_function_create(call, this, nullptr);
     if (source == nullptr) detail::raise(std::bad_alloc());
     return source;
@@ -145,7 +145,7 @@ class zip_output final : public zip_stream {
 inline void add_member(const file_name& name, zip_t* archive, zip_content& member, bool deflate) {
   if (member.name.size() > 0xffff || member.name.find('\0') != std::string::npos)
     name.refuse({"the name ", excerpt(member.name), " is too long, or holds a zero byte"});
-  zip_source_t* source = member.make_source();
+  zip_source_t* source = member.make_picker();
   const zip_int64_t added = zip_file_add(archive, member.name.c_str(), source, ZIP_FL_ENC_UTF_8);
   if (added < 0) {
     zip_source_free(source);
@@ -174,7 +174,7 @@ inline void save_zip(const file_name& name, std::vector<zip_content>& members, b
     return file.commit();
   }
   zip_output output(file);
-  zip_source_t* source = output.make_source();
+  zip_source_t* source = output.make_picker();
   zip_handle archive(zip_open_from_source(source, ZIP_TRUNCATE, nullptr));
   if (!archive) {
     zip_source_free(source);

@@ -20,17 +20,17 @@ struct embedding_rule : take_rule {
 /// Picks rows out of the panels of a `packed` or a `quantized`.
 struct laid_out_rows_op {
   static constexpr node_facts facts{
-      .kind = node_kind::source, .name = embedding_rule::name, .widens = widening::never};
+      .kind = node_kind::picker, .name = embedding_rule::name, .widens = widening::never};
   index_t rows;
 };
 
 inline namespace WEFT_ISA {
 
 template <class T, class Stored, class Index>
-class laid_out_rows final : public indexed_source {
+class laid_out_rows final : public indexed_picker {
  public:
   explicit laid_out_rows(const bound_stage& s)
-      : indexed_source(s.shape, s.rank, size_of<T>), stage_(s) {}
+      : indexed_picker(s.shape, s.rank, size_of<T>), stage_(s) {}
 
   void check() const override {
     check_indices<Index>(rule_of<embedding_rule>, stage_, 0, stage_.op<laid_out_rows_op>().rows);
@@ -72,7 +72,7 @@ class laid_out_rows final : public indexed_source {
 };
 
 template <class T, class Stored, class Index>
-WEFT_ENGINE const source& make_laid_out_rows(workspace& space, const bound_stage& s) {
+WEFT_ENGINE const picker& make_laid_out_rows(workspace& space, const bound_stage& s) {
   return space.make<laid_out_rows<T, Stored, Index>>(s);
 }
 WEFT_PREBUILT(make_laid_out_rows<float, float, std::int32_t>);
@@ -88,7 +88,7 @@ WEFT_PREBUILT(make_laid_out_rows<float, std::int8_t, std::int64_t>);
 
 template <class T, class Stored, class Index>
 struct cpu_implementation<this_isa, laid_out_rows_op, T, Stored, Index> {
-  static const source& make(workspace& space, const bound_stage& s) {
+  static const picker& make(workspace& space, const bound_stage& s) {
     return make_laid_out_rows<T, Stored, Index>(space, s);
   }
 };

@@ -35,7 +35,7 @@ struct graph_node {
   bool is_shared = false;
   /// It is computed by a pass of its own, and all its users load it.
   bool is_stored = false;
-  /// What it or a node below it does, not looking past reductions, producers, sources and what
+  /// What it or a node below it does, not looking past reductions, producers, pickers and what
   /// `is_stored`.
   bool has_reduction = false;
   bool has_producer = false;

@@ -65,7 +65,7 @@ class kernel_joiner {
     const planned_operand& x = operand_at(r);
     if (reader.pass == nowhere || x.is_opaque || !can_be_cut(reader.pass)) return joining::never;
     if (reader.kind == stage_kind::producer) return allows_for_product(r, p);
-    const axis_set loops = d_.nodes[reader.space].shape.long_axes();
+    const axis_set loops = d_.nodes[reader.looped].shape.long_axes();
     const int first = std::countr_zero(loops);
     if (loops == 0 || !contains(image(x.axes), first)) return joining::never;
     const bool needs_all = d_.passes[reader.pass].is_chained && reader.outer[first] == no_axis;
@@ -113,7 +113,7 @@ class kernel_joiner {
     for (int axis = 0; axis < max_rank; ++axis) {
       const int result =
           stage.kind == stage_kind::fold ? d_.nodes[stage.node].facts.targets[axis] : axis;
-      if (!contains(d_.nodes[stage.space].shape.long_axes(), axis) || result == no_axis) continue;
+      if (!contains(d_.nodes[stage.looped].shape.long_axes(), axis) || result == no_axis) continue;
       int walker = operand_at(r).axes[result];
       if (walker == no_axis) continue;
       if (reader.kind == stage_kind::producer) {
@@ -136,7 +136,7 @@ class kernel_joiner {
   }
 
   constexpr axis_set loops_of(int s) const {
-    return d_.nodes[d_.stages[s].space].shape.long_axes();
+    return d_.nodes[d_.stages[s].looped].shape.long_axes();
   }
 
   /// The stage of a pass that loops over the most axes.
@@ -174,7 +174,7 @@ class kernel_joiner {
     growing_table<planned_pass> passes;
     growing_table<int> order;
     for (int last = 0, done = 0; last < d_.passes.size; ++last) {
-      for (; done < d_.passes[last].stages.first; ++done) order.add(d_.order[done]);  // sources
+      for (; done < d_.passes[last].stages.first; ++done) order.add(d_.order[done]);  // pickers
       done = d_.passes[last].stages.end();
       if (d_.passes[last].kernel != last) continue;
       const int first = passes.size;

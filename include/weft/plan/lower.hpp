@@ -44,7 +44,7 @@ constexpr bool find_named_values(table<graph_node> nodes, int* around) {
 
 constexpr bool is_unrounded(table<graph_node> nodes, const graph_node& n) {
   if (n.type == compute_type(n.type) || n.facts.is_rounded) return false;
-  if (!n.is_view() && !n.is(node_kind::source)) return !n.is(node_kind::leaf);
+  if (!n.is_view() && !n.is(node_kind::picker)) return !n.is(node_kind::leaf);
   for (int child = n.first_child; child != nowhere; child = nodes[child].next_sibling) {
     if (nodes[nodes[child].value].is_unrounded) return true;
   }

@@ -17,7 +17,7 @@ constexpr pattern pattern_of(const draft& d, const planned_pass& pass) {
     if (stage.kind == stage_kind::producer) return d.nodes[stage.node].facts.kernel;
     if (stage.kind != stage_kind::fold) continue;
     ++folds;
-    all_rows &= leaves_rows(d.nodes[stage.space].shape, domain(stage.outer));
+    all_rows &= leaves_rows(d.nodes[stage.looped].shape, domain(stage.outer));
   }
   if (folds > 0) {
     return pass.is_chained || (folds > 1 && all_rows) ? pattern::row_chain
@@ -28,7 +28,7 @@ constexpr pattern pattern_of(const draft& d, const planned_pass& pass) {
   for (const planned_operand& x : root.operands.of(d.operands)) {
     if (x.stage == nowhere) continue;
     if (d.stages[x.stage].is_local) return pattern::elementwise_chain;
-    if (d.stages[x.stage].kind == stage_kind::source) return pattern::gather;
+    if (d.stages[x.stage].kind == stage_kind::picker) return pattern::gather;
   }
   return pattern::none;
 }
@@ -46,7 +46,7 @@ class orderer {
     }
     for (int n = 0; n < d.nodes.size && d.stages.size > 1; ++n) {
       for (int s = d.newest_stage[n]; s != nowhere; s = d.older_stage[s]) {
-        if (d.stages[s].kind == stage_kind::source) d.order.add(s);
+        if (d.stages[s].kind == stage_kind::picker) d.order.add(s);
       }
       for (int s = d.newest_stage[n]; s != nowhere; s = d.older_stage[s]) {
         if (d.stages[s].pass != nowhere && !d.stages[s].is_local) add(d.stages[s].pass);

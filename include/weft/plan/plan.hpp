@@ -66,7 +66,7 @@ struct planned_output {
   int step = 0;
 };
 
-enum class stage_kind : std::uint8_t { map, fold, producer, source };
+enum class stage_kind : std::uint8_t { map, fold, producer, picker };
 
 /// A product sums along one more axis than its result has, which gets this number.
 inline constexpr int depth_axis = max_rank;
@@ -78,9 +78,9 @@ struct planned_stage {
   stage_kind kind = stage_kind::map;
   int node = 0;
   /// The node whose axes it loops over: for a fold, the operand.
-  int space = 0;
+  int looped = 0;
   dtype type = dtype::f32;
-  /// A source has no pass: it runs inside whichever stage reads it.
+  /// A picker has no pass: it runs inside whichever stage reads it.
   int pass = nowhere;
   bool is_local = false;
   /// For each axis that it loops over, which of the pass's outer axes that is. All stages of a

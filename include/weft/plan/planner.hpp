@@ -31,8 +31,8 @@ class planner : public draft {
     planned_stage stage{kind, n, n, compute_type(nodes[n].type)};
     stage.outer = outer;
     if (kind == stage_kind::fold) {
-      stage.space = operand_of(nodes, n, 0);
-      stage.outer = compose(nodes[n].facts.targets, outer, nodes[stage.space].shape.long_axes());
+      stage.looped = operand_of(nodes, n, 0);
+      stage.outer = compose(nodes[n].facts.targets, outer, nodes[stage.looped].shape.long_axes());
     }
     return stage;
   }
@@ -78,11 +78,11 @@ class planner : public draft {
     return add_pass(converts ? stage_kind::map : kind_for(nodes[n]), n, type);
   }
 
-  constexpr int source(int n) {
+  constexpr int picker(int n) {
     for (int s = newest_stage[n]; s != nowhere; s = older_stage[s]) {
-      if (stages[s].kind == stage_kind::source) return s;
+      if (stages[s].kind == stage_kind::picker) return s;
     }
-    return add_stage({stage_kind::source, n, n, nodes[n].exact_type()});
+    return add_stage({stage_kind::picker, n, n, nodes[n].exact_type()});
   }
 
   // ---- Which nodes are local to a pass
@@ -97,7 +97,7 @@ class planner : public draft {
     if (self.has_producer || !self.has_reduction) return false;
     const axis_set walked = image(at.axes);
     if (has_outer_[user.pass] && walked != domain(user.outer)) return false;
-    if (at.is_broadcast && !leaves_rows(nodes[user.space].shape, walked)) return false;
+    if (at.is_broadcast && !leaves_rows(nodes[user.looped].shape, walked)) return false;
     if (!self.is(node_kind::reduction) || !(at.is_broadcast || pass.is_chained)) return true;
     const static_shape& folded = nodes[operand_of(nodes, n, 0)].shape;
     return leaves_rows(folded, domain(self.facts.targets));
@@ -160,8 +160,8 @@ class planner : public draft {
     if (step != nowhere) return step;
     if (self.is(node_kind::scalar)) {
       step = steps.add(open_step(step_kind::constant, n));
-    } else if (self.is(node_kind::leaf) || self.is(node_kind::source)) {
-      step = load(n, self.is(node_kind::leaf) ? nowhere : source(n), at);
+    } else if (self.is(node_kind::leaf) || self.is(node_kind::picker)) {
+      step = load(n, self.is(node_kind::leaf) ? nowhere : picker(n), at);
     } else if (self.is_stored && (n != stages[s].node || stages[s].outputs.count > 0)) {
       step = load(n, stored(n, compute_type(self.type)), at, is_steady(stages[s], at));
     } else if (self.is_view()) {
@@ -191,7 +191,7 @@ class planner : public draft {
     return descend(at, nodes[view], nodes[operand]);
   }
 
-  /// The step that loads node `top` for a producer or a source, which compute no operand.
+  /// The step that loads node `top` for a producer or a picker, which compute no operand.
   constexpr int expand_stored(const graph_node& user, int top) {
     int n = top;
     bool is_part = false;
@@ -199,9 +199,9 @@ class planner : public draft {
       is_part |= nodes[n].is(node_kind::view) && !nodes[n].facts.keeps_indices;
     }
     const graph_node& self = nodes[n];
-    const dtype type = user.is(node_kind::source) ? self.exact_type() : compute_type(self.type);
+    const dtype type = user.is(node_kind::picker) ? self.exact_type() : compute_type(self.type);
     const bool is_readable =
-        self.is(node_kind::leaf) || (self.is(node_kind::source) && !user.facts.needs_memory);
+        self.is(node_kind::leaf) || (self.is(node_kind::picker) && !user.facts.needs_memory);
     reading at = whole_of(nodes[top]);
     if (!is_readable && is_part && !self.is_heavy()) return load(top, stored(top, type), at);
 
@@ -209,12 +209,12 @@ class planner : public draft {
       at = through_view(at, v, operand_of(nodes, v, 0));
     }
     if (self.is(node_kind::leaf)) return load(n, nowhere, at);
-    return load(n, is_readable ? source(n) : stored(n, type), at);
+    return load(n, is_readable ? picker(n) : stored(n, type), at);
   }
 
   constexpr int expand_root(int s) {
     const planned_stage stage = stages[s];
-    const reading whole = whole_of(nodes[stage.space]);
+    const reading whole = whole_of(nodes[stage.looped]);
     for (planned_output& output : stage.outputs.of(outputs)) {
       output.step = expand(s, output.computed, whole);
     }

@@ -85,7 +85,7 @@ constexpr reading descend(reading at, const graph_node& user, const graph_node& 
   return at;
 }
 
-/// Whether fixing the `outer` axes leaves a row, or a slab of rows, that can stay in cache. A whole
+/// Whether fixing the `outer` axes leaves a row, or a few rows, that can stay in cache. A whole
 /// matrix, or a column of one, does not count.
 constexpr bool leaves_rows(const static_shape& shape, axis_set outer) {
   const axis_set axes = shape.long_axes();

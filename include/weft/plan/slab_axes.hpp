@@ -46,7 +46,7 @@ class axis_unifier {
 
   constexpr axis_set loops_of(int s) const {
     const planned_stage& stage = d_.stages[s];
-    return d_.nodes[stage.space].shape.long_axes() |
+    return d_.nodes[stage.looped].shape.long_axes() |
            (stage.kind == stage_kind::producer ? axis_bit(depth_axis) : 0);
   }
 

@@ -7,7 +7,7 @@ namespace weft::detail::small_plan {
 
 inline constexpr int most_outputs = 4;
 inline constexpr int most_stages = 8;
-inline constexpr int most_windows = 32;
+inline constexpr int most_operands = 32;
 inline constexpr int most_constants = 24;
 
 /// Whether the outer axes of a stage are in the order of the pass's.
@@ -24,7 +24,7 @@ constexpr bool keeps_order(const planned_stage& stage) {
 /// call a user's scalar function more often; nor does it guard several outputs against one.
 constexpr bool suits(const plan& p) {
   if (p.passes.size > 1 || p.outputs.size > most_outputs || p.stages.size > most_stages ||
-      p.operands.size + p.memos.size + p.outputs.size > most_windows ||
+      p.operands.size + p.memos.size + p.outputs.size > most_operands ||
       p.constants.size > most_constants) {
     return false;
   }

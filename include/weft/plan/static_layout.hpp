@@ -81,26 +81,27 @@ struct static_reading {
 /// How stage `s` reads its operand `k`, with rows padded to a multiple of `lanes`.
 constexpr static_reading static_reading_of(const plan& p, int s, int k, int lanes) {
   const planned_stage& stage = p.stages[s];
-  const static_shape& space = p.nodes[stage.space].shape;
+  const static_shape& looped = p.nodes[stage.looped].shape;
   static_reading r;
   r.results = static_cast<int>(p.nodes[stage.node].shape.count());
   r.pitch = static_cast<int>(round_up(r.results, lanes));
-  r.depth = static_cast<int>(space.count()) / r.results;
-  const per_axis strides = k < stage.operands.count
-                               ? static_strides(p, p.operands[stage.operands.first + k], space.rank)
-                               : per_axis{};
-  for (int axis = 0; axis < space.rank; ++axis) {
-    r.sizes[axis] = static_cast<int>(space[axis]);
+  r.depth = static_cast<int>(looped.count()) / r.results;
+  const per_axis strides =
+      k < stage.operands.count
+          ? static_strides(p, p.operands[stage.operands.first + k], looped.rank)
+          : per_axis{};
+  for (int axis = 0; axis < looped.rank; ++axis) {
+    r.sizes[axis] = static_cast<int>(looped[axis]);
     r.strides[axis] = static_cast<int>(strides[axis]);
   }
   if (stage.kind == stage_kind::fold) {
-    r.deep = all_axes(space.rank) & ~domain(p.nodes[stage.node].facts.targets);
+    r.deep = all_axes(looped.rank) & ~domain(p.nodes[stage.node].facts.targets);
   } else if (stage.kind == stage_kind::producer) {
     const static_shape& left = p.nodes[operand_of(p.nodes, stage.node, 0)].shape;
     r.depth = r.sizes[max_rank] = static_cast<int>(left[left.rank - 1]);
     r.deep = axis_bit(max_rank);
     // The depth is the left operand's last axis, and the right one's last but one.
-    r.strides[max_rank] = std::exchange(r.strides[space.rank - 1 - k], 0);
+    r.strides[max_rank] = std::exchange(r.strides[looped.rank - 1 - k], 0);
   }
   return r;
 }

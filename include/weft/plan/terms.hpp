@@ -8,12 +8,12 @@
 
 namespace weft::detail {
 
-/// Reads elements of type `Stored` through one of the stage's windows.
-template <int Window, class Stored>
+/// Reads elements of type `Stored` through one of the stage's operands.
+template <int Operand, class Stored>
 struct load_term {};
 
 /// A load that does not vary along the axes that its stage folds.
-template <int Window, class Stored>
+template <int Operand, class Stored>
 struct steady_term {};
 
 template <int Constant, class T>
@@ -23,8 +23,8 @@ struct constant_term {};
 template <class Op, int Constant, class... Operands>
 struct apply_term {};
 
-/// A term whose values a flag in its window may say to keep, or to reuse from an earlier one.
-template <int Window, class T, class Term>
+/// A term whose values a flag in its operand may say to keep, or to reuse from an earlier one.
+template <int Operand, class T, class Term>
 struct memo_term {};
 
 /// A term that is a function of its own. Forcing all of a long formula inline, level within level,
@@ -46,14 +46,14 @@ struct output_term {};
 
 /// A term with what a kernel must know about it: `T` is its element type. For several outputs,
 /// `Term` is a list of `output_term`s.
-template <class Term, class T, int Windows, int Constants, int Cost, bool IsWide,
+template <class Term, class T, int OperandCount, int Constants, int Cost, bool IsWide,
           class Shared = type_list<>>
 struct program {
   using term = Term;
   using value_type = T;
   /// The `shared_value`s, in the order in which they are computed.
   using shared = Shared;
-  static constexpr int windows = Windows;
+  static constexpr int operands = OperandCount;
   static constexpr int constants = Constants;
   static constexpr int cost = Cost;
   static constexpr bool is_wide = IsWide;
@@ -66,11 +66,11 @@ struct term_at;
 
 template <class Planned, int Stage, int Step, class Inputs>
 struct term_at<Planned, Stage, Step, step_kind::load, Inputs> {
-  static constexpr int operand = Planned::value.steps[Step].entry;
-  static constexpr int window = operand - Planned::value.stages[Stage].operands.first;
-  using stored = type_of<Planned::value.operands[operand].type>;
-  using type = std::conditional_t<Planned::value.operands[operand].is_steady,
-                                  steady_term<window, stored>, load_term<window, stored>>;
+  static constexpr int entry = Planned::value.steps[Step].entry;
+  static constexpr int operand = entry - Planned::value.stages[Stage].operands.first;
+  using stored = type_of<Planned::value.operands[entry].type>;
+  using type = std::conditional_t<Planned::value.operands[entry].is_steady,
+                                  steady_term<operand, stored>, load_term<operand, stored>>;
 };
 
 template <class Planned, int Stage, int Step, class Inputs>
@@ -122,7 +122,7 @@ struct program_at<Planned, Stage, std::integer_sequence<int, S...>,
   using term = std::conditional_t<
       (sizeof...(O) > 1), type_list<output_term_at<Planned, Stage, stage.outputs.first + O>...>,
       typename term_at<Planned, Stage, computed_step(Planned::value, stage)>::type>;
-  using type = program<term, type_of<Planned::value.nodes[stage.space].type>,
+  using type = program<term, type_of<Planned::value.nodes[stage.looped].type>,
                        stage.operands.count + stage.memos.count, stage.constants.count, stage.cost,
                        stage.is_wide, shared>;
 };

@@ -31,8 +31,8 @@ class product_job {
       : problem_(problem),
         threads_(threads),
         own_(&gemm::kernels_for<T>(level)),
-        a_(source_of(problem.a, problem.a.row_stride, problem.a.col_stride, level)),
-        b_(source_of(problem.b, problem.b.col_stride, problem.b.row_stride, level)),
+        a_(factor_of(problem.a, problem.a.row_stride, problem.a.col_stride, level)),
+        b_(factor_of(problem.b, problem.b.col_stride, problem.b.row_stride, level)),
         m_(problem.m),
         n_(problem.n),
         sums_in_place_(problem.c != nullptr) {
@@ -85,7 +85,7 @@ class product_job {
 
  private:
   /// An operand of the product that is really computed, which may be the caller's transposed.
-  struct source {
+  struct factor {
     const char* data;
     index_t outer_stride, depth_stride;
     const index_t* batch_strides;
@@ -109,7 +109,7 @@ class product_job {
     int slot;
   };
 
-  static source source_of(const product_operand<T>& x, index_t outer_stride, index_t depth_stride,
+  static factor factor_of(const product_operand<T>& x, index_t outer_stride, index_t depth_stride,
                           isa_level level) {
     return {static_cast<const char*>(x.data),
             outer_stride,
@@ -380,7 +380,7 @@ class product_job {
   product_problem<T> problem_;
   allowed_threads threads_;
   const gemm::kernel_table<T>* own_;  // for operands stored as `T`, and so for packed ones
-  source a_, b_;
+  factor a_, b_;
   index_t batches_ = 1;
   index_t m_, n_;
   bool sums_in_place_;

@@ -23,16 +23,16 @@ class interpreted_values {
 
   /// Runs a tile function whose program reads these values.
   void fold_with(tile_function fold) {
-    // The window counts rows, and the constant leads back here.
-    const window rows{buffers_[0], 1, false, memo_role::none};
+    // The operand counts rows, and the constant leads back here.
+    const tile_operand rows{buffers_[0], 1, false, memo_role::none};
     const constant self = cell_of(this);
     tile t = tile_;
-    t.windows = &rows;
+    t.operands = &rows;
     t.constants = &self;
     fold(t);
   }
 
-  index_t row_of(const window& rows) const { return rows.data - buffers_[0]; }
+  index_t row_of(const tile_operand& rows) const { return rows.data - buffers_[0]; }
 
   /// Where the values of routine `k` lie, from a row and column to the end of their group.
   template <class T>
@@ -80,7 +80,7 @@ struct computation<interpreted_term<K, T>> {
   WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     interpreted_values& values = *in.template constant_as<interpreted_values*>(0);
     return detail::from_lanes<T>(
-        at.load(values.find<T>(K, at.row + values.row_of(in.windows[0]), at.col, N)));
+        at.load(values.find<T>(K, at.row + values.row_of(in.operands[0]), at.col, N)));
   }
 };
 

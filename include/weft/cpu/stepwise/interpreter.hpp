@@ -19,7 +19,7 @@ struct routine {
   kind is;
   /// The size of one of its elements.
   index_t bytes;
-  /// Its window, its constant, or its place among the shared values.
+  /// Its operand, its constant, or its place among the shared values.
   int index;
   int arity = 0;
   const routine* const* operands = nullptr;
@@ -32,15 +32,15 @@ struct shared_routine {
   output_set needed_by;
 };
 
-/// Room for values that wait: each slot has a window, and a buffer of 8-byte elements. The first
-/// `memos` belong to the stage's memos, which are the last of its `windows`, and the next to its
+/// Room for values that wait: each slot has an operand, and a buffer of 8-byte elements. The first
+/// `memos` belong to the stage's memos, which are the last of its `operands`, and the next to its
 /// `shared` values.
 struct routine_scratch {
-  window* held;
+  tile_operand* held;
   std::byte* buffers;
   index_t elements;
   int memos;
-  int windows;
+  int operands;
   table<const shared_routine> shared;
 };
 
@@ -52,7 +52,8 @@ struct tile_part {
 /// Stores the values of `root`, which is an `apply`, for a part of `t` in `to`, whose first element
 /// is the part's.
 WEFT_ENGINE void interpret(const routine& root, const tile& t, folding way,
-                           const routine_scratch& scratch, const tile_part& part, const window& to);
+                           const routine_scratch& scratch, const tile_part& part,
+                           const tile_operand& to);
 
 /// Does what `map_tile` does.
 WEFT_ENGINE void interpret_map(const routine& root, const tile& t, const routine_scratch& scratch);

@@ -25,8 +25,8 @@ class interpreter {
     }
   }
 
-  /// Computes each of `roots` that has a window to go to, and only then writes them.
-  void store_outputs(table<const routine* const> roots, const window* outs) const {
+  /// Computes each of `roots` that has an operand to go to, and only then writes them.
+  void store_outputs(table<const routine* const> roots, const tile_operand* outs) const {
     output_set active = 0;
     for (int k = 0; k < roots.size; ++k) active |= output_set{outs[k].data != nullptr} << k;
     share(active);
@@ -35,7 +35,7 @@ class interpreter {
       store(*roots[k], buffer(first_spare() + k, roots[k]->bytes), first_spare() + roots.size);
     }
     for (int k = 0; k < roots.size; ++k) {
-      const window from = buffer(first_spare() + k, roots[k]->bytes);
+      const tile_operand from = buffer(first_spare() + k, roots[k]->bytes);
       for (index_t row = 0; row < part_.rows && outs[k].data != nullptr; ++row) {
         std::memcpy(opened(outs[k], roots[k]->bytes).data + row * outs[k].row_stride,
                     from.data + row * from.row_stride, static_cast<std::size_t>(from.row_stride));
@@ -44,7 +44,7 @@ class interpreter {
   }
 
   /// Runs an `apply`. The slots from `unused` on are for it to use.
-  void store(const routine& r, const window& to, int unused) const {
+  void store(const routine& r, const tile_operand& to, int unused) const {
     for (int k = 0; k < r.arity; ++k) {
       const routine& x = *r.operands[k];
       scratch_.held[unused + k] = value_of(x, buffer(unused + k, x.bytes), unused + r.arity);
@@ -55,10 +55,10 @@ class interpreter {
 
  private:
   /// Where the values are: in `spare`, unless they already lie elsewhere.
-  window value_of(const routine& r, const window& spare, int unused) const {
+  tile_operand value_of(const routine& r, const tile_operand& spare, int unused) const {
     switch (r.is) {
-      case routine::kind::load: return opened(tile_.windows[r.index], r.bytes);
-      case routine::kind::steady: return opened(as_steady(tile_.windows[r.index]), r.bytes);
+      case routine::kind::load: return opened(tile_.operands[r.index], r.bytes);
+      case routine::kind::steady: return opened(as_steady(tile_.operands[r.index]), r.bytes);
       case routine::kind::scalar:
         return {reinterpret_cast<std::byte*>(const_cast<constant*>(tile_.constants + r.index)), 0,
                 false, memo_role::none};
@@ -69,35 +69,36 @@ class interpreter {
     return spare;
   }
 
-  window remembered(const routine& r, const window& spare, int unused) const {
-    const window& given = tile_.windows[r.index];
+  tile_operand remembered(const routine& r, const tile_operand& spare, int unused) const {
+    const tile_operand& given = tile_.operands[r.index];
     if (given.role == memo_role::none) return value_of(*r.operands[0], spare, unused);
     // A memo that does not advance has room for one vector only, so it is kept here.
-    const window kept = given.advances ? opened(given, r.bytes) : buffer(keeper_of(given), r.bytes);
+    const tile_operand kept =
+        given.advances ? opened(given, r.bytes) : buffer(keeper_of(given), r.bytes);
     if (given.role == memo_role::keep) store(*r.operands[0], kept, unused);
     return kept;
   }
 
-  int keeper_of(const window& memo) const {
-    const window* memos = tile_.windows + scratch_.windows - scratch_.memos;
+  int keeper_of(const tile_operand& memo) const {
+    const tile_operand* memos = tile_.operands + scratch_.operands - scratch_.memos;
     int slot = 0;
     while (memos[slot].role != memo_role::keep || memos[slot].data != memo.data) ++slot;
     return slot;
   }
 
   /// As `computation<steady_term>` reads it.
-  window as_steady(window w) const {
+  tile_operand as_steady(tile_operand w) const {
     if (way_ == folding::along_rows) w.advances = false;
     if (way_ == folding::down_columns) w = {w.data, 0, true, w.role};
     return w;
   }
 
-  window opened(window w, index_t bytes) const {
+  tile_operand opened(tile_operand w, index_t bytes) const {
     w.data += part_.row * w.row_stride + (w.advances ? part_.col * bytes : 0);
     return w;
   }
 
-  window buffer(int slot, index_t bytes) const {
+  tile_operand buffer(int slot, index_t bytes) const {
     return {scratch_.buffers + slot * scratch_.elements * size_of<double>, part_.cols * bytes, true,
             memo_role::none};
   }
@@ -123,9 +124,9 @@ void for_each_piece(const tile_part& part, const routine_scratch& scratch, F f) 
 
 WEFT_ENGINE_INLINE void interpret(const routine& root, const tile& t, folding way,
                                   const routine_scratch& scratch, const tile_part& part,
-                                  const window& to) {
+                                  const tile_operand& to) {
   for_each_piece(part, scratch, [&](const tile_part& piece) {
-    window out = to;
+    tile_operand out = to;
     out.data += (piece.row - part.row) * to.row_stride + (piece.col - part.col) * root.bytes;
     const interpreter values(t, way, scratch, piece);
     values.share(1);
@@ -136,13 +137,14 @@ WEFT_ENGINE_INLINE void interpret(const routine& root, const tile& t, folding wa
 WEFT_ENGINE_INLINE void interpret_outputs(table<const routine* const> roots, const tile& t,
                                           const routine_scratch& scratch) {
   for_each_piece({0, t.first, t.rows, t.cols - t.first}, scratch, [&](const tile_part& piece) {
-    interpreter(t, folding::none, scratch, piece).store_outputs(roots, t.windows + scratch.windows);
+    interpreter(t, folding::none, scratch, piece)
+        .store_outputs(roots, t.operands + scratch.operands);
   });
 }
 
 WEFT_ENGINE_INLINE void interpret_map(const routine& root, const tile& t,
                                       const routine_scratch& scratch) {
-  window to = t.out;
+  tile_operand to = t.out;
   to.data += t.first * root.bytes;
   interpret(root, t, folding::none, scratch, {0, t.first, t.rows, t.cols - t.first}, to);
 }

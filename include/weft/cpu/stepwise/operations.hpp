@@ -11,17 +11,17 @@ namespace weft::detail {
 inline namespace WEFT_ISA {
 
 /// A `program` that works on `Unroll` vectors at once, whatever it costs.
-template <class Term, class T, int Windows, int Constants, int Unroll>
-struct small_program : program<Term, T, Windows, Constants, 0, false> {};
+template <class Term, class T, int OperandCount, int Constants, int Unroll>
+struct small_program : program<Term, T, OperandCount, Constants, 0, false> {};
 
-template <class Term, class T, int Windows, int Constants, int Unroll>
-inline constexpr int group_lanes<small_program<Term, T, Windows, Constants, Unroll>> =
+template <class Term, class T, int OperandCount, int Constants, int Unroll>
+inline constexpr int group_lanes<small_program<Term, T, OperandCount, Constants, Unroll>> =
     Unroll* base_lanes;
 
-/// Applies the operation of a node, which gives a `T`, to one window of each `Stored` type.
+/// Applies the operation of a node, which gives a `T`, to one operand of each `Stored` type.
 template <class NodeOp, class T, class... Stored>
 WEFT_ENGINE void node_tile(const tile& t) {
-  [&]<int... I>(std::integer_sequence<int, I...> /*windows*/) {
+  [&]<int... I>(std::integer_sequence<int, I...> /*operands*/) {
     using term = apply_term<NodeOp, 0, load_term<I, Stored>...>;
     map_tile<small_program<term, T, sizeof...(I), has_state<NodeOp>, 2>, compute_t<T>>(t);
   }

@@ -51,13 +51,13 @@ template <class To, class Routine>
 using stored_routine = std::conditional_t<Routine::value.is == routine::kind::apply,
                                           converted<To, Routine>, conversion_routine<To, Routine>>;
 
-template <int Window, class Stored>
-struct routine_for<load_term<Window, Stored>> : leaf_routine<routine::kind::load, Window, Stored> {
-};
+template <int Operand, class Stored>
+struct routine_for<load_term<Operand, Stored>>
+    : leaf_routine<routine::kind::load, Operand, Stored> {};
 
-template <int Window, class Stored>
-struct routine_for<steady_term<Window, Stored>>
-    : leaf_routine<routine::kind::steady, Window, Stored> {};
+template <int Operand, class Stored>
+struct routine_for<steady_term<Operand, Stored>>
+    : leaf_routine<routine::kind::steady, Operand, Stored> {};
 
 template <int Constant, class T>
 struct routine_for<constant_term<Constant, T>> : leaf_routine<routine::kind::scalar, Constant, T> {
@@ -73,10 +73,10 @@ struct routine_for<shared_value<Slot, T, NeededBy, Results, Term>>
   static constexpr output_set needed_by = NeededBy;
 };
 
-template <int Window, class T, class Term>
-struct routine_for<memo_term<Window, T, Term>>
-    : inner_routine<routine::kind::memo, Window, T, nullptr, stored_routine<T, routine_for<Term>>> {
-};
+template <int Operand, class T, class Term>
+struct routine_for<memo_term<Operand, T, Term>>
+    : inner_routine<routine::kind::memo, Operand, T, nullptr,
+                    stored_routine<T, routine_for<Term>>> {};
 
 template <class Term>
 struct routine_for<called_term<Term>> : routine_for<Term> {};

@@ -37,8 +37,8 @@ template <class Program, class... Routines>
 class room_for {
  public:
   routine_scratch scratch() {
-    return {held_, buffers_,         elements,
-            memos, Program::windows, {shared::all.begin(), shared::count}};
+    return {held_, buffers_,          elements,
+            memos, Program::operands, {shared::all.begin(), shared::count}};
   }
 
  private:
@@ -50,7 +50,7 @@ class room_for {
   static constexpr index_t slots = ((memos + shared::slots + waiting) + ... + Routines::slots);
   static constexpr index_t elements = clamped(3072 / slots / 64 * 64, base_lanes, 1024);
 
-  window held_[static_cast<std::size_t>(slots)];
+  tile_operand held_[static_cast<std::size_t>(slots)];
   alignas(
       cache_line) std::byte buffers_[static_cast<std::size_t>(slots * elements) * sizeof(double)];
 };

@@ -60,7 +60,7 @@ inline coordinates origin_in(builder& b) {
 }
 
 /// A shape as a kernel knows it.
-struct space {
+struct traced_shape {
   int rank = 0;
   list<number, max_rank> sizes;
 
@@ -97,13 +97,13 @@ struct traced_operand {
   int buffer = nowhere;
   int local = nowhere;
   number offset;
-  space strides;
+  traced_shape strides;
   /// Each four elements along the last axis are one aligned vector.
   bool is_vector = false;
   /// Without a buffer or a local stage: what is at each position of `shape`. A plain role reads
   /// its one part there.
-  node_code source;
-  space shape;
+  node_code picker;
+  traced_shape shape;
   sequence<traced_operand> parts;
   /// Where each part of a `concat` ends, or the size of the axis that is taken from.
   sequence<number> limits;
@@ -121,8 +121,8 @@ struct traced_operand {
   value read(const coordinates& at) const {
     if (buffer != nowhere) return load_element(buffer, type, position(at));
     const coordinates within = shape.locate(position(at));
-    if (source.kind == role::plain) return parts[0].read(within);
-    return source.kind == role::concat ? joined(within) : taken(within);
+    if (picker.kind == role::plain) return parts[0].read(within);
+    return picker.kind == role::concat ? joined(within) : taken(within);
   }
 
   void write(const coordinates& at, value x) const { store_element(buffer, type, position(at), x); }
@@ -130,11 +130,11 @@ struct traced_operand {
  private:
   value joined(coordinates at) const {
     builder& b = *at[0].owner;
-    const value along = at[source.axis];
+    const value along = at[picker.axis];
     const value result = b.variable(b.whole(0, held_as(type)));
     for (int k = 0; k < parts.count(); ++k) {
-      at[source.axis] = k == 0 ? along : along - limits[k - 1](b);
-      b.when((at[source.axis] >= 0) & (along < limits[k](b)),
+      at[picker.axis] = k == 0 ? along : along - limits[k - 1](b);
+      b.when((at[picker.axis] >= 0) & (along < limits[k](b)),
              [&] { b.set(result, parts[k].read(at)); });
     }
     return b.get(result);
@@ -145,16 +145,16 @@ struct traced_operand {
     builder& b = *at[0].owner;
     coordinates in_values = at;
     coordinates in_indices = at;
-    if (source.kind == role::take) {
+    if (picker.kind == role::take) {
       const int inserted = parts[1].strides.rank;
-      for (int a = 0; a < inserted; ++a) in_indices[a] = at[source.axis + a];
-      for (int a = source.axis + 1; a < parts[0].strides.rank; ++a) {
+      for (int a = 0; a < inserted; ++a) in_indices[a] = at[picker.axis + a];
+      for (int a = picker.axis + 1; a < parts[0].strides.rank; ++a) {
         in_values[a] = at[a + inserted - 1];
       }
     }
     const value index = convert(dtype::i32, parts[1].read(in_indices));
     const value size = limits[0](b);
-    in_values[source.axis] = at_least(at_most(select(index < 0, index + size, index), size - 1), 0);
+    in_values[picker.axis] = at_least(at_most(select(index < 0, index + size, index), size - 1), 0);
     return parts[0].read(in_values);
   }
 };
@@ -195,9 +195,9 @@ class call {
   number argument(index_t n) { return word(static_cast<std::int32_t>(check(n))); }
 
   /// Sizes outside `long_axes` are known to be 1.
-  space arguments(const extents& shape, axis_set long_axes = ~0U) {
+  traced_shape arguments(const extents& shape, axis_set long_axes = ~0U) {
     check(shape.count());
-    space result{choose(shape.rank), {}};
+    traced_shape result{choose(shape.rank), {}};
     choose(long_axes);
     for (int axis = 0; axis < shape.rank; ++axis) {
       if (contains(long_axes, axis)) result.sizes[axis] = argument(shape[axis]);

@@ -66,7 +66,7 @@ inline void run_chain(context& ctx, const pass_end& end) {
 /// Copies an output to its destination. Both have one shape.
 inline void run_copy(context& ctx, const bound_operand& from, const bound_operand& to) {
   call c(ctx.device, ctx.operation, "copy");
-  const space shape = c.arguments(extents_of(to));
+  const traced_shape shape = c.arguments(extents_of(to));
   const traced_operand source = ctx.trace(c, from);
   const sink out = ctx.trace_sink(c, {to}, true);
   c.run_each(to.count(), 0, [&](builder& /*b*/, value i) {
@@ -77,7 +77,7 @@ inline void run_copy(context& ctx, const bound_operand& from, const bound_operan
 /// Records a verdict on the indices, which later kernels of the evaluation obey.
 inline void run_check(context& ctx, call& c, const traced_operand& indices, const extents& shape,
                       std::string_view operation, const node_code& rule, index_t size) {
-  const space all = c.arguments(shape);
+  const traced_shape all = c.arguments(shape);
   const int verdicts = c.buffer(ctx.device.verdicts(), dtype::i32, true);
   const int check = ctx.device.checks.add(operation, rule.axis, size);
   const number slot = c.argument(check);
@@ -136,7 +136,7 @@ inline void run_scatter(context& ctx, const bound_operand& to, int axis,
       keeps_sums ? first_occurrences(ctx, indices, to.shape[axis]) : bound_operand{};
   call c(ctx.device, ctx.operation, adds ? "index_add" : "index_copy");
   const axis_set others = ~axis_bit(c.choose(axis));
-  const space shape = c.arguments(extents_of(values));
+  const traced_shape shape = c.arguments(extents_of(values));
   const number size = c.argument(to.shape[axis]);
   const traced_operand targets = ctx.trace(c, indices);
   const traced_operand source = ctx.trace(c, values, c.choose(keeps_sums));

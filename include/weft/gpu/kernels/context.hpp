@@ -14,13 +14,13 @@ namespace weft::detail::accel {
 struct formula {
   const plan* planned;
   const node_code* code;
-  const argument* arguments;
+  const runtime_node* runtime_nodes;
 };
 
 /// A map, or what a fold folds.
 struct traced_stage {
   const bound_stage* bound = nullptr;
-  space shape;
+  traced_shape shape;
   sequence<traced_operand> operands;
   sequence<number> constants;
 };
@@ -63,14 +63,14 @@ inline extents extents_of(const bound_stage& s) { return {s.shape, s.rank}; }
 class context : public bound_plan {
  public:
   context(std::shared_ptr<backend> on, std::string_view name, const formula& f, bool generic)
-      : bound_plan{*f.planned, f.arguments},
+      : bound_plan{*f.planned, f.runtime_nodes},
         owner(std::move(on)),
         device(*owner),
         operation(name),
         code(f.code),
         is_generic(generic) {
     for (int n = 0; n < planned.nodes.size; ++n) {
-      if (code[n].call != nullptr) functions_[n] = code[n].call(arguments[n].data);
+      if (code[n].call != nullptr) functions_[n] = code[n].call(runtime_nodes[n].data);
     }
   }
 
@@ -124,7 +124,7 @@ class context : public bound_plan {
       local.local = c.choose(x.origin->index);
       return local;
     }
-    if (c.choose(x.is_picked())) return trace_source(c, x, identity);
+    if (c.choose(x.is_picked())) return trace_picker(c, x, identity);
     layout where = x;
     const memory* const buffer =
         x.origin == nullptr && !x.is_on_device ? upload(x, where) : memory_of(x);
@@ -154,20 +154,20 @@ class context : public bound_plan {
     }
     for (const int n : s.planned->constants.of(planned.constants)) {
       const bool is_scalar = planned.nodes[n].is(node_kind::scalar);
-      traced.constants.add(is_scalar ? c.scalar(planned.nodes[n].type, arguments[n].data)
+      traced.constants.add(is_scalar ? c.scalar(planned.nodes[n].type, runtime_nodes[n].data)
                                      : number{});
     }
     return traced;
   }
 
-  space trace_shape(call& c, int n) const {
+  traced_shape trace_shape(call& c, int n) const {
     return c.arguments({shape_of_node(n), rank_of_node(n)}, planned.nodes[n].shape.long_axes());
   }
 
   /// The axes that a stage loops over, which may be its destination's.
-  space trace_shape(call& c, const bound_stage& s) const {
-    const bool is_own = s.shape == shape_of_node(s.planned->space);
-    return is_own ? trace_shape(c, s.planned->space) : c.arguments(extents_of(s));
+  traced_shape trace_shape(call& c, const bound_stage& s) const {
+    const bool is_own = s.shape == shape_of_node(s.planned->looped);
+    return is_own ? trace_shape(c, s.planned->looped) : c.arguments(extents_of(s));
   }
 
   /// A launch that writes one of several outputs waits until all have been prepared.
@@ -250,7 +250,7 @@ class context : public bound_plan {
     return copy;
   }
 
-  traced_operand trace_source(call& c, const bound_operand& x, int identity) {
+  traced_operand trace_picker(call& c, const bound_operand& x, int identity) {
     const bound_stage& from = *x.origin;
     traced_operand result = c.trace(x, x.type);
     if (c.choose(from.index) == nowhere) {
@@ -258,13 +258,13 @@ class context : public bound_plan {
       result.parts.add(trace(c, from.operands[0], false, identity));
       return result;
     }
-    result.source = code_for(from);
+    result.picker = code_for(from);
     result.shape = trace_shape(c, from);
     index_t end = 0;
     for (int k = 0; k < from.operands.size; ++k) {
       result.parts.add(trace_operand(c, from, k));
-      if (k > 0 && result.source.kind != role::concat) continue;
-      end += from.operands[k].shape[result.source.axis];
+      if (k > 0 && result.picker.kind != role::concat) continue;
+      end += from.operands[k].shape[result.picker.axis];
       result.limits.add(c.argument(end));
     }
     return result;

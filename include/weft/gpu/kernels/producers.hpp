@@ -14,7 +14,7 @@ struct pooling_kernel {
     const windows& at = s.op<Op>().at;
     const dtype type = s.planned->type;
     call c = ctx.begin(Op::facts.name, s);
-    const space result = ctx.trace_shape(c, s);
+    const traced_shape result = ctx.trace_shape(c, s);
     const traced_operand image = ctx.trace_operand(c, s, 0);
     const bound_window y(c, at.y);
     const bound_window x(c, at.x);
@@ -67,7 +67,7 @@ struct attention_kernel {
     const auto single_scale = static_cast<float>(scale);
 
     call c = ctx.begin("attention", s);
-    const space result = ctx.trace_shape(c, s);
+    const traced_shape result = ctx.trace_shape(c, s);
     sequence<traced_operand> in;
     for (int k = 0; k < s.node().arity; ++k) in.add(ctx.trace_operand(c, s, k, 4));
     const number keys = c.argument(key_shape[2]);
@@ -155,7 +155,7 @@ struct cumsum_kernel {
     const extents shape = extents_of(s);
     const dtype type = s.planned->type;
     call c = ctx.begin("cumsum", s);
-    const space result = ctx.trace_shape(c, s);
+    const traced_shape result = ctx.trace_shape(c, s);
     const traced_operand in = ctx.trace_operand(c, s, 0);
     const epilogue finish(ctx, c, s, end);
     c.run_each(shape.count(~axis_bit(axis)), shape[axis] + 1, [&](builder& b, value line) {
@@ -177,7 +177,7 @@ struct sort_kernel {
     constexpr int axis = Op::axis;
     const extents shape = extents_of(s);
     call c = ctx.begin("sort", s);
-    const space result = ctx.trace_shape(c, s);
+    const traced_shape result = ctx.trace_shape(c, s);
     const traced_operand in = ctx.trace_operand(c, s, 0);
     const epilogue finish(ctx, c, s, end);
     c.run_each(shape.count(), shape[axis] + 1, [&](builder& b, value e) {

@@ -13,7 +13,7 @@
 namespace weft::detail::accel {
 
 /// A group computes 64 x 64 results, and each thread 4 x 4 of them in registers. The operands pass
-/// through shared memory in slabs of 16 along the depth.
+/// through shared memory in bands of 16 along the depth.
 class tiled_product {
  public:
   /// The flags tell which operands have their neighbouring elements along the depth, and whether
@@ -33,9 +33,9 @@ class tiled_product {
   /// Calls `left(batch, row, k)`, `right(batch, col, k)` and `finish(batch, row, col, sum)`.
   template <class Left, class Right, class Finish>
   void run(dtype type, Left left, Right right, Finish finish) {
-    const int slab = bytes_of(type) == 8 ? 8 : 16;
+    const int band = bytes_of(type) == 8 ? 8 : 16;
     call_.run(
-        256, groups_, (ceil_div(depth_, slab) + 1) * (slab / unroll + 12) + 20, [&](builder& b) {
+        256, groups_, (ceil_div(depth_, band) + 1) * (band / unroll + 12) + 20, [&](builder& b) {
           b.name("product");
           const value across = (n_(b) + (tile - 1)) / tile;
           const value down = (m_(b) + (tile - 1)) / tile;
@@ -44,19 +44,19 @@ class tiled_product {
           const value side = b.group() % across * tile;
           const value x = b.thread() & 15;
           const value y = b.thread() >> 4;
-          const int rows = b.shared(type, slab * pitch);
-          const int cols = b.shared(type, slab * pitch);
+          const int rows = b.shared(type, band * pitch);
+          const int cols = b.shared(type, band * pitch);
           list<value, 16> sums;
           for (value& sum : sums) sum = b.variable(b.whole(0, type));
           std::vector<running_sum> totals;
           if (is_long_)
             std::generate_n(std::back_inserter(totals), 16, [&] { return running_sum(b, type); });
 
-          b.loop(b.whole(0), k_(b), slab, [&](value k0) {
+          b.loop(b.whole(0), k_(b), band, [&](value k0) {
             const auto fill = [&](int array, value first, value size, value is_deep, auto read) {
-              b.loop(b.thread(), b.whole(slab * tile), 256, [&](value e) {
-                const value i = select(equal(is_deep, 0), e & (tile - 1), e / slab);
-                const value k = select(equal(is_deep, 0), e / tile, e & (slab - 1));
+              b.loop(b.thread(), b.whole(band * tile), 256, [&](value e) {
+                const value i = select(equal(is_deep, 0), e & (tile - 1), e / band);
+                const value k = select(equal(is_deep, 0), e / tile, e & (band - 1));
                 const value element =
                     read(batch, at_most(first + i, size - 1), at_most(k0 + k, k_(b) - 1));
                 b.store_shared(array, k * pitch + i,
@@ -66,7 +66,7 @@ class tiled_product {
             fill(rows, top, m_(b), a_is_deep_(b), left);
             fill(cols, side, n_(b), b_is_deep_(b), right);
             b.barrier();
-            b.loop(b.whole(0), b.whole(slab * pitch), unroll * pitch, [&](value first) {
+            b.loop(b.whole(0), b.whole(band * pitch), unroll * pitch, [&](value first) {
               for (int k = 0; k < unroll; ++k)
                 accumulate(sums, rows, first + y, cols, first + x, k);
             });
@@ -90,7 +90,7 @@ class tiled_product {
 
  private:
   static constexpr int tile = 64;
-  /// Odd, so that a column of a slab lies in different banks.
+  /// Odd, so that a column of a band lies in different banks.
   static constexpr int pitch = tile + 1;
   static constexpr int unroll = 2;
   /// A deeper product spends registers on totals, to which it moves its sums now and then.
@@ -144,7 +144,7 @@ struct product_kernel {
     const dtype type = lane_type(s.planned->type);
 
     call c = ctx.begin(is_thin ? "dot" : "matmul", s);
-    const space result = ctx.trace_shape(c, s);
+    const traced_shape result = ctx.trace_shape(c, s);
     const traced_operand a = ctx.trace_operand(c, s, 0, shape.rank);
     const traced_operand b = ctx.trace_operand(c, s, 1, shape.rank);
     const epilogue finish(ctx, c, s, end);
@@ -251,7 +251,7 @@ struct convolution_kernel {
     c.check(shape.count());
     const traced_operand image = ctx.trace_operand(c, s, 0);
     const traced_operand filters = ctx.trace_operand(c, s, 1);
-    const space filter = c.arguments(filter_shape);
+    const traced_shape filter = c.arguments(filter_shape);
     const bound_window y(c, windows.y);
     const bound_window x(c, windows.x);
     const number groups = c.argument(group_count);

@@ -68,7 +68,7 @@ class row_kernel {
       if (is_worth_splitting(*s)) split(*s);
     }
     call c = ctx_.begin(members_.size > 1 ? "rows" : "reduce", root_);
-    const space result = trace_results(c);
+    const traced_shape result = trace_results(c);
     sequence<member> traced;
     index_t longest = 0;
     for (const bound_stage* s : members_) {
@@ -120,7 +120,7 @@ class row_kernel {
     number segments;
   };
 
-  space trace_results(call& c) const {
+  traced_shape trace_results(call& c) const {
     return c.arguments(results_, root_.node().shape.long_axes());
   }
 
@@ -191,7 +191,7 @@ class row_kernel {
     const index_t sizes[] = {rows_, ceil_div(length(s), each)};
     const bound_operand to = ctx_.fresh(fold.type, {sizes, 2});
     call c = ctx_.begin("segments", s);
-    const space result = trace_results(c);
+    const traced_shape result = trace_results(c);
     const traced_stage stage = ctx_.trace_stage(c, s);
     const traced_operand out = ctx_.trace(c, to, true);
     const number total = c.argument(to.count());

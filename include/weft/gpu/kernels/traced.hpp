@@ -17,7 +17,7 @@ namespace weft::detail::accel {
 class context;
 struct pass_end;
 
-/// How a source picks its elements, if it is one.
+/// How a picker picks its elements, if it is one.
 enum class role : std::uint8_t { plain, concat, take, take_along, host_only };
 
 struct fold_code {
@@ -112,7 +112,7 @@ template <class Op, dtype First>
 struct code_of {
   static constexpr bool computes = Op::facts.kind == node_kind::map ||
                                    Op::facts.kind == node_kind::producer ||
-                                   Op::facts.kind == node_kind::source;
+                                   Op::facts.kind == node_kind::picker;
   static constexpr node_code value{computes ? role::host_only : role::plain};
 };
 

@@ -56,7 +56,7 @@ class execution : public context {
 
  private:
   void check_indices(const bound_stage& s) {
-    if (s.last_reader == nullptr || !s.is(stage_kind::source) || !code_for(s).is_checked) return;
+    if (s.last_reader == nullptr || !s.is(stage_kind::picker) || !code_for(s).is_checked) return;
     call c = begin("check_indices", s);
     run_check(*this, c, trace_operand(c, s, 1), extents_of(s.operands[1]), s.node().facts.name,
               code_for(s), s.operands[0].shape[code_for(s).axis]);
@@ -124,10 +124,10 @@ inline std::shared_ptr<backend> device_of(std::string_view operation, const form
   }
   for (int n = 0; n < f.planned->nodes.size; ++n) {
     if (!f.planned->nodes[n].facts.is_on_device) continue;
-    if (f.arguments[n].data == nullptr) {
+    if (f.runtime_nodes[n].data == nullptr) {
       fail<device_error>(operation, {"an operand is on no device: it is default or moved from"});
     }
-    add(f.arguments[n].data);
+    add(f.runtime_nodes[n].data);
   }
   bool is_missing = found == nullptr;
   for (const destination& dest : dests) {

@@ -80,11 +80,11 @@ struct traced_tree {
   static_assert(has_scalar || traced_plan<Planned>::runs_on_devices,
                 "weft: packed and quantized weights are for the CPU; upload the plain tensor");
 
-  list<argument, Planned::node_count> arguments;
+  list<runtime_node, Planned::node_count> runtime_nodes;
 
-  explicit traced_tree(const Tree& tree) : arguments(arguments_of(tree)) {}
+  explicit traced_tree(const Tree& tree) : runtime_nodes(runtime_nodes_of(tree)) {}
   operator formula() const {
-    return {&Planned::value, traced_plan<Planned>::code, arguments.begin()};
+    return {&Planned::value, traced_plan<Planned>::code, runtime_nodes.begin()};
   }
 };
 
@@ -184,8 +184,6 @@ namespace detail {
 template <class T, std::size_t Rank>
 inline constexpr bool is_writable_node<gpu::device_tensor<T, Rank>> = true;
 
-template <class X>
-inline constexpr bool is_device_tensor = false;
 template <class T, std::size_t Rank>
 inline constexpr bool is_device_tensor<gpu::device_tensor<T, Rank>> = true;
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <weft/eval/index_update.hpp>
+#include <weft/eager/index_update.hpp>
 #include <weft/gpu/tensor/device_tensor.hpp>
 
 namespace weft {

@@ -1,38 +1,12 @@
-// The operands of a kernel, on the kernel's own axes, and the loops that are left once those axes
-// have been sorted and merged.
+// The loops of a pass, once its axes have been sorted and merged.
 #pragma once
 
 #include <utility>
 
-#include <weft/bind/placement.hpp>
-#include <weft/cpu/stage.hpp>
+#include <weft/cpu/pass_operand.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
-
-enum class port_kind : std::uint8_t {
-  input,
-  output,
-  local,  ///< The current block of a local stage.
-};
-
-/// One distinct operand. Stages that read the same elements share a port, and so its buffer.
-struct port {
-  const bound_operand* memory;
-  port_kind kind;
-  /// It belongs to a stage with no inner axes, whose tile is one row along the block.
-  bool is_narrow;
-  per_slot strides;
-  /// The strides within a tile.
-  index_t down;
-  index_t across;
-  /// Whether tiles go through a contiguous buffer.
-  bool is_staged;
-  /// Where that lies in a task's scratch, or where a local result lies among the locals.
-  index_t buffer;
-  /// A fold reads it as a `steady_term`.
-  bool is_steady = false;
-};
 
 struct loop {
   index_t extent = 1;
@@ -64,8 +38,8 @@ class loops {
 
   loop take_last() { return count_ == 0 ? loop{} : take(count_ - 1); }
 
-  /// Puts the loops in the order of a port's memory. Those along which it repeats go outside.
-  WEFT_SETUP void sort_by(const port& lead) {
+  /// Puts the loops in the order of an operand's memory. Those along which it repeats go outside.
+  WEFT_SETUP void sort_by(const pass_operand& lead) {
     const auto is_outside = [&](const loop& a, const loop& b) {
       const index_t x = magnitude(lead.strides[a.slot]);
       const index_t y = magnitude(lead.strides[b.slot]);
@@ -78,11 +52,11 @@ class loops {
     }
   }
 
-  /// Joins neighbours that every port walks as one.
-  WEFT_SETUP void merge(table<port> ports) {
+  /// Joins neighbours that every operand walks as one.
+  WEFT_SETUP void merge(table<pass_operand> operands) {
     for (int i = count_ - 1; i > 0; --i) {
       bool joins = true;
-      for (const port& p : ports) {
+      for (const pass_operand& p : operands) {
         joins &= p.strides[items_[i - 1].slot] == p.strides[items_[i].slot] * items_[i].extent;
       }
       if (joins) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <weft/cpu/stage.hpp>
+#include <weft/bind/bound.hpp>
 #include <weft/tensor/shape.hpp>
 
 namespace weft::detail {
@@ -15,8 +15,8 @@ inline namespace WEFT_ISA {
 /// Leaves are `x0`, `x1`, ..., other stages `t1`, `t2`, ..., and shared steps `s0`, `s1`, ...
 class formula_writer {
  public:
-  formula_writer(const plan& planned, const argument* arguments)
-      : plan_(planned), arguments_(arguments) {}
+  formula_writer(const plan& planned, const runtime_node* runtime_nodes)
+      : plan_(planned), runtime_nodes_(runtime_nodes) {}
 
   /// One line for each distinct leaf.
   std::string inputs() const {
@@ -24,11 +24,13 @@ class formula_writer {
     for (int n = 0; n < plan_.nodes.size; ++n) {
       const graph_node& leaf = plan_.nodes[n];
       if (!leaf.is(node_kind::leaf) || first_like(n) != n) continue;
-      append(
-          out,
-          {"  ", leaf_name(n), ": ", name_of(leaf.type), {arguments_[n].shape, leaf.shape.rank}});
-      if (!is_row_major(arguments_[n].shape, arguments_[n].strides, leaf.shape.rank)) {
-        append(out, {" with strides ", {arguments_[n].strides, leaf.shape.rank}});
+      append(out, {"  ",
+                   leaf_name(n),
+                   ": ",
+                   name_of(leaf.type),
+                   {runtime_nodes_[n].shape, leaf.shape.rank}});
+      if (!is_row_major(runtime_nodes_[n].shape, runtime_nodes_[n].strides, leaf.shape.rank)) {
+        append(out, {" with strides ", {runtime_nodes_[n].strides, leaf.shape.rank}});
       }
       out += '\n';
     }
@@ -47,7 +49,7 @@ class formula_writer {
                    name,
                    ": ",
                    name_of(plan_.nodes[n].type),
-                   {arguments_[n].shape, plan_.nodes[n].shape.rank},
+                   {runtime_nodes_[n].shape, plan_.nodes[n].shape.rank},
                    " = ",
                    formula(s, step),
                    is_in_cache ? ", in cache\n" : "\n"});
@@ -65,11 +67,12 @@ class formula_writer {
  private:
   bool same_leaf(int a, int b) const {
     const int rank = plan_.nodes[a].shape.rank;
-    bool same = plan_.nodes[a].is(node_kind::leaf) && arguments_[a].data == arguments_[b].data &&
+    bool same = plan_.nodes[a].is(node_kind::leaf) &&
+                runtime_nodes_[a].data == runtime_nodes_[b].data &&
                 rank == plan_.nodes[b].shape.rank;
     for (int axis = 0; same && axis < rank; ++axis) {
-      same = arguments_[a].shape[axis] == arguments_[b].shape[axis] &&
-             arguments_[a].strides[axis] == arguments_[b].strides[axis];
+      same = runtime_nodes_[a].shape[axis] == runtime_nodes_[b].shape[axis] &&
+             runtime_nodes_[a].strides[axis] == runtime_nodes_[b].strides[axis];
     }
     return same;
   }
@@ -99,14 +102,14 @@ class formula_writer {
     const bound_stage* origin = s.operands[index - s.planned->operands.first].origin;
     while (origin != nullptr && origin->index == nowhere) origin = origin->operands[0].origin;
     std::string name = origin == nullptr                ? leaf_name(planned.node)
-                       : origin->is(stage_kind::source) ? formula(*origin, origin->planned->root)
+                       : origin->is(stage_kind::picker) ? formula(*origin, origin->planned->root)
                                                         : stage_name(*origin);
     return planned.view == nowhere ? name : join({"view(", name, ")"});
   }
 
   std::string number(int n) const {
     const auto as = [&]<class T>(T value) {
-      std::memcpy(&value, arguments_[n].data, sizeof value);
+      std::memcpy(&value, runtime_nodes_[n].data, sizeof value);
       char digits[32];
       const int length = std::snprintf(digits, sizeof digits, "%g", static_cast<double>(value));
       return std::string(digits, static_cast<std::size_t>(length));
@@ -165,7 +168,7 @@ class formula_writer {
   }
 
   const plan& plan_;
-  const argument* arguments_;
+  const runtime_node* runtime_nodes_;
 };
 
 }  // namespace WEFT_ISA

@@ -1,4 +1,4 @@
-// The base of sources that think in indices, and the one behind a `reshape` that strides cannot
+// The base of pickers that think in indices, and the one behind a `reshape` that strides cannot
 // express.
 #pragma once
 
@@ -15,7 +15,7 @@ inline index_t steps_within(index_t size, index_t at, index_t step) {
 }
 
 /// Cuts a fetch into runs along one axis.
-class indexed_source : public source {
+class indexed_picker : public picker {
  public:
   /// Elements from `index`, in steps of `step` along `axis`.
   struct run {
@@ -47,11 +47,11 @@ class indexed_source : public source {
   }
 
  protected:
-  indexed_source(const index_t* shape, int rank, index_t bytes)
+  indexed_picker(const index_t* shape, int rank, index_t bytes)
       : shape_(shape), rank_(rank), bytes_(bytes) {}
-  indexed_source(const indexed_source&) = default;
-  indexed_source& operator=(const indexed_source&) = default;
-  ~indexed_source() = default;
+  indexed_picker(const indexed_picker&) = default;
+  indexed_picker& operator=(const indexed_picker&) = default;
+  ~indexed_picker() = default;
 
   /// Writes the elements of a run, which lies within the shape, one after another.
   virtual void pick(const run& elements, std::byte* out) const = 0;
@@ -83,10 +83,10 @@ class indexed_source : public source {
 };
 
 /// An operand of any layout, addressed in row-major order.
-class row_major_source final : public indexed_source {
+class row_major_picker final : public indexed_picker {
  public:
-  explicit row_major_source(const bound_operand& from)
-      : indexed_source(from.shape, from.rank, from.bytes), from_(from) {}
+  explicit row_major_picker(const bound_operand& from)
+      : indexed_picker(from.shape, from.rank, from.bytes), from_(from) {}
 
  private:
   void pick(const run& elements, std::byte* out) const override { pick_from(from_, elements, out); }
@@ -94,8 +94,8 @@ class row_major_source final : public indexed_source {
   const bound_operand& from_;
 };
 
-inline const source& make_row_major_source(workspace& space, const bound_stage& s) {
-  return space.make<row_major_source>(s.operands[0]);
+inline const picker& make_row_major_picker(workspace& space, const bound_stage& s) {
+  return space.make<row_major_picker>(s.operands[0]);
 }
 
 }  // namespace WEFT_ISA

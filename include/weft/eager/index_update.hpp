@@ -4,8 +4,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include <weft/eager/repeated_indices.hpp>
 #include <weft/eval/compound.hpp>
-#include <weft/eval/repeats.hpp>
 #include <weft/expr/axes.hpp>
 #include <weft/expr/slice.hpp>
 #include <weft/ops/folds.hpp>

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
+#include <weft/bind/formula_writer.hpp>
 #include <weft/cpu/engine_parts.hpp>
 #include <weft/cpu/slab_layout.hpp>
-#include <weft/eval/formula_writer.hpp>
 #include <weft/plan/plan_of.hpp>
 #include <weft/simd/dispatch/cpu_features.hpp>
 
@@ -16,8 +16,8 @@ inline namespace WEFT_ISA {
 
 class explanation {
  public:
-  explanation(const plan& planned, const argument* arguments)
-      : plan_(planned), writer_(planned, arguments) {
+  explanation(const plan& planned, const runtime_node* runtime_nodes)
+      : plan_(planned), writer_(planned, runtime_nodes) {
     const plan_summary summary = summary_of(planned);
     append(text_,
            {summary.kernels, summary.kernels == 1 ? " kernel, " : " kernels, ", summary.temporaries,
@@ -101,7 +101,7 @@ class explanation {
   void list_buffers(const tiler& tiles) {
     int staged = 0;
     int reused = 0;
-    for (const port& p : tiles.ports) staged += p.is_staged ? 1 : 0;
+    for (const pass_operand& p : tiles.operands) staged += p.is_staged ? 1 : 0;
     for (const member& m : tiles.members) {
       for (const memo_slot& slot : m.memos) reused += slot.role == memo_role::reuse ? 1 : 0;
     }

@@ -1,0 +1,74 @@
+// What a nest prefetches while it computes, so that it does not wait for memory later.
+#pragma once
+
+#include <weft/cpu/geometry.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// A *sweep* is a stage that goes through every element of a block. Each prefetches some operands
+/// at the pace at which it computes.
+class lookahead {
+ public:
+  /// For a row chain. Only its first sweep would wait for the input, and only its last for the
+  /// output. Instead, the first prefetches the output, and the second the next block's input.
+  void for_rows(const tiler& tiles, const geometry& g) {
+    if (!tiles.streams) add(tiles.operands.back(), g, 0, 0);
+    add(*g.lead, g, 1, g.outer.tile * g.inner.total());
+  }
+
+  /// For a pass of a slab, whose own operands are in cache: its sweeps share the next slab's.
+  void for_slab(const tiler& tiles, const geometry& g, int sweeps) {
+    for (const pass_operand& p : tiles.operands) {
+      if (p.kind != operand_role::input || p.memory->origin != nullptr) continue;
+      add(p, g, sweeps - 1 - count_ % sweeps, g.outer.total() * g.inner.total());
+    }
+  }
+
+  /// For a map of more operands than the processor follows well by itself.
+  void for_map(const tiler& tiles, const geometry& g) {
+    for (const pass_operand& p : tiles.operands) {
+      if (p.kind == operand_role::input) add(p, g, 0, tuning.map_lookahead);
+    }
+  }
+
+  bool is_empty() const { return count_ == 0; }
+
+  /// Sets `t.upcoming` for the tile at `t.at`, of `rows` rows.
+  void aim(const tiler& tiles, task& t, int sweep, index_t row_length, index_t rows) const {
+    int found = 0;
+    for (int i = 0; i < count_; ++i) {
+      if (streams_[i].sweep != sweep) continue;
+      // The tiles of a block divide its run of memory among them.
+      const index_t skipped = t.first % row_length * (rows - 1);
+      t.upcoming[found++] =
+          reinterpret_cast<std::uintptr_t>(tiles.address(*streams_[i].from, t)) +
+          static_cast<std::uintptr_t>((streams_[i].ahead + skipped) * size_of<float>);
+    }
+    t.upcoming[found] = 0;
+  }
+
+ private:
+  struct stream {
+    const pass_operand* from;
+    int sweep;
+    /// In elements.
+    index_t ahead;
+  };
+
+  /// Only if each block of the operand is one run of 4-byte elements, which the next block follows.
+  void add(const pass_operand& p, const geometry& g, int sweep, index_t ahead) {
+    const bool has_one_row = g.outer.total() == 1;
+    const bool is_one_run =
+        p.memory->bytes == size_of<float> && !p.memory->is_picked() && !p.is_narrow &&
+        p.across == 1 && (p.down == g.inner.total() || has_one_row) && g.inner.rest.all().size == 0;
+    if (is_one_run && !g.along_block && count_ < most_streams)
+      streams_[count_++] = {&p, sweep, ahead};
+  }
+
+  list<stream, most_streams> streams_;
+  int count_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
