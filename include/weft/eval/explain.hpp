@@ -84,18 +84,20 @@ std::string explain(const Sources& sources, const eval_options& options = {}) {
 /// What `eval_into(dests, sources, options)` would do.
 template <detail::target_list Dests, detail::output_list Sources>
 std::string explain(Dests&& dests, const Sources& sources, const eval_options& options = {}) {
-  const auto explain_each = [&]<class... Each>(Each&... each) -> std::string {
-    constexpr bool is_on_host =
-        !(detail::on_device<Each> || ... || detail::outputs_in<Sources>::is_on_device);
-    static_assert(is_on_host, "weft::explain: on a device, leave the destination out");
-    if constexpr (is_on_host &&
-                  detail::check_assignments<Sources, Each...>(detail::output_indices<Sources>())) {
+  using list = std::remove_reference_t<Dests>;
+  constexpr bool is_on_host = !detail::outputs_in<Sources>::is_on_device &&
+                              !detail::outputs_in<std::remove_const_t<list>>::is_on_device;
+  static_assert(is_on_host, "weft::explain: on a device, leave the destination out");
+  if constexpr (is_on_host &&
+                detail::check_assignments<Sources, list>(detail::output_indices<Sources>())) {
+    const auto explain_each = [&](const auto&... each) {
       return detail::explain_into(detail::tree_to_assign("explain", sources, each...), options,
                                   detail::target_memory(each)...);
-    }
+    };
+    return std::apply(explain_each, dests);
+  } else {
     return {};
-  };
-  return std::apply(explain_each, dests);
+  }
 }
 
 }  // namespace WEFT_ISA

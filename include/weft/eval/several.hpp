@@ -51,18 +51,22 @@ template <class... Dests>
 inline constexpr bool holds_copies<std::tuple<Dests...>> =
     ((is_pooled_tensor<Dests> || is_fixed<Dests> || is_device_tensor<Dests>) || ...);
 
-/// Whether the outputs of `Source` may be written to `Dests`. If not, compilation stops with a
-/// sentence.
-template <class Source, class... Dests, int... I>
+template <int I, class List>
+using target_at = std::remove_reference_t<std::tuple_element_t<I, List>>;
+
+template <int I, class Source, class List>
+using output_assignment = assignment<target_at<I, List>, typename written_output<I, Source>::type>;
+
+/// Whether the outputs of `Source` may be written to the elements of the tuple `List`. If not,
+/// compilation stops with a sentence.
+template <class Source, class List, int... I>
 constexpr bool check_assignments(std::integer_sequence<int, I...> /*outputs*/) {
-  constexpr bool counts_agree = sizeof...(I) == sizeof...(Dests);
+  constexpr bool counts_agree = sizeof...(I) == std::tuple_size_v<List>;
   static_assert(counts_agree, "weft: there must be one destination for each formula of the tuple");
   if constexpr (counts_agree) {
-    constexpr bool is_writable = (is_writable_target<Dests> && ...);
-    constexpr bool fits =
-        (assignment<Dests, typename written_output<I, Source>::type>::fits && ...);
-    constexpr bool keeps_values =
-        (assignment<Dests, typename written_output<I, Source>::type>::keeps_values && ...);
+    constexpr bool is_writable = (is_writable_target<target_at<I, List>> && ...);
+    constexpr bool fits = (output_assignment<I, Source, List>::fits && ...);
+    constexpr bool keeps_values = (output_assignment<I, Source, List>::keeps_values && ...);
     static_assert(is_writable, "weft: the destination is read-only");
     static_assert(fits, "weft: the static sizes cannot broadcast to the destination's");
     static_assert(keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
@@ -134,14 +138,12 @@ void execute_outputs(std::string_view operation, const Tree& tree, bool are_new,
 }
 
 template <class Sources, class... Dests>
-void assign_outputs(const Sources& sources, const eval_options& options, Dests&... dests) {
-  if constexpr (check_assignments<Sources, Dests...>(output_indices<Sources>())) {
-    const auto tree = tree_to_assign("eval_into", sources, dests...);
-    if constexpr ((on_device<Dests> || ... || outputs_in<Sources>::is_on_device)) {
-      device_evaluator<Sources>::assign_outputs("eval_into", tree, false, dests...);
-    } else {
-      execute_outputs("eval_into", tree, false, options, target_memory(dests)...);
-    }
+void assign_outputs(const Sources& sources, const eval_options& options, const Dests&... dests) {
+  const auto tree = tree_to_assign("eval_into", sources, dests...);
+  if constexpr ((on_device<Dests> || ... || outputs_in<Sources>::is_on_device)) {
+    device_evaluator<Sources>::assign_outputs("eval_into", tree, false, dests...);
+  } else {
+    execute_outputs("eval_into", tree, false, options, target_memory(dests)...);
   }
 }
 
@@ -167,7 +169,11 @@ template <detail::target_list Dests, detail::output_list Sources>
 void eval_into(Dests&& dests, const Sources& sources, const eval_options& options = {}) {
   static_assert(!detail::holds_copies<Dests>,
                 "weft::eval_into: this tuple holds copies of the destinations; use std::tie");
-  std::apply([&](auto&... each) { detail::assign_outputs(sources, options, each...); }, dests);
+  using list = std::remove_reference_t<Dests>;
+  if constexpr (detail::check_assignments<Sources, list>(detail::output_indices<Sources>())) {
+    std::apply([&](const auto&... each) { detail::assign_outputs(sources, options, each...); },
+               dests);
+  }
 }
 
 /// A `std::tuple` of new tensors, one for each formula of `sources`.

@@ -31,10 +31,10 @@ inline constexpr int dot_cols = 4;
 /// the end.
 template <class T, class S, int Rows>
 struct dot_kernel {
-  using runtime_nodes = kernel_call<T>;
+  using arguments = kernel_call<T>;
 
   template <class Target>
-  WEFT_INLINE static void run(const runtime_nodes& call) {
+  WEFT_INLINE static void run(const arguments& call) {
     using lanes = typename Target::template lanes<T>;
     // Several passes over the same columns share the prefetching of the next ones, which keeps the
     // memory busy throughout.
@@ -71,8 +71,8 @@ struct dot_kernel {
   }
 
   template <class Lanes>
-  WEFT_INLINE static void run_tile(const runtime_nodes& call, index_t row, index_t col,
-                                   index_t spacing, index_t lookahead, index_t prefetch_step) {
+  WEFT_INLINE static void run_tile(const arguments& call, index_t row, index_t col, index_t spacing,
+                                   index_t lookahead, index_t prefetch_step) {
     const index_t rows = lesser(Rows, call.rows - row);
     const index_t depth = call.depth;
 

@@ -53,10 +53,10 @@ WEFT_NOINLINE void pack_elements(const pack_call<T>& call) {
 /// vector moves back until it is full.
 template <class T, class S>
 struct pack_kernel {
-  using runtime_nodes = pack_call<T>;
+  using arguments = pack_call<T>;
 
   template <class Target>
-  WEFT_INLINE static void run(const runtime_nodes& call) {
+  WEFT_INLINE static void run(const arguments& call) {
     using lanes = typename Target::template lanes<T>;
     if (call.col_stride == 1) return copy_rows<lanes>(call);
     if constexpr (std::is_floating_point_v<T>) {
@@ -68,7 +68,7 @@ struct pack_kernel {
  private:
   /// Goes through all the panels a row at a time, so that the source is read in long runs.
   template <class Lanes>
-  WEFT_INLINE static void copy_rows(const runtime_nodes call) {
+  WEFT_INLINE static void copy_rows(const arguments call) {
     const index_t lookahead = 6 * call.row_stride * size_of<S>;
     for (index_t i = 0; i < call.rows; ++i) {
       for (index_t col = 0, panel = 0; col < call.cols; col += call.panel_cols, ++panel) {
@@ -98,7 +98,7 @@ struct pack_kernel {
   }
 
   template <class Lanes>
-  WEFT_INLINE static void transpose_columns(const runtime_nodes call) {
+  WEFT_INLINE static void transpose_columns(const arguments call) {
     constexpr index_t side = Lanes::width;
     const index_t lookahead = side * call.col_stride * size_of<S>;
     for (index_t col = 0, panel = 0; col < call.cols; col += call.panel_cols, ++panel) {

@@ -19,10 +19,10 @@ constexpr index_t row_kernel_cols(index_t lanes) { return lesser(8 * lanes, pack
 /// depth in turn.
 template <class T, class S>
 struct row_kernel {
-  using runtime_nodes = kernel_call<T>;
+  using arguments = kernel_call<T>;
 
   template <class Target>
-  WEFT_INLINE static void run(const runtime_nodes& call) {
+  WEFT_INLINE static void run(const arguments& call) {
     using lanes = typename Target::template lanes<T>;
     constexpr index_t cols = row_kernel_cols(lanes::width);
     for (index_t col = 0; col < call.cols; col += cols)
@@ -31,7 +31,7 @@ struct row_kernel {
 
  private:
   template <class Lanes, int Vectors>
-  WEFT_INLINE static void step(typename Lanes::vec (&sums)[Vectors], const runtime_nodes& call,
+  WEFT_INLINE static void step(typename Lanes::vec (&sums)[Vectors], const arguments& call,
                                index_t col, index_t p) {
     typename Lanes::vec a_value;
     Lanes::splat(a_value, call.a + p * call.a_depth_stride);
@@ -45,7 +45,7 @@ struct row_kernel {
   }
 
   template <class Lanes, int Vectors>
-  WEFT_INLINE static void run_tile(const runtime_nodes& call, index_t col) {
+  WEFT_INLINE static void run_tile(const arguments& call, index_t col) {
     typename Lanes::vec sums[Vectors];
     WEFT_UNROLL
     for (int v = 0; v < Vectors; ++v) Lanes::zero(sums[v]);

@@ -44,10 +44,10 @@ struct kernel_call {
 /// until it is full. What is computed twice is then stored twice, with the same value.
 template <class T, class S, int Rows, int Vectors>
 struct tile_kernel {
-  using runtime_nodes = kernel_call<T>;
+  using arguments = kernel_call<T>;
 
   template <class Target>
-  WEFT_INLINE static void run(const runtime_nodes& call) {
+  WEFT_INLINE static void run(const arguments& call) {
     using lanes = typename Target::template lanes<T>;
     const index_t width = lesser(call.cols, Vectors * lanes::width);
     const bool sweeps = call.sweep_step != 0;
@@ -98,8 +98,8 @@ struct tile_kernel {
   }
 
   template <class Lanes>
-  WEFT_INLINE static void run_tile(const runtime_nodes& call, const row_offsets& at, const S* b,
-                                   T* c, index_t width, index_t ahead, index_t ahead_step) {
+  WEFT_INLINE static void run_tile(const arguments& call, const row_offsets& at, const S* b, T* c,
+                                   index_t width, index_t ahead, index_t ahead_step) {
     using vec = typename Lanes::vec;
     const T* a = call.a;
     const index_t a_step = call.a_depth_stride;
