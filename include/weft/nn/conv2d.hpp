@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include <weft/cpu/product/pack_kernel.hpp>
 #include <weft/nn/checks.hpp>
 #include <weft/nn/window.hpp>
 
