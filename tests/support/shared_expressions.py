@@ -9,7 +9,6 @@ from random_expressions import (
     LONGEST_FRESH_AXIS,
     Expression,
     Node,
-    Shape,
     apply,
     listed,
     replaced,
