@@ -201,4 +201,6 @@ class kernel_joiner {
   growing_table<int> first_read_;
 };
 
+constexpr void join_kernels(draft& d) { [[maybe_unused]] const kernel_joiner done(d); }
+
 }  // namespace weft::detail

@@ -81,4 +81,6 @@ class orderer {
   growing_table<planned_pass> sorted_;
 };
 
+constexpr void order_passes(draft& d) { [[maybe_unused]] const orderer done(d); }
+
 }  // namespace weft::detail

@@ -28,9 +28,9 @@ namespace detail {
 struct finished_draft : planner {
   constexpr finished_draft(graph lowered, table<const graph_output> wanted)
       : planner(lowered, wanted) {
-    orderer{*this};
-    if (passes.size > 1 || wanted.size > 1) kernel_joiner{*this};
-    repeat_finder{*this, wanted};
+    order_passes(*this);
+    if (passes.size > 1 || wanted.size > 1) join_kernels(*this);
+    find_repeats(*this, wanted);
   }
 };
 

@@ -156,4 +156,8 @@ class repeat_finder {
   growing_table<counts> counts_;
 };
 
+constexpr void find_repeats(draft& d, table<const graph_output> wanted) {
+  [[maybe_unused]] const repeat_finder done(d, wanted);
+}
+
 }  // namespace weft::detail
