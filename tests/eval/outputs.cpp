@@ -104,14 +104,14 @@ TEST_CASE("outputs: a function that returns a tuple is called once for all its r
   };
   const auto outputs = elementwise(split, x, 3);
   const auto [scaled, is_positive, seven] = eval(outputs);
-  const int together = calls.exchange(0);
+  [[maybe_unused]] const int together = calls.exchange(0);
   CHECK(same(scaled, values_of(x) * 3, float_tolerance));
   CHECK(same(is_positive, values_of(x) > 0));
   CHECK(same(seven, reference::broadcast(7, {100})));
   // Each can also be used by itself.
   const auto [first, second, third] = outputs;
   CHECK(same(first, values_of(scaled)));
-#if !defined(WEFT_STEPWISE)
+#if !defined(WEFT_STEPWISE)  // The interpreter calls it for each result.
   CHECK(together <= 2 * calls);
 #endif
 }
