@@ -259,3 +259,10 @@ TEST_CASE("kernels: rows that no slab can hold are stored, and explain says so")
   CHECK_THAT(explain(spread(h, w)), ContainsSubstring("no slab of this kernel fits"));
   CHECK(agrees(1e-5, spread, h, w));
 }
+
+TEST_CASE("kernels: a value that a later kernel repeats is ready before that runs") {
+  const one_kernel both{[](const auto& x, const auto& w) {
+    return std::tuple{sum<0>(x), sum<1>(x, keepdims), matmul(x * sum<1>(x, keepdims), w)};
+  }};
+  both.is_right(1e-4, sample(1, 30, 9), sample(2, 2, 9, 70));
+}

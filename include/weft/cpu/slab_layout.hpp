@@ -17,10 +17,16 @@ class slab_layout : public slab_members {
   WEFT_SETUP slab_layout(workspace& space, table<const bound_pass* const> passes,
                          function_ref<bool(const bound_stage&)> is_whole)
       : slab_members(space, passes, is_whole), sizes(extents) {
+    bool has_outputs = false;
+    bool serves_later_passes = false;
     for (const slab_member& m : all) {
+      has_outputs |= m.stage->has_outputs();
+      serves_later_passes |= m.is_whole && !m.stage->has_outputs();
       has_large_product_ |= m.is_product() && is_large(*m.stage);
       shares_leaves_ |= m.stage->has_outputs() && m.stage->context->planned.outputs.size > 1;
     }
+    // Slabs that write outputs wait until the end, which is too late for a pass that reads a twin.
+    if (has_outputs && serves_later_passes) uncut = ~0U;
     const double share =
         has_large_product_ ? tuning.product_slab_share_of_l2 : tuning.slab_share_of_l2;
     budget_ = share_of(caches().l2, share);
