@@ -111,20 +111,18 @@ WEFT_LAYER void prefetch_lines(const void* base, index_t offset = 0) {
   for (index_t at = 0; at < Bytes; at += cache_line) simd::prefetch(base, offset + at);
 }
 
-/// Goes through `tile::upcoming`.
+/// Goes through the first of `tile::upcoming`.
 struct prefetcher {
-  const std::uintptr_t* streams;
-  std::uintptr_t done = 0;
+  std::uintptr_t next;
+
+  WEFT_LAYER explicit prefetcher(const tile& t) : next(t.upcoming != nullptr ? *t.upcoming : 0) {}
 
   /// Prefetches the share that belongs to `N` elements.
   template <int N>
   WEFT_LAYER void advance() {
-    if (streams == nullptr) [[likely]]
-      return;
-    for (const std::uintptr_t* at = streams; *at != 0; ++at) {
-      prefetch_lines<N * size_of<float>>(nullptr, static_cast<index_t>(*at + done));
-    }
-    done += N * sizeof(float);
+    if (next == 0) return;
+    prefetch_lines<N * size_of<float>>(nullptr, static_cast<index_t>(next));
+    next += N * sizeof(float);
   }
 };
 

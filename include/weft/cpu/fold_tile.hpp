@@ -165,7 +165,7 @@ WEFT_FLATTEN void fold_rows(const tile& given) {
   constexpr index_t run_elements = run_length * group * (group < max_unroll * base_lanes ? 2 : 1);
   const index_t grouped = t.cols / group * group;
 
-  prefetcher upcoming{t.upcoming};
+  prefetcher upcoming(t);
   for (index_t row = 0; row < t.rows; ++row) {
     if (row > 0) in.next_row();
     partial<Fold, T, base_lanes> total;

@@ -18,7 +18,7 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   const index_t grouped = cols - (cols - first) % group;
   const index_t out_stride = t.out.row_stride;
   const bool streams = t.streams;
-  prefetcher upcoming{t.upcoming};
+  prefetcher upcoming(t);
   std::byte* row = t.out.data;
   for (index_t left = t.rows; left > 0; --left) {
     Out* out = reinterpret_cast<Out*>(row);

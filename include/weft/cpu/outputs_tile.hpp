@@ -29,12 +29,12 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
     const index_t cols = t.cols;
     const index_t grouped = cols - (cols - first) % group;
     const bool streams = t.streams;
-    prefetcher upcoming{t.upcoming};
+    const std::uintptr_t* const upcoming = t.upcoming;
     for (index_t row = 0; row < t.rows; ++row) {
       if (row > 0) in.next_row();
       const rows to{{(outs[I].data + row * outs[I].row_stride)...}};
       for (index_t col = first; col < grouped; col += group) {
-        upcoming.advance<group>();
+        if (upcoming != nullptr) prefetch_all<group>(upcoming, row * cols + col);
         results<group>(in, spot<group, false>{0, col}, active).store(to, streams);
       }
       for (index_t col = grouped; col < cols; col += base_lanes) [[unlikely]] {
@@ -46,6 +46,14 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
 
  private:
   using rows = list<std::byte*, sizeof...(I)>;
+
+  template <int N>
+  WEFT_LAYER static void prefetch_all(const std::uintptr_t* upcoming, index_t done) {
+    for (; *upcoming != 0; ++upcoming) {
+      const auto at = static_cast<index_t>(*upcoming) + done * size_of<float>;
+      prefetch_lines<N * size_of<float>>(nullptr, at);
+    }
+  }
 
   template <int N, bool Partial = false>
   struct results : output_lanes<I, Out, N>... {

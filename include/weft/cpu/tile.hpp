@@ -53,7 +53,7 @@ struct tile {
   /// first element.
   index_t first;
   /// If set, addresses that a later tile will need, and then 0. From each, 4 bytes are prefetched
-  /// for every element, so that work in cache overlaps with the wait for them.
+  /// for every element, so that work in cache overlaps with the wait for them. Only a map with several outputs looks past the first.
   const std::uintptr_t* upcoming = nullptr;
 };
 
