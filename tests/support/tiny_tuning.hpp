@@ -18,6 +18,7 @@ class tiny_tuning {
     t.staged_tile_unit = 48;
     t.longest_fold = 4;
     t.long_row = 64;
+    t.strip_share_of_l1 = 2e-3;
     t.memo_share_of_l2 = 1e-3;
     t.far_share_of_l2 = 4e-4;
     t.streaming_share_of_l3 = 3e-5;

@@ -52,6 +52,9 @@ struct tuning_table {
   /// What a block of `float`s may take if several stages pass over it: of rows, and of columns.
   double row_block_share_of_l2 = 0.125;
   double column_block_share_of_l2 = 0.25;
+  /// What a strip of such a block may take. Rows so short that more would fit gain nothing by it.
+  double strip_share_of_l1 = 0.625;
+  index_t most_strip_rows = 16;
   /// What the values that wait for a later stage may take.
   double memo_share_of_l2 = 1;
   /// Larger operands are prefetched, and results bypass the cache once all is larger than the next.

@@ -8,6 +8,7 @@
 #include <weft/cpu/job.hpp>
 #include <weft/cpu/lookahead.hpp>
 #include <weft/cpu/pairwise.hpp>
+#include <weft/cpu/strips.hpp>
 #include <weft/ops/folds.hpp>
 #include <weft/runtime/parallel.hpp>
 
@@ -37,6 +38,7 @@ class nest final : public job {
                           : for_folds(tiles_, outer, inner, keeps_order, sweeps_ > 1);
     share_out();
     lay_out();
+    if (sweeps_ > 1) strips_.lay_out(tiles_, shape_);
     const bool is_direct =
         pass.stages.back()->is(stage_kind::map) && !tiles_.operands.back().is_staged;
     const index_t touched = bytes_touched() * pass.slabs;
@@ -69,7 +71,9 @@ class nest final : public job {
     in_parallel(scratch, blocks(), workers_, [&](task& t, index_t block) {
       t.locals = t.scratch + locals_;
       const index_t count = shape_.outer.locate(block, t.at).count;
-      for (const member& m : tiles_.members) {
+      if (strips_.stages() > 0) strips_.run(tiles_, ahead_, t, count);
+      for (int i = strips_.stages(); i < tiles_.members.size; ++i) {
+        const member& m = tiles_.members[i];
         run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
         finish_stage(m, t, count);
       }
@@ -252,6 +256,7 @@ class nest final : public job {
   /// The operands do not fit the second-level cache.
   bool is_far_ = false;
   lookahead ahead_;
+  strips strips_;
   index_t segment_tiles_ = 1;
   index_t segments_ = 1;
   /// The bytes of one result for each row of a block, and of a fold's partial results.

@@ -52,8 +52,9 @@ struct tile {
   /// A map: the column to start from. A fold: the index, among all that it reduces, of the tile's
   /// first element.
   index_t first;
-  /// If set, addresses that a later tile will need, and then 0. From each, 4 bytes are prefetched
-  /// for every element, so that work in cache overlaps with the wait for them. Only a map with several outputs looks past the first.
+  /// If set, an address that a later tile will need. From there, 4 bytes are prefetched for every
+  /// element, so that work in cache overlaps with the wait for them. A map with several outputs
+  /// takes a list of them, which ends with 0.
   const std::uintptr_t* upcoming = nullptr;
 };
 

@@ -151,9 +151,9 @@ class tiler {
     }
   }
 
-  /// Readies the operands of the tile at `t.at`.
-  WEFT_NOINLINE tile open(const member& m, const task& t, index_t rows, index_t cols) const {
-    auto* opened = reinterpret_cast<tile_operand*>(t.scratch);
+  /// Readies the operands of the tile at `t.at`. Unless given room for them, it overwrites the last.
+  WEFT_NOINLINE tile open(const member& m, const task& t, index_t rows, index_t cols, tile_operand* room = nullptr) const {
+    auto* opened = room != nullptr ? room : reinterpret_cast<tile_operand*>(t.scratch);
     for (int k = 0; k < m.operands.size; ++k)
       opened[k] = open_operand(m.operands[k], t, rows, cols);
     for (int k = 0; k < m.memos.size; ++k) opened[m.operands.size + k] = open_memo(m.memos[k], t);
@@ -180,6 +180,15 @@ class tiler {
   }
 
   int output_count() const { return outputs_.size; }
+  bool writes_directly() const { return outputs_.size == 1 && !operands.back().is_staged; }
+
+  /// Where a stage writes the block at `t.at`, with the bytes from one row's results to the next.
+  tile_operand result_of(const member& m, const task& t) const {
+    if (&m != &members.back())
+      return {t.locals + m.local, bytes_of(m.bound->planned->type), true, memo_role::none};
+    const pass_operand& out = operands.back();
+    return {address(out, t), (m.is_narrow ? 1 : out.down) * out.memory->bytes, true, memo_role::none};
+  }
 
   /// Copies finished values to the tile of output `k` at `t.at`.
   void write(int k, block_at<const std::byte> values, const task& t, index_t rows,

@@ -1,0 +1,97 @@
+// Takes a few rows of a block through all the stages of a row chain, and then the next few. They
+// stay in the first-level cache, and memory is read at an even pace. The operands are opened once
+// for the whole block, since that costs about as much as a strip's work.
+#pragma once
+
+#include <cstdint>
+
+#include <weft/cpu/lookahead.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+class strips {
+ public:
+  /// Takes no stages unless a block is one tile, of several strips.
+  WEFT_SETUP void lay_out(tiler& tiles, const geometry& g) {
+    if (g.along_block || g.inner.total() != g.inner.tile) return;
+    index_t row_bytes = 1;
+    for (const pass_operand& p : tiles.operands) {
+      if (p.down != 0 && p.across != 0) row_bytes += g.inner.tile * p.memory->bytes;
+    }
+    rows_ = greater(share_of(caches().l1, tuning.strip_share_of_l1) / row_bytes, 1);
+    if (rows_ >= g.outer.tile || rows_ > tuning.most_strip_rows) return;
+    index_t operands = 0;
+    for (; stages_ < tiles.members.size && suits(tiles, tiles.members[stages_]); ++stages_) {
+      operands += tiles.members[stages_].operands.size + tiles.members[stages_].memos.size;
+    }
+    opened_at_ = tiles.reserve(stages_ * size_of<opened_stage>);
+    operands_at_ = tiles.reserve(operands * size_of<tile_operand>);
+  }
+
+  /// How many of the first stages it runs.
+  int stages() const { return stages_; }
+
+  /// Runs those on the block at `t.at`, of `count` rows.
+  WEFT_NOINLINE void run(const tiler& tiles, const lookahead& ahead, task& t, index_t count) const {
+    const table<opened_stage> opened{reinterpret_cast<opened_stage*>(t.scratch + opened_at_),
+                                     stages_};
+    auto* room = reinterpret_cast<tile_operand*>(t.scratch + operands_at_);
+    for (int i = 0; i < stages_; ++i) {
+      const member& m = tiles.members[i];
+      t.upcoming[0] = 0;
+      if (m.sweeps()) ahead.aim(tiles, t, m.sweep, tiles.shape.cols, count);
+      opened_stage& s = opened[i] = {m.is_narrow ? tiles.open(m, t, 1, count, room)
+                                                 : tiles.open(m, t, count, tiles.shape.cols, room),
+                                     room, t.upcoming[0]};
+      s.work.out = tiles.result_of(m, t);
+      s.work.upcoming = s.upcoming != 0 ? &s.upcoming : nullptr;
+      s.work.streams = tiles.streams && !m.is_narrow;
+      room += m.operands.size + m.memos.size;
+    }
+    for (index_t done = 0; done < count; done += rows_) {
+      for (int i = 0; i < stages_; ++i) run_strip(tiles, tiles.members[i], opened[i], count - done);
+    }
+  }
+
+ private:
+  struct opened_stage {
+    tile work;
+    tile_operand* operands;
+    std::uintptr_t upcoming;
+  };
+
+  static bool suits(const tiler& tiles, const member& m) {
+    if (m.bound->is(stage_kind::fold)) return !keeps_pairs(*m.bound) && &m != &tiles.members.back();
+    return m.code->map != nullptr && (&m != &tiles.members.back() || tiles.writes_directly());
+  }
+
+  /// Runs a stage on the next strip, and moves its operands on.
+  void run_strip(const tiler& tiles, const member& m, opened_stage& s, index_t rows_left) const {
+    (m.is_narrow ? s.work.cols : s.work.rows) = lesser(rows_, rows_left);
+    if (m.bound->is(stage_kind::fold)) {
+      m.code->fold_rows(s.work);
+    } else if (m.is_narrow) {
+      m.code->map(s.work);
+    } else {
+      map_aligned(m.code->map, s.work, tiles.operands.back().memory->bytes);
+    }
+    if (rows_left <= rows_) return;
+    for (int k = 0; k < m.operands.size + m.memos.size; ++k) {
+      tile_operand& x = s.operands[k];
+      const bool steps_along = m.is_narrow && x.advances;
+      x.data += rows_ * (steps_along ? tiles.operands[m.operands[k]].memory->bytes : x.row_stride);
+    }
+    s.work.out.data += rows_ * s.work.out.row_stride;
+    s.upcoming += static_cast<std::uintptr_t>(rows_ * tiles.shape.cols) * sizeof(float);
+  }
+
+  int stages_ = 0;
+  index_t rows_ = 0;
+  /// Offsets in a task's scratch.
+  index_t opened_at_ = 0;
+  index_t operands_at_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
