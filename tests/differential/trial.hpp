@@ -25,7 +25,10 @@ struct too_large {};
 class trial {
  public:
   /// If `dump` is not empty, the sizes, operands and result go to files that start with it.
-  trial(unsigned seed, std::string dump) : random_(seed), dump_(std::move(dump)) {}
+  /// One in three is tidy, like most programs: its tensors are row-major, and sizes and operands
+  /// repeat. Those reach the short cuts and have twins, and there one axis can pass for another.
+  trial(unsigned seed, std::string dump)
+      : random_(seed), dump_(std::move(dump)), is_tidy_(seed % 3 == 0) {}
 
   /// The run-time numbers that the expression names. Each of the next functions appends to them.
   integers n;
@@ -39,7 +42,10 @@ class trial {
   void size(index_t least) {
     constexpr index_t wide[] = {7, 8, 9, 15, 16, 17, 31, 33, 64, 70};
     const index_t kind = between(0, 23);
-    n.push_back(kind == 0 ? least : kind < 6 ? wide[between(0, 9)] : between(1, 5));
+    if (!is_tidy_ || last_size_ <= least || between(0, 1) == 0) {
+      last_size_ = kind == 0 ? least : kind < 6 ? wide[between(0, 9)] : between(1, 5);
+    }
+    n.push_back(last_size_);
   }
 
   /// A size that broadcasts to `full`.
@@ -86,7 +92,8 @@ class trial {
   /// Small whole numbers. Operands of one type lie in one buffer, and may overlap.
   template <class T, std::size_t Rank>
   WEFT_NOINLINE weft::tensor_view<const T, Rank> operand(const std::array<index_t, Rank>& shape) {
-    const placed where = place(testing::list_of(shape), true);
+    const integers sizes = testing::list_of(shape);
+    const placed where = is_tidy_ ? place_again(sizes) : place(sizes, true);
     operands_.push_back(where);
     const weft::tensor_view<const T, Rank> x = view_at<T, Rank>(where);
     if (!dump_.empty()) {
@@ -158,12 +165,12 @@ class trial {
 
   template <class T>
   WEFT_NOINLINE output output_for(const integers& shape) {
-    return {place_destination(shape), [](trial& t) { return testing::values_of(t.buffer<T>()); }};
+    return {place_again(shape), [](trial& t) { return testing::values_of(t.buffer<T>()); }};
   }
 
   WEFT_NOINLINE placed place(const integers& shape, bool may_repeat) {
     std::vector<std::size_t> order;
-    const bool is_plain = between(0, 2) == 0;
+    const bool is_plain = is_tidy_ || between(0, 2) == 0;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const index_t at = is_plain ? 0 : between(0, static_cast<index_t>(axis));
       order.insert(order.begin() + at, axis);
@@ -184,7 +191,7 @@ class trial {
   }
 
   /// Half the time, exactly where an operand of the same shape lies.
-  WEFT_NOINLINE placed place_destination(const integers& shape) {
+  WEFT_NOINLINE placed place_again(const integers& shape) {
     for (const placed& x : operands_) {
       const bool repeats = std::count(x.strides.begin(), x.strides.end(), 0) > 0;
       if (x.shape == shape && !repeats && between(0, 1) == 0) return x;
@@ -282,6 +289,8 @@ class trial {
 
   std::mt19937 random_;
   std::string dump_;
+  bool is_tidy_;
+  index_t last_size_ = 0;
   std::vector<placed> operands_;
   buffers<float, double, weft::f16, weft::bf16, std::int8_t, std::uint8_t, std::int16_t,
           std::int32_t, std::int64_t>

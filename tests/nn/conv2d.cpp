@@ -1,5 +1,6 @@
 // conv2d, on every path, against a plain loop.
 #include "nn/support.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 
@@ -39,6 +40,7 @@ void check_conv(const conv_case& c, bool channels_last, layout in, layout out) {
 TEST_CASE("conv2d: random sizes, options and layouts") {
   dice roll;
   for (int turn = 0; turn < 400; ++turn) {
+    const testing::tiny_tuning shrunk(turn % 5 == 4);
     conv_case c{};
     const bool is_depthwise = turn % 3 == 0;
     c.groups = is_depthwise ? roll.one_of({1, 3, 9, 16, 33, 70}) : roll.one_of({1, 1, 1, 2, 3});

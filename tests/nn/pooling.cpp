@@ -1,5 +1,6 @@
 // Pooling in both layouts, against a plain loop.
 #include "nn/support.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 using reference::pooling;
@@ -7,6 +8,7 @@ using reference::pooling;
 TEST_CASE("pooling: random sizes, options and layouts") {
   dice roll;
   for (int turn = 0; turn < 300; ++turn) {
+    const testing::tiny_tuning shrunk(turn % 5 == 4);
     reference::window at{.ceil_mode = roll.coin()};
     shape<4> sizes{roll.between(1, 2), roll.one_of({1, 3, 16, 21, 70}), 0, 0};
     for (std::size_t axis = 0; axis < 2; ++axis) {

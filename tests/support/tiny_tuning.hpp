@@ -31,6 +31,13 @@ class tiny_tuning {
     t.slab_columns = 2;
     t.depth_share_of_l1 = 4e-3;
     t.least_split_depth = 16;
+    t.band_share_of_l2 = 4e-3;
+    t.narrowest_patch = 2;
+    t.shallow_sums_share_of_l1 = 0.02;
+    t.deep_sums_share_of_l2 = 1e-3;
+    t.least_patch_pixels = 6;
+    t.stencil_results_share_of_l1 = 0.01;
+    t.stencil_patch_share_of_l2 = 4e-3;
   }
 
   tiny_tuning(const tiny_tuning&) = delete;

@@ -32,11 +32,19 @@ struct tuning_table {
   int index_chunk = 256;
   /// How often a kernel may add to a running sum in memory before it must keep it more exactly.
   index_t most_additions = 1024;
+  /// How deep one call of a convolution's product goes: a multiple of 16.
+  index_t convolution_depth = 256;
+  /// The keys that attention takes at a time. For a few queries they are whole vectors, and for
+  /// many they are counted in tiles.
+  index_t few_queries_keys = 256;
+  index_t many_queries_key_tiles = 16;
 
   // ---- Read while running, from `tuning`. A share is a part of the cache that it names.
 
   /// The least work that repays one more thread: several times the cost of a fork and a join.
   double cycles_per_worker = 20000;
+  /// A long fold is cut into about this many segments for each thread, so that none waits long.
+  index_t segments_per_worker = 8;
   /// About what binding a plan in full and arranging its loops take.
   double set_up_cycles = 3000;
 
@@ -47,6 +55,8 @@ struct tuning_table {
   index_t staged_tile_unit = 256;
   /// The most vectors of a row that one call folds, which bounds the length of its running totals.
   index_t longest_fold = 2048;
+  /// What a tile of a transposed operand may take if that comes from memory.
+  double transposed_share_of_l2 = 0.25;
   /// From this length on, rows repay starting their vectors on the output's cache lines.
   index_t long_row = 512;
   /// What a block of `float`s may take if several stages pass over it: of rows, and of columns.
@@ -73,6 +83,10 @@ struct tuning_table {
   index_t slab_rows = 16;
   index_t product_slab_rows = 256;
   index_t slab_columns = 64;
+  /// What a join after each pass leaves of the threads' time, and how many more threads an inner
+  /// loop must keep busy to be shared out in place of an outer one.
+  double joined_efficiency = 0.8;
+  double inner_loop_gain = 1.1;
 
   /// Beyond these rows of a product, packing B repays itself.
   index_t most_dot_rows = 12;
@@ -91,6 +105,23 @@ struct tuning_table {
   index_t packed_lookahead_bytes = 1024;
   /// Of a stream from beyond the core's own caches.
   double bytes_per_cycle = 12;
+  /// What the rows that meet 8-bit weights together may take, and how many tiles of them.
+  double quantized_rows_share_of_l2 = 0.25;
+  index_t most_quantized_tiles = 16;
+
+  /// What the input under a patch of a convolution's or a pooling's results may take, and the width
+  /// below which a patch is not cut to fit.
+  double band_share_of_l2 = 0.25;
+  index_t narrowest_patch = 12;
+  /// What the sums of a patch may take. Those of a shallow product stay in level 1.
+  double shallow_sums_share_of_l1 = 0.5;
+  double deep_sums_share_of_l2 = 1.0 / 16;
+  /// A patch that is cut to feed threads keeps enough pixels to repay the wait for the weights.
+  index_t least_patch_pixels = 72;
+  /// What a depthwise convolution or a pooling hands to its epilogue at a time, and what a patch of
+  /// it may take with channels last.
+  double stencil_results_share_of_l1 = 0.25;
+  double stencil_patch_share_of_l2 = 0.125;
 };
 
 inline constexpr tuning_table built_tuning{WEFT_TUNING};

@@ -34,7 +34,8 @@ class binding {
         planned_(context.planned),
         binder_(space, context, is_generic),
         note_(note),
-        is_generic_(is_generic) {
+        is_generic_(is_generic),
+        may_fail_midway_(may_fail_midway()) {
     for (int i = 0; i < outputs.size; ++i) bind_destination(operation, i, dests);
     binder_.bind_all_but_outputs();
     for (int s = 0; s < planned_.stages.size && planned_.stages[s].outputs.count > 0; ++s) {
@@ -71,7 +72,7 @@ class binding {
   }
 
   /// The device then gives `output.target` its memory.
-  WEFT_SETUP void reroute(bound_output& output, std::string_view why) const {
+  WEFT_COLD void reroute(bound_output& output, std::string_view why) const {
     tell(why);
     output.way = route::through_temporary;
     output.target =
@@ -80,7 +81,7 @@ class binding {
   }
 
   /// The temporary of an output, on the axes of its destination.
-  WEFT_SETUP bound_operand spread(const bound_output& output) const {
+  WEFT_COLD bound_operand spread(const bound_output& output) const {
     const bound_operand& dest = output.dest;
     // The output may have been computed under the shape that it had before a `reshape`.
     const int n = planned_output_of(output).node;
@@ -125,8 +126,8 @@ class binding {
                                       axis});
       }
     }
-    for (int other = 0; other < i && !dests[position].is_new; ++other) {
-      if (!common_bytes(outputs[other].dest, dest).exist()) continue;
+    for (int other = 0; other < i; ++other) {
+      if (!share_bytes(outputs[other].dest, dest)) continue;
       const int earlier = planned_.outputs[other].position;
       fail<shape_error>(operation, {"the destinations ", lesser(earlier, position), " and ",
                                     greater(earlier, position), " overlap"});
@@ -185,9 +186,10 @@ class binding {
     }
   }
 
-  bool may_throw() const {
-    for (const graph_node& n : planned_.nodes) {
-      if (n.facts.may_throw) return true;
+  /// Whether an error could come when some outputs have been written, and others have not.
+  bool may_fail_midway() const {
+    for (int n = 0; n < planned_.nodes.size && outputs.size > 1; ++n) {
+      if (planned_.nodes[n].facts.may_throw) return true;
     }
     return false;
   }
@@ -204,7 +206,7 @@ class binding {
       return reroute(output, "the destination's layout needs the result in a temporary");
     }
     if (is_new) return;
-    if (outputs.size > 1 && may_throw()) {
+    if (may_fail_midway_) {
       return reroute(output, "a function may throw, so the result goes through a temporary");
     }
     output.way = route_within(pass, target);
@@ -220,6 +222,7 @@ class binding {
   stage_binder binder_;
   note_function note_;
   bool is_generic_;
+  bool may_fail_midway_;
 };
 
 }  // namespace WEFT_ISA

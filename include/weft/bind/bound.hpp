@@ -30,7 +30,8 @@ struct bound_operand : layout {
   const void* memory = nullptr;
   /// Otherwise, the stage whose result this is. The offsets in a picker are row-major positions.
   bound_stage* origin = nullptr;
-  /// The bytes that the caller's elements span: addresses, or places in the buffer.
+  /// The bytes that the caller's elements span: addresses, or places in the buffer. A new
+  /// destination spans none, since nothing can overlap it.
   std::uintptr_t low = 0;
   std::uintptr_t high = 0;
   bool is_on_device = false;

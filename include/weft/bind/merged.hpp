@@ -51,14 +51,12 @@ class merged_axes {
     return x.down >= 0 && x.across >= 0;
   }
 
-  /// Likewise for an operand that is a leaf.
+  /// Likewise for an operand that is a leaf: by itself, and seen through views.
   WEFT_INLINE bool merge_leaf(merged_operand& x, const plan& p, const runtime_node* runtime_nodes,
                               const planned_operand& planned) const {
     const runtime_node& leaf = runtime_nodes[planned.node];
-    const int rank = p.nodes[planned.node].shape.rank;
-    if (planned.view == nowhere)
-      return merge(x, leaf.data, planned.type, leaf.shape, leaf.strides, rank);
-    return merge_viewed(x, p, runtime_nodes, planned);
+    return merge(x, leaf.data, planned.type, leaf.shape, leaf.strides,
+                 p.nodes[planned.node].shape.rank);
   }
 
   WEFT_NOINLINE bool merge_viewed(merged_operand& x, const plan& p,

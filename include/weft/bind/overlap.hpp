@@ -78,12 +78,12 @@ WEFT_SETUP inline bool may_overlap_itself(const layout& out) {
   return false;
 }
 
-/// Whether two tensors have a byte in common, which two columns of one matrix do not. They do if
-/// steps up from the first byte of one and down from the last byte of the other can meet.
+/// Two tensors whose spans meet have a byte in common if steps up from the first byte of one and
+/// down from the last byte of the other can meet.
 class common_bytes {
  public:
-  WEFT_SETUP common_bytes(const bound_operand& a, const bound_operand& b)
-      : gap_(spans_meet(a, b) ? static_cast<index_t>(b.high - 1 - a.low) : -1) {
+  WEFT_COLD common_bytes(const bound_operand& a, const bound_operand& b)
+      : gap_(static_cast<index_t>(b.high - 1 - a.low)) {
     for (const bound_operand* x : {&a, &b}) {
       add(1, x->bytes - 1);
       for (int axis = 0; axis < x->rank; ++axis) {
@@ -92,7 +92,7 @@ class common_bytes {
     }
   }
 
-  bool exist() const { return gap_ >= 0 && can_cover(0, gap_); }
+  bool exist() const { return can_cover(0, gap_); }
 
  private:
   /// Up to `most` steps of one length.
@@ -114,7 +114,7 @@ class common_bytes {
     steps_[at] = {length, most};
   }
 
-  WEFT_SETUP bool can_cover(int first, index_t gap) const {
+  WEFT_COLD bool can_cover(int first, index_t gap) const {
     if (first == count_) return gap == 0;
     index_t rest = 0;
     for (int i = first + 1; i < count_; ++i) rest += steps_[i].length * steps_[i].most;
@@ -129,6 +129,11 @@ class common_bytes {
   list<steps, 2 * max_rank + 1> steps_{};
   int count_ = 0;
 };
+
+/// Whether two tensors have a byte in common, which two columns of one matrix do not.
+inline bool share_bytes(const bound_operand& a, const bound_operand& b) {
+  return spans_meet(a, b) && common_bytes(a, b).exist();
+}
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

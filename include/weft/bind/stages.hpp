@@ -28,7 +28,7 @@ WEFT_SETUP inline void bind_memory(bound_operand& x, const bound_plan& context,
   x.bytes = bytes_of(given.type);
   x.offset = given.offset;
   lay_out(x, given.shape, given.rank, given.strides);
-  if (x.count() == 0) return;
+  if (x.count() == 0 || given.is_new) return;
   index_t below = 0;
   index_t above = 1;
   for (int axis = 0; axis < x.rank; ++axis) {

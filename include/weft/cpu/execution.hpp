@@ -182,7 +182,7 @@ class execution {
   }
 
   /// `to` must outlive the job.
-  WEFT_SETUP job& copy_job(const bound_operand& from, const bound_operand& to, allowed_threads on) {
+  WEFT_COLD job& copy_job(const bound_operand& from, const bound_operand& to, allowed_threads on) {
     static constexpr planned_stage planned{.outer = identity_on(0), .operands = {0, 1}};
     auto& copier = space.make<bound_stage>(bound_stage{
         &context_, &planned, nowhere, to.rank, to.shape, {&space.make<bound_operand>(from), 1}});

@@ -86,7 +86,9 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   if (transposed != nowhere) {
     // From memory, both sides need long runs, and the tile is sized for the second-level cache.
     const index_t bytes = greater(staged_bytes, out_bytes);
-    budget = tiles.shape.is_far ? greater(caches().l2 / 4 / bytes, 256) : tile_budget(bytes);
+    budget = tiles.shape.is_far
+                 ? greater(share_of(caches().l2, tuning.transposed_share_of_l2) / bytes, 256)
+                 : tile_budget(bytes);
     widest = round_up(budget / lesser(rows.extent, tiles.shape.is_far ? 64 : 32), 64);
   }
   g.inner.tile = lesser(cols.extent, widest);

@@ -57,8 +57,8 @@ class log_sum_pieces {
     const index_t kept = is_down_ ? tile_.cols : tile_.rows;
     const index_t folded = is_down_ ? tile_.rows : tile_.cols;
     const index_t unit = is_down_ ? base_lanes : 1;
-    const index_t length = clamped(folded, 1, capacity / unit);
-    const index_t most = lesser(capacity / length / unit * unit, most_results);
+    const index_t length = clamped(folded, 1, piece_size() / unit);
+    const index_t most = lesser(piece_size() / length / unit * unit, most_results);
     for (index_t first = 0; first < kept; first += most) {
       const index_t count = lesser(most, kept - first);
       for (index_t done = 0; done == 0 || done < folded; done += length) {
@@ -86,6 +86,9 @@ class log_sum_pieces {
   using find_largest = fold_functions<folds::max, program<element, T, 1, 0, 2, sizeof(T) == 8>>;
   using add_terms = fold_functions<folds::sum, program<apply_term<map_op<ops::exp, T>, 0, measured>,
                                                        T, 2, 0, 16, sizeof(T) == 8>>;
+
+  /// Rows that need no buffer come in larger pieces, which spreads the cost of merging them.
+  index_t piece_size() const { return map_ == nullptr && !is_down_ ? 4 * capacity : capacity; }
 
   /// Where the elements of a piece lie.
   tile_operand compute(stretch rows, stretch cols) {
@@ -129,13 +132,12 @@ class log_sum_pieces {
     (is_down_ ? add_terms::columns : add_terms::rows)(piece);
   }
 
-  /// Where the first operand will be a few pieces later, if that is one run of memory.
+  /// Where the first operand has the next piece, if that is one run of memory.
   std::uintptr_t after(stretch rows, stretch cols) const {
     const tile_operand& lead = moved_[0];
     const bool is_one_run =
         lead.advances && (tile_.rows == 1 || lead.row_stride == tile_.cols * size_of<float>);
-    const index_t bytes =
-        (rows.count - 1) * lead.row_stride + (cols.end() + 2 * capacity) * size_of<float>;
+    const index_t bytes = (rows.count - 1) * lead.row_stride + cols.end() * size_of<float>;
     return is_one_run
                ? reinterpret_cast<std::uintptr_t>(lead.data) + static_cast<std::uintptr_t>(bytes)
                : 0;

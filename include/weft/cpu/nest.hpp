@@ -118,14 +118,13 @@ class nest final : public job {
     for (const member& m : tiles_.members) total += cycles(m);
     workers_ = workers_for(threads_, total);
     const index_t tiles = shape_.inner.tiles();
-    const index_t wanted = index_t{8} * workers_;
+    const index_t wanted = tuning.segments_per_worker * workers_;
     const bool repays_a_join_per_stage =
         total >= 2 * tuning.cycles_per_worker * static_cast<double>(sweeps_ * blocks());
     segment_tiles_ = tiles;
     if (workers_ > 1 && sweeps_ > 0 && tiles > 1 && blocks() < wanted &&
         (sweeps_ == 1 || repays_a_join_per_stage)) {
-      const index_t most = greater(tiles * blocks() / wanted, 1);
-      segment_tiles_ = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(most)));
+      segment_tiles_ = segment_length(tiles * blocks(), wanted);
     }
     segments_ = ceil_div(tiles, segment_tiles_);
     workers_ = static_cast<int>(lesser(workers_, blocks() * segments_));
@@ -238,8 +237,8 @@ class nest final : public job {
     }
   }
 
-  WEFT_SETUP void merge_segments(const member& m, std::byte* partials, index_t segments,
-                                 std::byte* result, index_t count) const {
+  WEFT_COLD void merge_segments(const member& m, std::byte* partials, index_t segments,
+                                std::byte* result, index_t count) const {
     merge_pairwise(segments, [&](index_t into, index_t later) {
       m.code->merge(partials + into * partial_bytes_, partials + later * partial_bytes_, plane_,
                     count);

@@ -26,5 +26,11 @@ void merge_pairwise(index_t count, Merge merge) {
   }
 }
 
+/// Cuts `count` parts into at least `segments` subtrees, if they are that many: the parts of each.
+inline index_t segment_length(index_t count, index_t segments) {
+  return static_cast<index_t>(
+      std::bit_floor(static_cast<std::uint64_t>(greater(count / segments, 1))));
+}
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

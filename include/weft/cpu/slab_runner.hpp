@@ -70,7 +70,7 @@ class slab_runner {
   /// Runs all that lies within `depth` levels. The loop of `shared_level` is left to `share`.
   void run(int depth, int shared_level = nowhere, level_function share = {}) {
     run_members(depth, false);
-    if (depth == layout_.level_count) return run_members(depth, true);
+    if (depth == layout_.level_count) return;
     if (depth == shared_level) {
       share(*this);
     } else {

@@ -49,14 +49,14 @@ class slabs final : public job {
     const index_t workers = workers_for(threads_, cycles);
     const auto jobs =
         static_cast<double>(layout().slabs_within(layout().level_count) * layout().all.size);
-    // A join after each pass costs something too.
-    double best = 0.8 * workers_for(threads_, cycles / jobs);
+    double best = tuning.joined_efficiency * workers_for(threads_, cycles / jobs);
     for (int level = 0; level < layout().level_count && workers > 1; ++level) {
       const index_t count = layout().slabs_at(level);
       const index_t some = lesser(
           count, workers_for(threads_, cycles / static_cast<double>(layout().slabs_within(level))));
       const double busy = static_cast<double>(count) / static_cast<double>(ceil_div(count, some));
-      if (some == 1 || busy <= best * (shared_level_ == nowhere ? 1 : 1.1)) continue;
+      if (some == 1 || busy <= best * (shared_level_ == nowhere ? 1 : tuning.inner_loop_gain))
+        continue;
       best = busy;
       shared_level_ = level;
       workers_ = static_cast<int>(some);
@@ -64,8 +64,7 @@ class slabs final : public job {
     if (shared_level_ == nowhere) return;
     kernel_.threads = one_thread;
     const index_t count = layout().slabs_at(shared_level_);
-    const auto most = static_cast<std::uint64_t>(greater(count / (8 * index_t{workers_}), 1));
-    segment_slabs_ = static_cast<index_t>(std::bit_floor(most));
+    segment_slabs_ = segment_length(count, tuning.segments_per_worker * workers_);
     segments_ = ceil_div(count, segment_slabs_);
   }
 

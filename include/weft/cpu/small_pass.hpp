@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include <weft/bind/merged.hpp>
 #include <weft/cpu/map_tile.hpp>
@@ -14,7 +15,9 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// For a plan that `small_plan::suits`.
+/// For a plan that `small_plan::suits`, with its `small_plan::plain_stages`. Knowing those spares
+/// the commonest plans a third of the instructions.
+template <int PlainStages>
 class small_pass {
  public:
   small_pass(const plan_code& code, const runtime_node* runtime_nodes, const destination* dests)
@@ -23,22 +26,22 @@ class small_pass {
   /// Returns false, having done nothing, if the sizes or the layout do not suit.
   bool run() {
     const planned_stage& root = planned_.stages[0];
-    const bool is_lone = planned_.stages.size == 1;
+    const bool is_lone = stage_count() == 1;
     // A lone map loops over its destination, to which its operands broadcast.
     root_shape_ = is_lone ? dests_[0].shape : runtime_nodes_[root.looped].shape;
     root_rank_ = is_lone ? dests_[0].rank : planned_.nodes[root.looped].shape.rank;
     for (int i = 0; i < planned_.constants.size; ++i)
       constants_[i] = cell_for(planned_, runtime_nodes_, i);
     if (!open_root()) return false;
-    for (int s = 1; s < planned_.stages.size; ++s) {
+    for (int s = 1; s < stage_count(); ++s) {
       if (!open_local(s)) return false;
     }
     // Without twins and memos, a longer plan may repeat work, which must cost less than they do.
-    const bool may_repeat = planned_.stages.size > 2 || planned_.memos.size > 0;
+    const bool may_repeat = !is_plain && (stage_count() > 2 || planned_.memos.size > 0);
     if (cycles_ >= (may_repeat ? tuning.set_up_cycles : 2 * tuning.cycles_per_worker)) return false;
 
-    for (int i = 0; i + 1 < planned_.order.size; ++i) {
-      const int s = planned_.order[i];
+    for (int i = 0; i + 1 < stage_count(); ++i) {
+      const int s = is_plain ? 1 : planned_.order[i];
       functions_[s](tiles_[s]);
       if (code_[s].finish != nullptr) code_[s].finish(locals_[s], plane, results_);
     }
@@ -56,6 +59,11 @@ class small_pass {
   static constexpr index_t most_results = 128;
   static constexpr index_t plane = most_results * size_of<index_t>;
 
+  static constexpr bool is_plain = PlainStages > 0;
+
+  int stage_count() const { return is_plain ? PlainStages : planned_.stages.size; }
+  int output_count() const { return is_plain ? 1 : planned_.outputs.size; }
+
   static tile_operand opened(const merged_operand& x) {
     return {static_cast<std::byte*>(const_cast<void*>(x.first)), x.down * x.bytes, x.across != 0,
             memo_role::none};
@@ -65,27 +73,29 @@ class small_pass {
   /// it.
   bool open_operands(int s, const merged_axes& axes, bool results_are_columns) {
     const planned_stage& stage = planned_.stages[s];
+    const int memos = is_plain ? 0 : stage.memos.count;
     if (axes.rows == 0 || axes.cols == 0 || (axes.cols < base_lanes && axes.rows > most_results))
       return false;
     tile_operand* const operands = &operands_[used_operands_];
     for (int k = 0; k < stage.operands.count; ++k) {
       const planned_operand& planned = planned_.operands[stage.operands.first + k];
-      if (planned.stage != nowhere) {
+      if (PlainStages != 1 && planned.stage != nowhere) {
         operands[k] = {locals_[planned.stage], results_are_columns ? 0 : bytes_of(planned.type),
                        results_are_columns, memo_role::none};
         continue;
       }
       merged_operand x;
-      if (!axes.merge_leaf(x, planned_, runtime_nodes_, planned) ||
-          (x.across != 0 && x.across != 1))
-        return false;
-      for (int i = 0; s == 0 && i < planned_.outputs.size; ++i) {
+      const bool merges = is_plain || planned.view == nowhere
+                              ? axes.merge_leaf(x, planned_, runtime_nodes_, planned)
+                              : axes.merge_viewed(x, planned_, runtime_nodes_, planned);
+      if (!merges || x.across > 1) return false;
+      for (int i = 0; s == 0 && i < output_count(); ++i) {
         if (axes.spans_meet(x, outs_[i]) && !(x == outs_[i])) return false;
       }
       operands[k] = opened(x);
     }
-    for (int k = 0; k < stage.memos.count; ++k) operands[stage.operands.count + k] = {};
-    used_operands_ += stage.operands.count + stage.memos.count;
+    for (int k = 0; k < memos; ++k) operands[stage.operands.count + k] = {};
+    used_operands_ += stage.operands.count + memos;
     tiles_[s] = {operands,  &constants_[stage.constants.first],         axes.rows,
                  axes.cols, {locals_[s], plane, true, memo_role::none}, false,
                  0};
@@ -95,11 +105,11 @@ class small_pass {
   }
 
   bool open_outputs(const merged_axes& axes) {
-    for (int i = 0; i < planned_.outputs.size; ++i) {
+    for (int i = 0; i < output_count(); ++i) {
       const destination& dest = dests_[i];
       const index_t* const own = runtime_nodes_[planned_.outputs[i].computed].shape;
-      const bool fits = planned_.stages.size == 1 || i == 0 ||
-                        same_sizes(own, root_rank_, root_shape_, root_rank_);
+      const bool fits =
+          stage_count() == 1 || i == 0 || same_sizes(own, root_rank_, root_shape_, root_rank_);
       if (!fits ||
           (dest.shape != root_shape_ &&
            !same_sizes(dest.shape, dest.rank, root_shape_, root_rank_)) ||
@@ -117,25 +127,28 @@ class small_pass {
   bool open_root_as(axis_set row_axes, bool is_narrow) {
     const merged_axes axes(root_shape_, root_rank_, row_axes);
     if (!open_outputs(axes) || !open_operands(0, axes, is_narrow)) return false;
-    for (int i = 0; i < planned_.outputs.size; ++i) operands_[used_operands_++] = opened(outs_[i]);
+    for (int i = 0; i < output_count(); ++i) operands_[used_operands_++] = opened(outs_[i]);
     tiles_[0].out = opened(outs_[0]);
     results_ = is_narrow ? axes.cols : axes.rows;
     return true;
   }
 
   bool open_root() {
-    if (planned_.stages.size == 1) {
-      // Short rows are better computed as one, if they follow each other.
-      const bool has_short_rows = root_rank_ > 1 && root_shape_[root_rank_ - 1] < base_lanes;
-      return code_[0].map != nullptr && ((has_short_rows && open_root_as(0, true)) ||
-                                         open_root_as(all_axes(root_rank_) >> 1, false));
+    // Short rows of a lone map are better computed as one, if they follow each other.
+    bool is_narrow = root_rank_ > 1 && root_shape_[root_rank_ - 1] < base_lanes;
+    axis_set row_axes = all_axes(root_rank_) >> 1;
+    if (stage_count() > 1) {
+      // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
+      const planned_stage& root = planned_.stages[0];
+      row_axes = domain(root.outer);
+      is_narrow = !planned_.passes[0].is_chained ||
+                  row_axes == planned_.nodes[root.looped].shape.long_axes();
     }
-    // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
-    const planned_stage& root = planned_.stages[0];
-    const bool is_narrow = !planned_.passes[0].is_chained ||
-                           domain(root.outer) == planned_.nodes[root.looped].shape.long_axes();
-    if (code_[0].map == nullptr && !is_narrow) return false;
-    return open_root_as(is_narrow ? 0 : domain(root.outer), is_narrow) && results_ <= most_results;
+    if (code_[0].map == nullptr && (stage_count() == 1 || !is_narrow)) return false;
+    while (!open_root_as(is_narrow ? 0 : row_axes, is_narrow)) {
+      if (stage_count() > 1 || !std::exchange(is_narrow, false)) return false;
+    }
+    return stage_count() == 1 || results_ <= most_results;
   }
 
   bool open_local(int s) {
@@ -148,14 +161,17 @@ class small_pass {
       if (shape[axis] != root_shape_[stage.outer[axis]]) return false;
       outer |= axis_bit(axis);
     }
-    functions_[s] = stage.kind == stage_kind::map ? code_[s].map : code_[s].fold_rows;
-    if (stage.kind == stage_kind::map)
-      return functions_[s] != nullptr && open_operands(s, {shape, rank, 0}, true);
-    if (open_operands(s, {shape, rank, outer}, false))
-      return tiles_[s].cols <= tuning.longest_fold * base_lanes;
-    functions_[s] = code_[s].fold_columns;
-    return !planned_.passes[0].is_chained && open_operands(s, {shape, rank, ~outer}, true) &&
-           tiles_[s].rows <= most_results;
+    // A map has one value for each row, as one row. A fold goes along its rows if it can.
+    const bool is_map = !is_plain && stage.kind == stage_kind::map;
+    functions_[s] = is_map ? code_[s].map : code_[s].fold_rows;
+    bool is_down = is_map;
+    while (!open_operands(s, {shape, rank, is_map ? 0 : is_down ? ~outer : outer}, is_down)) {
+      if (std::exchange(is_down, true) || planned_.passes[0].is_chained) return false;
+      functions_[s] = code_[s].fold_columns;
+    }
+    if (is_map) return functions_[s] != nullptr;
+    return is_down ? tiles_[s].rows <= most_results
+                   : tiles_[s].cols <= tuning.longest_fold * base_lanes;
   }
 
   const plan& planned_;

@@ -151,8 +151,10 @@ class tiler {
     }
   }
 
-  /// Readies the operands of the tile at `t.at`. Unless given room for them, it overwrites the last.
-  WEFT_NOINLINE tile open(const member& m, const task& t, index_t rows, index_t cols, tile_operand* room = nullptr) const {
+  /// Readies the operands of the tile at `t.at`. Unless given room for them, it overwrites the
+  /// last.
+  WEFT_NOINLINE tile open(const member& m, const task& t, index_t rows, index_t cols,
+                          tile_operand* room = nullptr) const {
     auto* opened = room != nullptr ? room : reinterpret_cast<tile_operand*>(t.scratch);
     for (int k = 0; k < m.operands.size; ++k)
       opened[k] = open_operand(m.operands[k], t, rows, cols);
@@ -187,7 +189,8 @@ class tiler {
     if (&m != &members.back())
       return {t.locals + m.local, bytes_of(m.bound->planned->type), true, memo_role::none};
     const pass_operand& out = operands.back();
-    return {address(out, t), (m.is_narrow ? 1 : out.down) * out.memory->bytes, true, memo_role::none};
+    return {address(out, t), (m.is_narrow ? 1 : out.down) * out.memory->bytes, true,
+            memo_role::none};
   }
 
   /// Copies finished values to the tile of output `k` at `t.at`.

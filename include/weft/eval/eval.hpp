@@ -5,20 +5,11 @@
 #include <utility>
 
 #include <weft/eval/dense.hpp>
-#include <weft/eval/plan_code.hpp>
+#include <weft/eval/destinations.hpp>
 #include <weft/eval/unrolled.hpp>
-#include <weft/expr/reshape.hpp>
 
 namespace weft {
 namespace detail {
-
-template <class X>
-concept assign_target = tensor_like<X> || is_writable_node<std::remove_cvref_t<X>>;
-
-template <class Dest>
-inline constexpr bool is_writable_target = is_writable_node<Dest>;
-template <tensor_like Dest>
-inline constexpr bool is_writable_target<Dest> = !std::is_const_v<pointee_t<Dest>>;
 
 /// Whether an expression or a scalar may be written to `Dest`, on the host or on a device.
 template <class Dest, class Source>
@@ -32,17 +23,6 @@ struct assignment {
   static constexpr bool is_small = tree::is_within_limits;
   static constexpr bool is_allowed = fits && keeps_values && is_small;
 };
-
-/// What `eval` makes of an `E`, which is an output of `Planned`.
-template <class E, class Planned = planned_for<E>>
-constexpr auto result_type_of() {
-  using T = element_t<E>;
-  if constexpr (fits_fixed<T>(shape_of<E>) && has_only_fixed_leaves(Planned::value)) {
-    return std::type_identity<typename fixed_for<T, sizes_of<E>>::type>{};
-  } else {
-    return std::type_identity<tensor_for<T, sizes_of<E>>>{};
-  }
-}
 
 inline namespace WEFT_ISA {
 
@@ -126,14 +106,7 @@ WEFT_INLINE void eval_into(Dest&& dest, const Source& source, const eval_options
 /// A new tensor that holds the values of `source`: a `fixed` if all its operands are, and it fits.
 template <expression E>
 WEFT_INLINE auto eval(const E& source, const eval_options& options = {}) {
-  using Result = typename decltype(detail::result_type_of<E>())::type;
-  auto result = [&] {
-    if constexpr (detail::is_fixed<Result>) {
-      return Result();
-    } else {
-      return Result({"eval", options.memory}, source.shape());
-    }
-  }();
+  auto result = detail::new_result<detail::planned_for<E>>(source, options);
   detail::evaluator<detail::this_isa>::assign("eval", result, source, options);
   return result;
 }

@@ -45,12 +45,19 @@ WEFT_ENGINE void execute(std::string_view operation, const plan_code& code,
                          const eval_options& options);
 
 /// `execute` for a plan that `small_plan::suits`, which first tries that short cut.
+template <int PlainStages>
 WEFT_ENGINE void execute_small(std::string_view operation, const plan_code& code,
                                const runtime_node* runtime_nodes, const destination* dests,
                                const eval_options& options);
 
 template <class Planned>
-inline constexpr auto execute_for = small_plan::suits(Planned::value) ? &execute_small : &execute;
+inline constexpr auto execute_for = [] {
+  if constexpr (small_plan::suits(Planned::value)) {
+    return &execute_small<small_plan::plain_stages(Planned::value)>;
+  } else {
+    return &execute;
+  }
+}();
 
 /// What `execute` would do, as text.
 WEFT_ENGINE std::string explain_execution(const plan_code& code, const runtime_node* runtime_nodes,

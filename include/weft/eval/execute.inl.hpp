@@ -36,12 +36,12 @@ WEFT_NOINLINE WEFT_ENGINE_INLINE void execute(std::string_view operation, const 
   execution(operation, code, runtime_nodes, dests, options).run();
 }
 
-WEFT_NOINLINE WEFT_ENGINE_INLINE void execute_small(std::string_view operation,
-                                                    const plan_code& code,
-                                                    const runtime_node* runtime_nodes,
-                                                    const destination* dests,
-                                                    const eval_options& options) {
-  if (!small_pass(code, runtime_nodes, dests).run())
+template <int PlainStages>
+WEFT_NOINLINE WEFT_FLATTEN void execute_small(std::string_view operation, const plan_code& code,
+                                              const runtime_node* runtime_nodes,
+                                              const destination* dests,
+                                              const eval_options& options) {
+  if (!small_pass<PlainStages>(code, runtime_nodes, dests).run())
     execute(operation, code, runtime_nodes, dests, options);
 }
 

@@ -10,33 +10,28 @@ namespace weft {
 namespace detail {
 inline namespace WEFT_ISA {
 
-template <dtype Out, class Tree>
-std::string explain_tree(const destination& dest, const Tree& tree, const eval_options& options) {
-  check_broadcasts_to("explain", tree.stored_shape().data(), rank_of<Tree>, dest.shape, dest.rank);
-  const auto runtime_nodes = runtime_nodes_of(tree);
-  return explain_execution(code_for<planned_for<Tree>, Out>::value, runtime_nodes.begin(), &dest,
-                           options);
+/// `Out` are the types of the destinations.
+template <dtype... Out, class Tree>
+std::string explain_tree(const Tree& tree, const list<destination, sizeof...(Out)>& dests,
+                         const eval_options& options) {
+  return explain_execution(code_for<planned_for<Tree>, Out...>::value,
+                           runtime_nodes_of(tree).begin(), dests.begin(), options);
 }
 
-template <class Tree, int... I>
-std::string explain_new(const Tree& tree, std::integer_sequence<int, I...> /*outputs*/,
-                        const eval_options& options) {
-  const destination dests[] = {{&tree, output_at<I, false>(tree).stored_shape().data(), nullptr,
-                                rank_of<output_t<I, Tree>>, dtype_of<element_t<output_t<I, Tree>>>,
-                                false, true}...};
-  const auto runtime_nodes = runtime_nodes_of(tree);
-  return explain_execution(
-      code_for<planned_for<Tree>, dtype_of<element_t<output_t<I, Tree>>>...>::value,
-      runtime_nodes.begin(), dests, options);
+/// For new results, which it does not allocate.
+template <class Tree, class... Outputs>
+std::string explain_new(const Tree& tree, const eval_options& options, const Outputs&... outputs) {
+  return explain_tree<dtype_of<element_t<Outputs>>...>(
+      tree,
+      {{destination{nullptr, outputs.stored_shape().data(), nullptr, rank_of<Outputs>,
+                    dtype_of<element_t<Outputs>>, false, true}...}},
+      options);
 }
 
 template <class Tree, class... Dests>
 std::string explain_into(const Tree& tree, const eval_options& options, const Dests&... dests) {
-  const auto run = [&](const plan_code& code, const runtime_node* runtime_nodes,
-                       const destination* all) {
-    return explain_execution(code, runtime_nodes, all, options);
-  };
-  return with_destinations(run, tree, false, destination_of<Dests>(dests)...);
+  return explain_tree<dtype_of<element_t<Dests>>...>(
+      tree, {{destination_of<Dests>(dests).described()...}}, options);
 }
 
 }  // namespace WEFT_ISA
@@ -47,27 +42,17 @@ inline namespace WEFT_ISA {
 /// What `eval(source, options)` would do.
 template <expression E>
 std::string explain(const E& source, const eval_options& options = {}) {
-  constexpr detail::dtype type = detail::dtype_of<detail::element_t<E>>;
-  const auto shape = source.shape();
-  detail::element_t<E> unused{};
-  return detail::explain_tree<type>(
-      {&unused, shape.data(), nullptr, detail::rank_of<E>, type, false, true},
-      detail::to_node(source), options);
+  const auto& tree = detail::to_node(source);
+  return detail::explain_new(tree, options, tree);
 }
 
 /// What `eval_into(dest, source, options)` would do.
 template <detail::assign_target Dest, expression E>
 std::string explain(const Dest& dest, const E& source, const eval_options& options = {}) {
-  if constexpr (tensor_like<Dest>) {
-    constexpr detail::dtype type = detail::dtype_of<detail::element_t<Dest>>;
-    const auto shape = dest.shape();
-    const auto strides = dest.strides();
-    return detail::explain_tree<type>(
-        {dest.data(), shape.data(), strides.data(), detail::rank_of<Dest>, type},
-        detail::to_node(detail::hold_as<detail::element_t<Dest>>(source)), options);
-  } else {
-    return explain(detail::memory_of(dest), source, options);
-  }
+  detail::check_broadcasts_to("explain", source.stored_shape().data(), detail::rank_of<E>,
+                              dest.stored_shape().data(), detail::rank_of<Dest>);
+  return detail::explain_into(detail::to_node(detail::hold_as<detail::element_t<Dest>>(source)),
+                              options, detail::target_memory(dest));
 }
 
 /// What `eval(sources, options)` would do.
@@ -77,7 +62,10 @@ std::string explain(const Sources& sources, const eval_options& options = {}) {
   if constexpr (detail::outputs_in<Sources>::is_on_device) {
     return detail::device_evaluator<Sources>::explain_outputs(tree);
   } else {
-    return detail::explain_new(tree, detail::output_indices<Sources>(), options);
+    return [&]<int... I>(std::integer_sequence<int, I...> /*outputs*/) {
+      return detail::explain_new(tree, options, detail::output_at<I, false>(tree)...);
+    }
+    (detail::output_indices<Sources>());
   }
 }
 

@@ -89,52 +89,18 @@ auto tree_to_assign(std::string_view operation, const Source& source, const Dest
   return tree;
 }
 
-/// A tensor or a view as a `destination`, with the sizes and strides that this points to.
-template <class Dest>
-struct destination_of {
-  const void* data;
-  shape_t<Dest::rank> shape;
-  shape_t<Dest::rank> strides;
-
-  explicit destination_of(const Dest& dest)
-      : data(dest.data()), shape(dest.shape()), strides(dest.strides()) {}
-
-  destination described(bool is_new = false) const {
-    return {data,  shape.data(), strides.data(), rank_of<Dest>, dtype_of<element_t<Dest>>,
-            false, is_new};
-  }
-};
-
-/// The memory that a destination stands for.
-template <class Dest>
-decltype(auto) target_memory(const Dest& dest) {
-  if constexpr (tensor_like<Dest>) {
-    return dest;
-  } else {
-    return memory_of(dest);
-  }
-}
-
 inline namespace WEFT_ISA {
-
-/// Returns `run(code, arguments, destinations)`.
-template <class Run, class Tree, class... Dests>
-auto with_destinations(Run run, const Tree& tree, bool are_new,
-                       const destination_of<Dests>&... dests) {
-  const destination described[] = {dests.described(are_new)...};
-  const auto runtime_nodes = runtime_nodes_of(tree);
-  return run(code_for<planned_for<Tree>, dtype_of<element_t<Dests>>...>::value,
-             runtime_nodes.begin(), described);
-}
 
 template <class Tree, class... Dests>
 void execute_outputs(std::string_view operation, const Tree& tree, bool are_new,
                      const eval_options& options, const Dests&... dests) {
-  const auto run = [&](const plan_code& code, const runtime_node* runtime_nodes,
-                       const destination* all) {
-    execute_for<planned_for<Tree>>(operation, code, runtime_nodes, all, options);
-  };
-  with_destinations(run, tree, are_new, destination_of<Dests>(dests)...);
+  using Planned = planned_for<Tree>;
+  execute_for<Planned>(
+      operation, code_for<Planned, dtype_of<element_t<Dests>>...>::value,
+      runtime_nodes_of(tree).begin(),
+      list<destination, sizeof...(Dests)>{{destination_of<Dests>(dests).described(are_new)...}}
+          .begin(),
+      options);
 }
 
 template <class Sources, class... Dests>
@@ -144,17 +110,6 @@ void assign_outputs(const Sources& sources, const eval_options& options, const D
     device_evaluator<Sources>::assign_outputs("eval_into", tree, false, dests...);
   } else {
     execute_outputs("eval_into", tree, false, options, target_memory(dests)...);
-  }
-}
-
-/// A tensor for an output: a `fixed` if all the leaves are, and it fits.
-template <class Planned, class Output>
-auto new_result(const Output& output, const eval_options& options) {
-  using Result = typename decltype(result_type_of<Output, Planned>())::type;
-  if constexpr (is_fixed<Result>) {
-    return Result();
-  } else {
-    return Result({"eval", options.memory}, output.shape());
   }
 }
 

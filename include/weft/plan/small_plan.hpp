@@ -20,6 +20,15 @@ constexpr bool keeps_order(const planned_stage& stage) {
   return true;
 }
 
+/// How many stages the commonest plans have: a map, or a fold and a map, with one output and no
+/// views or memos. For any other it is 0.
+constexpr int plain_stages(const plan& p) {
+  const bool is_plain =
+      p.outputs.size == 1 && p.memos.size == 0 && p.views.size == 0 &&
+      (p.stages.size == 1 || (p.stages.size == 2 && p.stages[1].kind == stage_kind::fold));
+  return is_plain ? p.stages.size : 0;
+}
+
 /// It is one pass of maps and folds. The short cut finds no twins and keeps no memos, so it would
 /// call a user's scalar function more often; nor does it guard several outputs against one.
 constexpr bool suits(const plan& p) {
@@ -32,9 +41,9 @@ constexpr bool suits(const plan& p) {
     const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
     if (!computes || !keeps_order(stage)) return false;
   }
-  const bool is_plain = p.stages.size <= 2 && p.memos.size == 0 && p.outputs.size == 1;
+  const bool needs_binding = p.stages.size > 2 || p.memos.size > 0 || p.outputs.size > 1;
   for (const graph_node& n : p.nodes) {
-    if (n.facts.is_scalar && !is_plain) return false;
+    if (n.facts.is_scalar && needs_binding) return false;
   }
   return true;
 }

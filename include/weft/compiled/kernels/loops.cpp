@@ -7,4 +7,13 @@
 #include <weft/cpu/take.hpp>
 #include <weft/eval/execute.inl.hpp>
 
-template struct weft::detail::engine_parts_for<weft::detail::all_parts>;
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template struct engine_parts_for<all_parts>;
+WEFT_PREBUILT(execute_small<0>);
+WEFT_PREBUILT(execute_small<1>);
+WEFT_PREBUILT(execute_small<2>);
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

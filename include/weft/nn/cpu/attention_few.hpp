@@ -59,7 +59,7 @@ class few_query_attention final : public producer {
 
  private:
   using softmax = online_softmax<T>;
-  static constexpr index_t most_keys = 256;
+  static constexpr index_t most_keys = built_tuning.few_queries_keys;
   static constexpr index_t rows_ahead = 8;
 
   /// Its rows are the queries of each head in turn.

@@ -57,7 +57,7 @@ class many_query_attention final : public producer {
   static constexpr index_t lanes = softmax::lanes;
   /// The queries of a task: a whole number of tiles on every instruction set.
   static constexpr index_t width = 4 * cache_line / size_of<T>;
-  static constexpr index_t most_keys = 16 * gemm::tile_rows;
+  static constexpr index_t most_keys = built_tuning.many_queries_key_tiles * gemm::tile_rows;
 
   struct task {
     index_t batch, head, query, queries;

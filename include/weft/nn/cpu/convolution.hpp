@@ -35,7 +35,8 @@ class convolution final : public producer {
                           static_cast<double>(lesser(kernels.lanes, group_outputs_));
     workers_ = workers_for(threads_, results * (cycles + request.epilogue_cycles_per_element));
     if (workers_ > 1) {
-      grid_.refine(ceil_div(tasks_per_worker * workers_, s.shape[0] * panels()), least_pixels);
+      grid_.refine(ceil_div(tasks_per_worker * workers_, s.shape[0] * panels()),
+                   tuning.least_patch_pixels);
     }
     tasks_ = s.shape[0] * grid_.per_image() * panels();
     workers_ = static_cast<int>(lesser(workers_, tasks_));
@@ -77,11 +78,9 @@ class convolution final : public producer {
  private:
   static constexpr index_t panel = packed_panel_cols;
   static constexpr index_t tasks_per_worker = 4;
-  /// Fewer would not repay the wait for the weights.
-  static constexpr index_t least_pixels = 12 * gemm::tile_rows;
   /// Below this depth, a tile's trip to the sums costs more than copying its operand.
   static constexpr index_t short_run = 32;
-  static constexpr index_t most_depth = 256;
+  static constexpr index_t most_depth = built_tuning.convolution_depth;
   static constexpr index_t gathered_rows = 4 * gemm::tile_rows;
   static constexpr index_t gathered_stride = most_depth + short_run + cache_line / size_of<T>;
 
@@ -110,7 +109,8 @@ class convolution final : public producer {
 
   /// A shallow product waits on its sums, which should then stay in level 1.
   index_t most_pixels() const {
-    return (depth_ <= most_depth ? caches().l1 / 2 : caches().l2 / 16) /
+    return (depth_ <= most_depth ? share_of(caches().l1, tuning.shallow_sums_share_of_l1)
+                                 : share_of(caches().l2, tuning.deep_sums_share_of_l2)) /
            (panel * size_of<T>)+gemm::tile_rows;
   }
 

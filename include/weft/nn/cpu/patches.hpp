@@ -94,12 +94,13 @@ class patch_grid {
 
   patch_grid(const block_reader<T>& image, const windows& at, const wishes& wanted)
       : image_(image), at_(at), wanted_(wanted) {
-    const index_t budget = caches().l2 / 4 / size_of<T>;
+    const index_t budget = share_of(caches().l2, tuning.band_share_of_l2) / size_of<T>;
     const auto fits = [&] {
       return lines_ * width_ <= wanted.most_pixels && band_size() <= budget;
     };
     resize(1, at.x.output);
-    for (index_t parts = 2; !fits() && width_ > narrowest; parts += ceil_div(parts, 4)) {
+    for (index_t parts = 2; !fits() && width_ > tuning.narrowest_patch;
+         parts += ceil_div(parts, 4)) {
       resize(1, ceil_div(at.x.output, parts));
     }
     if (width_ < at.x.output) return;
@@ -149,8 +150,6 @@ class patch_grid {
   }
 
  private:
-  static constexpr index_t narrowest = 12;
-
   /// `count` positions, which show input indices from `origin` on where they lie `inside`.
   struct segment {
     index_t origin, count;

@@ -48,7 +48,9 @@ class quantized_product final : public producer {
         epilogue_(request.epilogue),
         threads_(request.threads) {
     const index_t row_bytes = greater(groups_, 1) * quantized_group * size_of<std::int16_t>;
-    const index_t most_rows = lesser(caches().l2 / 4 / row_bytes, 16 * gemm::tile_rows);
+    const index_t most_rows =
+        lesser(share_of(caches().l2, tuning.quantized_rows_share_of_l2) / row_bytes,
+               tuning.most_quantized_tiles * gemm::tile_rows);
     block_rows_ = gemm::even_part(rows_, most_rows, gemm::tile_rows);
     // Few rows take several panels at a time, which spreads the cost of calling the epilogue.
     block_cols_ = panel * clamped(4 / block_rows_, 1, ceil_div(outputs_, 16 * panel));

@@ -98,11 +98,16 @@ class stencil final : public producer {
   }
 
   index_t most_pixels() const {
-    return is_planar_ ? caches().l1 / 4 / size_of<T> : caches().l2 / 8 / (block_ * size_of<T>);
+    return is_planar_
+               ? share_of(caches().l1, tuning.stencil_results_share_of_l1) / size_of<T>
+               : share_of(caches().l2, tuning.stencil_patch_share_of_l2) / (block_ * size_of<T>);
   }
 
   /// Across channels, results go to the epilogue while they are still in level 1.
-  index_t pixels_at_once() const { return greater(caches().l1 / 4 / (block_ * size_of<T>), 6); }
+  index_t pixels_at_once() const {
+    return greater(
+        share_of(caches().l1, tuning.stencil_results_share_of_l1) / (block_ * size_of<T>), 6);
+  }
 
   index_t blocks() const { return ceil_div(outputs_, block_); }
   index_t shared_bytes() const {
