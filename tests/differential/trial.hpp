@@ -186,6 +186,8 @@ class trial {
       span *= size;
     }
     if (span > buffer_size) return place(shape, may_repeat);
+    // Such a tensor is a row of a larger one that starts there, as `slice(x, 0)` is of `x`.
+    if (is_tidy_ && between(0, 1) == 0) return result;
     result.first += between(0, std::min(buffer_size - span, between(0, 1) == 0 ? 20 : buffer_size));
     return result;
   }

@@ -266,3 +266,10 @@ TEST_CASE("kernels: a value that a later kernel repeats is ready before that run
   }};
   both.is_right(1e-4, sample(1, 30, 9), sample(2, 2, 9, 70));
 }
+
+TEST_CASE("kernels: two views that coincide in one slab stay apart in the others") {
+  const one_kernel from_first{[](const auto& x) {
+    return std::tuple{exp(x) - exp(slice(x, 0)), sum<0>(square(x - slice(x, 0)))};
+  }};
+  from_first.is_right(1e-4, sample(1, 6, 9, 20));
+}

@@ -85,6 +85,10 @@ TEST_CASE("outputs: after any error, every destination is unchanged") {
   CHECK_THROWS_AS(eval_into(std::tie(a, b), std::tuple{a + 1, elementwise_scalar(refuse, b)}),
                   std::domain_error);
   CHECK(unchanged());
+  tensor<float, 1> rising = linspace<float>(0, 4, 1000);
+  CHECK_THROWS_AS(eval_into(std::tie(rising), std::tuple{elementwise_scalar(refuse, rising) + 1}),
+                  std::domain_error);
+  CHECK(rising(0) == 0);
 }
 
 TEST_CASE("outputs: fixed operands give fixed results") {

@@ -62,6 +62,9 @@ class SharedExpression(Expression):
         if not self.plain:
             flipped = apply("flip<0>({})", "np.flip({}, 0)", self.any_shared())
             rules.append(lambda: self.combine(self.any_shared(), flipped))
+            whole = self.any_shared()
+            first = apply("slice({}, 0)", "{}[0]", whole)
+            rules += [lambda: self.combine(whole, first)] * 2
         return self.random.choice(rules)()
 
     def times(self, x: Node, columns: str) -> Node:

@@ -35,7 +35,7 @@ class binding {
         binder_(space, context, is_generic),
         note_(note),
         is_generic_(is_generic),
-        may_fail_midway_(may_fail_midway()) {
+        may_fail_midway_(may_fail_midway(planned_)) {
     for (int i = 0; i < outputs.size; ++i) bind_destination(operation, i, dests);
     binder_.bind_all_but_outputs();
     for (int s = 0; s < planned_.stages.size && planned_.stages[s].outputs.count > 0; ++s) {
@@ -184,14 +184,6 @@ class binding {
       }
       binder_.bind(*s, index, leave_out_reshape(*s));
     }
-  }
-
-  /// Whether an error could come when some outputs have been written, and others have not.
-  bool may_fail_midway() const {
-    for (int n = 0; n < planned_.nodes.size && outputs.size > 1; ++n) {
-      if (planned_.nodes[n].facts.may_throw) return true;
-    }
-    return false;
   }
 
   void choose_route(bound_output& output, const bound_pass& pass, const destination* dests) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include <weft/bind/views.hpp>
 #include <weft/plan/plan.hpp>
@@ -38,10 +39,14 @@ struct bound_operand : layout {
   dtype type = dtype::f32;
   /// The size of an element. It is 0 for an output that is left out.
   index_t bytes = 0;
+  /// Set if its offset moves from slab to slab: by how much, for one step along each of their axes.
+  const per_axis* drift = nullptr;
 
+  /// Whether they start at one element, and will in every slab.
   bool has_memory_of(const bound_operand& other) const {
     return memory == other.memory && origin == other.origin && offset == other.offset &&
-           type == other.type;
+           type == other.type &&
+           (drift == nullptr || std::memcmp(drift, other.drift, sizeof *drift) == 0);
   }
 
   bool is_picked() const;

@@ -154,9 +154,10 @@ class slab_runner {
       s.is_local = storage.is_fused;
       if (storage.targets.size == 0) s.result = partial(i);
       s.operands = space_.room_for<bound_operand>(m.stage->operands.size);
-      for (const bound_operand& x : m.stage->operands) {
-        const int from = layout_.origin_of(x);
-        s.operands.append(x).origin = from == nowhere ? x.origin : stages_[from];
+      for (int k = 0; k < m.stage->operands.size; ++k) {
+        bound_operand& x = s.operands.append(m.stage->operands[k]);
+        x.drift = &space_.make<per_axis>(drift_of(m, x, k));
+        if (layout_.origin_of(x) != nowhere) x.origin = stages_[layout_.origin_of(x)];
       }
       const int planes = m.merges() && keeps_pairs(s) ? 2 : 1;
       copies_[i].targets =
@@ -237,20 +238,31 @@ class slab_runner {
     return target;
   }
 
-  /// Where the current slab starts in an operand of the whole kernel. `k` is `nowhere` for a
-  /// target.
-  index_t offset_in(const slab_member& m, const bound_operand& whole, int k) const {
-    index_t offset = whole.offset;
+  /// The `drift` of operand `k` of the whole kernel. `k` is `nowhere` for a target.
+  per_axis drift_of(const slab_member& m, const bound_operand& whole, int k) const {
+    per_axis drift{};
     for (int axis = 0; axis < whole.rank; ++axis) {
       const int own = k == nowhere ? m.slab_axis(axis) : m.slab_axis_of_operand(k, axis);
-      if (is_cut(own)) offset += at.starts[own] * whole.strides[axis];
+      if (is_cut(own)) drift[own] += whole.strides[axis];
     }
-    const int columns = m.stage->rank - 1;
-    if (k != nowhere && m.holds_panels(k) && is_cut(m.slab_axis(columns))) {
-      const index_t panel = whole.shape[0] / ceil_div(m.extent(columns), packed_panel_cols);
-      offset += at.starts[m.slab_axis(columns)] / packed_panel_cols * panel;
+    return drift;
+  }
+
+  /// Where the current slab starts in an operand of the whole kernel.
+  index_t offset_in(const bound_operand& whole, const per_axis& drift) const {
+    index_t offset = whole.offset;
+    for (int level = 0; level < layout_.level_count; ++level) {
+      offset += at.starts[layout_.levels[level]] * drift[layout_.levels[level]];
     }
     return offset;
+  }
+
+  /// How much further on it starts in weights that lie in panels.
+  index_t skipped_panels(const slab_member& m, const bound_operand& whole) const {
+    const int columns = m.stage->rank - 1;
+    if (!is_cut(m.slab_axis(columns))) return 0;
+    const index_t panel = whole.shape[0] / ceil_div(m.extent(columns), packed_panel_cols);
+    return at.starts[m.slab_axis(columns)] / packed_panel_cols * panel;
   }
 
   void move(int i) {
@@ -259,11 +271,14 @@ class slab_runner {
     copy& own = copies_[i];
     for (int k = 0; k < own.stage.operands.size; ++k) {
       const bound_operand& whole = m.stage->operands[k];
-      if (!reads_buffer(whole)) own.stage.operands[k].offset = offset_in(m, whole, k);
+      bound_operand& x = own.stage.operands[k];
+      if (reads_buffer(whole)) continue;
+      x.offset = offset_in(whole, *x.drift) + (m.holds_panels(k) ? skipped_panels(m, whole) : 0);
     }
     for (int k = 0; k < own.targets.size; ++k) {
       if (storage.targets.size > 0) {
-        own.targets[k].offset = offset_in(m, storage.targets[k], nowhere);
+        own.targets[k].offset =
+            offset_in(storage.targets[k], drift_of(m, storage.targets[k], nowhere));
       } else {
         own.targets[k].memory = partial(i) + k * storage.plane;
       }
@@ -334,7 +349,7 @@ class slab_runner {
     layout all;
     lay_out(all, m.stage->result_shape(), m.stage->node().shape.rank);
     const index_t length = all.rank > 0 ? shape[all.rank - 1] : 1;
-    const index_t start = offset_in(m, whole, nowhere);
+    const index_t start = offset_in(whole, drift_of(m, whole, nowhere));
     for (index_t done = 0, count = result_count(i); done < count; done += length) {
       index_t offset = start;
       for (index_t axis = all.rank - 1, rest = done; axis >= 0; rest /= shape[axis--]) {

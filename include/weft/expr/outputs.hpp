@@ -124,7 +124,8 @@ struct outputs_tree {
     if constexpr (output_list<X>) {
       return of_list<First>(x);
     } else if constexpr (std::is_void_v<Types>) {
-      static_assert(expression<X>, "weft: a scalar in a tuple needs a destination; use eval_into");
+      static_assert(expression<X>,
+                    "weft: a scalar in a tuple needs eval_into, outside any let; or use full_like");
       return node_t<const X&>(detail::to_node(x));
     } else {
       const auto& held = hold_as<std::tuple_element_t<First, Types>>(x);

@@ -155,6 +155,16 @@ constexpr bool is_hoisted(graph nodes, const planned_stage& stage) {
   return n.facts.is_sample || (n.facts.is_hoisted && !n.is_heavy());
 }
 
+/// Whether a function may throw while a tuple's destinations are being written. Unlike a lone
+/// destination, those must then be unchanged.
+constexpr bool may_fail_midway(const plan& p) {
+  if (!p.nodes[p.nodes.back().value].is(node_kind::outputs)) return false;
+  for (const graph_node& n : p.nodes) {
+    if (n.facts.may_throw) return true;
+  }
+  return false;
+}
+
 constexpr int input_of(const plan& p, int step, int k) {
   return p.inputs[p.steps[step].inputs.first + k];
 }

@@ -30,7 +30,7 @@ constexpr int plain_stages(const plan& p) {
 }
 
 /// It is one pass of maps and folds. The short cut finds no twins and keeps no memos, so it would
-/// call a user's scalar function more often; nor does it guard several outputs against one.
+/// call a user's scalar function more often; nor does it guard outputs against one that throws.
 constexpr bool suits(const plan& p) {
   if (p.passes.size > 1 || p.outputs.size > most_outputs || p.stages.size > most_stages ||
       p.operands.size + p.memos.size + p.outputs.size > most_operands ||
@@ -41,11 +41,11 @@ constexpr bool suits(const plan& p) {
     const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
     if (!computes || !keeps_order(stage)) return false;
   }
-  const bool needs_binding = p.stages.size > 2 || p.memos.size > 0 || p.outputs.size > 1;
+  const bool may_repeat = p.stages.size > 2 || p.memos.size > 0;
   for (const graph_node& n : p.nodes) {
-    if (n.facts.is_scalar && needs_binding) return false;
+    if (n.facts.is_scalar && may_repeat) return false;
   }
-  return true;
+  return !may_fail_midway(p);
 }
 
 }  // namespace weft::detail::small_plan
