@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "support/testing.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 
@@ -110,6 +111,8 @@ TEST_CASE("sharing: a product that appears twice is computed once, and only then
 }
 
 TEST_CASE("sharing: terms that differ only in a scalar, a capture or a slice stay apart") {
+  // The short cut for small work looks for no twins.
+  const testing::tiny_tuning shrunk(GENERATE(false, true));
   const tensor<float, 1> x{1, 2, 3, 4};
   const auto shifted = [&](float by) { return elementwise([by](auto v) { return v + by; }, x); };
   const auto first = [&](index_t count) { return sum(slice(x, range(0, count))); };

@@ -50,10 +50,10 @@ bool works_in_children(weft::detail::function_ref<bool()> work) {
 struct relay final : std::pmr::memory_resource {
   memory_pool* target = nullptr;
   int inside = 0;
-  bool was_shared = false;
+  std::atomic<bool> was_shared = false;
 
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    was_shared = was_shared || ++inside > 1;
+    if (++inside > 1) was_shared = true;
     void* block = target->allocate(bytes, alignment);
     --inside;
     return block;
