@@ -33,7 +33,8 @@ arrays on_any_threads(evaluation run) {
 }
 
 void check_values(evaluation run, const arrays& expected, double tolerance) {
-  for (const bool in_slabs : {false, true}) {
+  // Slabs go first, before the pool holds right values that a wrong read could find.
+  for (const bool in_slabs : {true, false}) {
     const testing::tiny_tuning shrunk(in_slabs);
     const arrays found = on_any_threads(run);
     for (std::size_t i = 0; i < expected.size(); ++i) {
@@ -166,6 +167,16 @@ TEST_CASE("kernels: layer norm's backward pass, which may overwrite the incoming
   eval_into(std::tie(dy, w, db), backward.formula(x, dy, w));
   CHECK(same(dy, expected[0], 2e-5));
   CHECK(same(w, expected[1], 2e-5));
+}
+
+TEST_CASE("kernels: a destination is not written while another output has yet to read it") {
+  const auto x = sample(1, 30, 20);
+  const auto sums = sample(2, 20);
+  const reference::array before = values_of(x);
+  const testing::tiny_tuning shrunk;
+  eval_into(std::tie(x, sums), std::tuple{x + 1, sum<0>(flip<0>(x))});
+  CHECK(same(x, before + 1, 1e-6));
+  CHECK(same(sums, sum<0>(before), 1e-5));
 }
 
 TEST_CASE("kernels: reductions of reductions") {

@@ -69,6 +69,14 @@ TEST_CASE("overlap: every distance between a small operand and its destination")
   }
 }
 
+TEST_CASE("overlap: narrow elements that lie ahead, in the memory of a wider destination") {
+  auto x = sample(1, 200);
+  const auto bytes = view(reinterpret_cast<const std::uint8_t*>(x.data()) + 8, 200);
+  const reference::array expected = values_of(bytes) * 2;
+  eval_into(x, cast<float>(bytes) * 2);
+  CHECK(same(x, expected));
+}
+
 TEST_CASE("overlap: an operand that is broadcast from the destination") {
   auto x = counting(3, 2);
   x += 1;
