@@ -19,10 +19,12 @@ entry adamw(const job& j) {
     constexpr adamw_settings s;
     const double rate = s.rate / (1 - std::pow(s.beta1, s.step));
     const double scale = 1 / (1 - std::pow(s.beta2, s.step));
-    const auto m1 = s.beta1 * m + (1 - s.beta1) * g;
-    const auto v1 = s.beta2 * v + (1 - s.beta2) * g * g;
-    const auto w1 = (1 - s.rate * s.decay) * w - rate * m1 / (sqrt(v1 * scale) + s.epsilon);
-    eval_into(std::tie(m, v, w), std::tuple{m1, v1, w1});
+    const auto update = [&](auto m1, auto v1) {
+      return std::tuple{m1, v1,
+                        (1 - s.rate * s.decay) * w - rate * m1 / (sqrt(v1 * scale) + s.epsilon)};
+    };
+    eval_into(std::tie(m, v, w), let(s.beta1 * m + (1 - s.beta1) * g,
+                                     s.beta2 * v + (1 - s.beta2) * square(g), update));
   });
   step.start = [j] { start_adamw(j); };
   return step;
