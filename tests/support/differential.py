@@ -23,7 +23,7 @@ NUMPY_TRIALS = 20
 
 
 def formula(index: int, e: Expression) -> str:
-    operands = listed(f"const auto& x{i}" for i in range(len(e.operands)))
+    operands = listed(f"[[maybe_unused]] const auto& x{i}" for i in range(len(e.operands)))
     return (
         f"auto formula_{index}([[maybe_unused]] const int64_t* n, {operands}) {{\n"
         f"  return {e.root.cpp};\n}}"
