@@ -37,7 +37,7 @@ class small_pass {
       if (!open_local(s)) return false;
     }
     // Without twins and memos, a longer plan may repeat work, which must cost less than they do.
-    const bool may_repeat = !is_plain && (stage_count() > 2 || planned_.memos.size > 0);
+    const bool may_repeat = !is_plain && small_plan::may_repeat(planned_);
     if (cycles_ >= (may_repeat ? tuning.set_up_cycles : 2 * tuning.cycles_per_worker)) return false;
 
     for (int i = 0; i + 1 < stage_count(); ++i) {
@@ -145,6 +145,7 @@ class small_pass {
                   row_axes == planned_.nodes[root.looped].shape.long_axes();
     }
     if (code_[0].map == nullptr && (stage_count() == 1 || !is_narrow)) return false;
+    // A loop of at most two tries, here and in `open_local`, so that the call is inlined only once.
     while (!open_root_as(is_narrow ? 0 : row_axes, is_narrow)) {
       if (stage_count() > 1 || !std::exchange(is_narrow, false)) return false;
     }

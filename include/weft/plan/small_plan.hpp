@@ -29,6 +29,9 @@ constexpr int plain_stages(const plan& p) {
   return is_plain ? p.stages.size : 0;
 }
 
+/// Whether it could have twins or memos, and so may repeat work in the short cut.
+constexpr bool may_repeat(const plan& p) { return p.stages.size > 2 || p.memos.size > 0; }
+
 /// It is one pass of maps and folds. The short cut finds no twins and keeps no memos, so it would
 /// call a user's scalar function more often; nor does it guard outputs against one that throws.
 constexpr bool suits(const plan& p) {
@@ -41,9 +44,8 @@ constexpr bool suits(const plan& p) {
     const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
     if (!computes || !keeps_order(stage)) return false;
   }
-  const bool may_repeat = p.stages.size > 2 || p.memos.size > 0;
   for (const graph_node& n : p.nodes) {
-    if (n.facts.is_scalar && may_repeat) return false;
+    if (n.facts.is_scalar && may_repeat(p)) return false;
   }
   return !may_fail_midway(p);
 }
