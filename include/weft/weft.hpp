@@ -18,7 +18,8 @@
 // clang-format on
 
 #include <weft/cpu/concat.hpp>
-#include <weft/cpu/lines.hpp>
+#include <weft/cpu/scan.hpp>
+#include <weft/cpu/sort.hpp>
 #include <weft/cpu/take.hpp>
 #include <weft/eager/compare.hpp>
 #include <weft/eager/index_update.hpp>

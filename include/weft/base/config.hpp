@@ -76,13 +76,17 @@
 #define WEFT_PREBUILT(...) extern template decltype(__VA_ARGS__) __VA_ARGS__
 #endif
 
-// Unrolls the loop that follows, whose trip count must be a constant.
+// WEFT_UNROLL unrolls the loop that follows, whose trip count must be a constant. WEFT_UNROLL_BY_4
+// is for a loop of any length.
 #if defined(__clang__)
 #define WEFT_UNROLL _Pragma("unroll")
+#define WEFT_UNROLL_BY_4 _Pragma("unroll 4")
 #elif defined(__GNUC__)
 #define WEFT_UNROLL _Pragma("GCC unroll 64")
+#define WEFT_UNROLL_BY_4 _Pragma("GCC unroll 4")
 #else
 #define WEFT_UNROLL
+#define WEFT_UNROLL_BY_4
 #endif
 
 // Code whose instructions depend on the compiler's flags lives in `inline namespace WEFT_ISA`, so

@@ -88,6 +88,8 @@ struct tuning_table {
   double joined_efficiency = 0.8;
   double inner_loop_gain = 1.1;
 
+  /// The three matrices of a product that takes one lane of a vector may have so many bytes.
+  index_t tiny_product_bytes = 1600;
   /// Beyond these rows of a product, packing B repays itself.
   index_t most_dot_rows = 12;
   index_t most_streamed_rows = 48;

@@ -118,14 +118,7 @@ class binding {
     bound_operand& dest = outputs[i].dest;
     const int position = planned_.outputs[i].position;
     bind_memory(dest, context_, dests[position]);
-    for (int axis = 0; axis < dest.rank && dest.low != dest.high; ++axis) {
-      if (dest.shape[axis] > 1 && dest.strides[axis] == 0) {
-        fail<shape_error>(operation, {"the destination ",
-                                      {dest.shape, dest.rank},
-                                      " repeats its elements along axis ",
-                                      axis});
-      }
-    }
+    if (dest.low != dest.high) check_distinct(operation, dest);
     for (int other = 0; other < i; ++other) {
       if (!share_bytes(outputs[other].dest, dest)) continue;
       const int earlier = planned_.outputs[other].position;
@@ -134,11 +127,11 @@ class binding {
     }
   }
 
-  /// The axes over which to compute an output. A lone map can loop over a larger destination.
+  /// The axes over which to compute an output. A cheap lone map can loop over a larger destination.
   layout loops_for(const bound_output& output) const {
     const int n = planned_output_of(output).computed;
     const layout own{context_.shape_of_node(n), context_.rank_of_node(n)};
-    const bool is_lone = planned_.stages.size == 1 && !is_generic_;
+    const bool is_lone = planned_.stages.size == 1 && !is_generic_ && !planned_.nodes[n].has_costly;
     return is_lone && own.count() != output.dest.count() ? output.dest : own;
   }
 

@@ -36,6 +36,8 @@ struct bound_operand : layout {
   std::uintptr_t low = 0;
   std::uintptr_t high = 0;
   bool is_on_device = false;
+  /// It holds the values of the `hoistable_term` that it is the first operand of.
+  bool is_hoisted = false;
   dtype type = dtype::f32;
   /// The size of an element. It is 0 for an output that is left out.
   index_t bytes = 0;
@@ -71,6 +73,8 @@ struct bound_stage {
   const bound_pass* last_reader = nullptr;
   /// What the device keeps for it: the memory of a row-major result, or a picker.
   const void* result = nullptr;
+  /// For a stage that a device has added, that device's code.
+  const void* added_code = nullptr;
 
   bool is(stage_kind kind) const { return planned->kind == kind; }
   bool has_outputs() const { return planned->outputs.count > 0; }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include <weft/base/errors.hpp>
 #include <weft/bind/placement.hpp>
 
 namespace weft::detail {
@@ -62,6 +63,14 @@ WEFT_SETUP inline route route_within(const bound_pass& pass, const bound_operand
 
 inline bool may_read(const bound_pass& pass, const bound_operand& out) {
   return route_within(pass, out) != route::direct;
+}
+
+/// Throws if a destination, which has elements, is broadcast.
+inline void check_distinct(std::string_view operation, const layout& dest) {
+  for (int axis = 0; axis < dest.rank; ++axis) {
+    if (dest.shape[axis] == 1 || dest.strides[axis] != 0) continue;
+    fail<shape_error>(operation, {"the destination ", {dest.shape, dest.rank}, " repeats its elements along axis ", axis});
+  }
 }
 
 /// False if each stride clears all that the smaller ones span, so that no two indices can meet.

@@ -29,14 +29,10 @@ WEFT_SETUP inline void bind_memory(bound_operand& x, const bound_plan& context,
   x.offset = given.offset;
   lay_out(x, given.shape, given.rank, given.strides);
   if (x.count() == 0 || given.is_new) return;
-  index_t below = 0;
-  index_t above = 1;
-  for (int axis = 0; axis < x.rank; ++axis) {
-    (x.strides[axis] < 0 ? below : above) += (x.shape[axis] - 1) * x.strides[axis];
-  }
-  const std::uintptr_t base = x.is_on_device ? 0 : reinterpret_cast<std::uintptr_t>(x.memory);
-  x.low = base + static_cast<std::uintptr_t>((x.offset + below) * x.bytes);
-  x.high = base + static_cast<std::uintptr_t>((x.offset + above) * x.bytes);
+  const byte_span span =
+      span_of(x.is_on_device ? nullptr : x.memory, x.shape, x.strides.begin(), x.rank, x.bytes);
+  x.low = span.low + static_cast<std::uintptr_t>(x.offset * x.bytes);
+  x.high = span.high + static_cast<std::uintptr_t>(x.offset * x.bytes);
 }
 
 class stage_binder {

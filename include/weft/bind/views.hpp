@@ -1,6 +1,7 @@
 // Views become strides.
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 #include <weft/plan/static_layout.hpp>
@@ -23,7 +24,27 @@ struct layout {
   }
 };
 
+/// The bytes from a tensor's lowest element up to just past its highest.
+struct byte_span {
+  std::uintptr_t low = 0;
+  std::uintptr_t high = 0;
+
+  bool meets(const byte_span& other) const { return low < other.high && other.low < high; }
+};
+
 inline namespace WEFT_ISA {
+
+inline byte_span span_of(const void* first, const index_t* shape, const index_t* strides, int rank,
+                         index_t bytes) {
+  index_t below = 0;
+  index_t above = 1;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (shape[axis] == 0) return {};
+    (strides[axis] < 0 ? below : above) += (shape[axis] - 1) * strides[axis];
+  }
+  const auto base = reinterpret_cast<std::uintptr_t>(first);
+  return {base + static_cast<std::uintptr_t>(below * bytes), base + static_cast<std::uintptr_t>(above * bytes)};
+}
 
 inline bool same_sizes(const index_t* a, int a_rank, const index_t* b, int b_rank) {
   for (int axis = 0; axis < a_rank && a_rank == b_rank; ++axis) {

@@ -184,6 +184,16 @@ struct computation<memo_term<Operand, T, Term>> {
   }
 };
 
+template <int Operand, class T, class Term>
+struct computation<hoistable_term<Operand, T, Term>> {
+  template <class Inputs, int N, bool Partial, folding Way>
+  WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
+    if (in.operands[Operand].role == memo_role::reuse) [[unlikely]]
+      return computation<load_term<Operand, T>>::run(in, at);
+    return detail::from_lanes<T>(detail::to_lanes<T>(computation<Term>::run(in, at)));
+  }
+};
+
 template <class Op, class... A, class... V>
 WEFT_LAYER auto apply_node(const map_op<Op, A...>& /*op*/, int /*count*/, const V&... values) {
   return detail::apply_op<Op, A...>(values...);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstring>
-
 #include <weft/cpu/picker.hpp>
 #include <weft/expr/assemble.hpp>
 #include <weft/simd/memory.hpp>
@@ -9,23 +7,16 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// Turns the `count` 16-bit floats at `elements` into `float`s, in place.
+/// Turns `count` 16-bit floats into `float`s. Both have room for whole vectors.
 template <class Half>
-void widen_in_place(std::byte* elements, index_t count) {
-  constexpr int lanes = simd::width<float>;
-  for (index_t first = (count - 1) / lanes * lanes; first >= 0; first -= lanes) {
-    const int some = static_cast<int>(lesser(count - first, lanes));
-    Half narrow[lanes]{};
-    std::memcpy(narrow, elements + first * size_of<Half>,
-                static_cast<std::size_t>(some) * sizeof(Half));
-    simd::store_partial(reinterpret_cast<float*>(elements) + first, simd::load<lanes>(narrow),
-                        some);
-  }
+void widen_halves(const std::byte* halves, float* floats, index_t count) {
+  for (index_t i = 0; i < count; i += simd::width<float>)
+    simd::store(floats + i, simd::load(reinterpret_cast<const Half*>(halves) + i));
 }
 
 class concat_picker final : public indexed_picker {
  public:
-  using converter = void (*)(std::byte* elements, index_t count);
+  using converter = void (*)(const std::byte* halves, float* floats, index_t count);
 
   /// `widen` is for the parts that are 16-bit floats, if the result is `float`.
   concat_picker(const bound_stage& s, int axis, converter widen)
@@ -35,19 +26,69 @@ class concat_picker final : public indexed_picker {
         widen_(widen) {}
 
  private:
-  void pick(const run& elements, std::byte* out) const override {
-    const index_t step = elements.axis == axis_ ? elements.step : 0;
-    run piece = elements;
-    for (index_t done = 0; done < elements.count; done += piece.count) {
-      index_t at = elements.index[axis_] + done * step;
-      int part = 0;
-      for (; at >= parts_[part].shape[axis_]; ++part) at -= parts_[part].shape[axis_];
-      piece.index[axis_] = at;
-      piece.count =
-          lesser(elements.count - done, steps_within(parts_[part].shape[axis_], at, step));
-      pick_from(parts_[part], piece, out + done * bytes_);
-      if (parts_[part].bytes != bytes_) widen_(out + done * bytes_, piece.count);
+  void pick(region& rest, std::byte* out) const override {
+    for (;;) {
+      const bound_operand* part = parts_.begin();
+      index_t start = 0;
+      for (; rest.first[axis_] >= start + part->shape[axis_]; ++part) start += part->shape[axis_];
+      const region::cut cut = rest.cut_to(axis_, start, start + part->shape[axis_]);
+      if (cut.side == nowhere) {
+        rest.first[axis_] -= start;
+        return part->bytes == bytes_ ? pick_from(*part, rest, out) : pick_widened(*part, rest, out);
+      }
+      if (is_interleaved(rest, rest.sides[cut.side])) return interleave(rest, cut.side, out);
+      region piece = rest;
+      piece.sides[cut.side].count = cut.count;
+      pick(piece, out);
+      side& whole = rest.sides[cut.side];
+      rest.first[axis_] += cut.count * whole.from;
+      out += cut.count * whole.to * bytes_;
+      whole.count -= cut.count;
     }
+  }
+
+  static constexpr index_t most_interleaved_bytes = 32 * 1024;
+
+  bool is_interleaved(const region& r, side fields) const {
+    const index_t total = r.sides.total();
+    return fields.to == 1 && fields.count <= 4 && total >= 256 && total * bytes_ <= most_interleaved_bytes;
+  }
+
+  /// Parts that take turns every element or two are picked into rows, which are then transposed.
+  WEFT_NOINLINE void interleave(region& r, int fields, std::byte* out) const {
+    alignas(cache_line) std::byte rows[most_interleaved_bytes];
+    box transposed;
+    index_t packed = 1;
+    const auto pack = [&](side& s) {
+      transposed.add({s.count, packed, s.to});
+      s.to = std::exchange(packed, packed * s.count);
+    };
+    for (int i = r.sides.size() - 1; i >= 0; --i) {
+      if (i != fields) pack(r.sides[i]);
+    }
+    pack(r.sides[fields]);
+    pick(r, rows);
+    copier_for(parts_[0].context, bytes_)(rows, out, transposed);
+  }
+
+  WEFT_NOINLINE void pick_widened(const bound_operand& part, const region& r, std::byte* out) const {
+    constexpr index_t chunk = 256;
+    alignas(cache_line) std::byte halves[2 * chunk]{};
+    list<float, chunk> floats;
+    box lines = r.within(part);
+    lines.simplify();
+    const side line = lines.take_long();
+    lines.for_each([&](index_t from, index_t to) {
+      for (index_t done = 0; done < line.count; done += chunk) {
+        const index_t count = lesser(chunk, line.count - done);
+        read_run(part, part.offset_of(r.first, rank_) + from + done * line.from, line.from, count,
+                 halves);
+        widen_(halves, floats.begin(), count);
+        copier_for(part.context, bytes_)(reinterpret_cast<const std::byte*>(floats.begin()),
+                                         out + (to + done * line.to) * bytes_,
+                                         box({count, 1, line.to}));
+      }
+    });
   }
 
   table<bound_operand> parts_;
@@ -59,7 +100,7 @@ class concat_picker final : public indexed_picker {
 template <class Half>
 WEFT_ENGINE const picker& make_concat(workspace& space, const bound_stage& s, int axis) {
   concat_picker::converter widen = nullptr;
-  if constexpr (!std::is_void_v<Half>) widen = &widen_in_place<Half>;
+  if constexpr (!std::is_void_v<Half>) widen = &widen_halves<Half>;
   return space.make<concat_picker>(s, axis, widen);
 }
 WEFT_PREBUILT(make_concat<void>);

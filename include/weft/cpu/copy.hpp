@@ -1,101 +1,107 @@
-// Copies a two-dimensional block between any two layouts.
+// Copies a box of elements between any two layouts.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
 
-#include <weft/base/index.hpp>
-#include <weft/simd/memory.hpp>
-#include <weft/simd/transpose.hpp>
+#include <weft/cpu/shuffled_box.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// Strides count elements: `down` to the next row, and `across` to the next column.
-template <class Byte>
-struct block_at {
-  Byte* data;
-  index_t down;
-  index_t across;
+/// The source and the target are the same elements, or do not overlap.
+using copy_function = void (*)(const std::byte* from, std::byte* to, const box& elements);
+
+/// The kernels for one size of element, so that the choice among them is compiled once.
+struct copier {
+  using kernel = void (*)(const std::byte* from, std::byte* to, side rows, side cols);
+
+  index_t bytes;
+  kernel fill;
+  kernel one_by_one;
+  kernel transpose;
+  shuffle_kernel shuffle;
+
+  WEFT_NOINLINE void copy(const std::byte* from, std::byte* to, box b) const {
+    const index_t total = b.total();
+    if (total == 0 || from == to) return;
+    for (side& s : b) {
+      if (s.to > 0) continue;
+      from += (s.count - 1) * s.from * bytes;
+      to += (s.count - 1) * s.to * bytes;
+      s = {s.count, -s.from, -s.to};
+    }
+    b.simplify();
+    const side inner = b.last();
+    const bool is_run = inner.to == 1 && inner.from == 1;
+    const bool is_long = inner.count * bytes >= native::register_bytes;
+    if (is_long && inner.to == 1 && inner.from == 0) return run(fill, from, to, b, b.take_last());
+    if (!(is_run && (is_long || b.size() <= 1)) && total >= least_for_registers &&
+        copy_in_registers(from, to, b)) {
+      return;
+    }
+    if (!is_run) return run(one_by_one, from, to, b, b.take_long());
+    b.take_last();
+    const side rows = b.take_long();
+    const side sheets = b.take_last();
+    b.for_each([&](index_t source, index_t target) {
+      copy_runs(from + source * bytes, to + target * bytes, sheets.times(bytes), rows.times(bytes),
+                inner.count * bytes);
+    });
+  }
+
+ private:
+  /// Fewer elements are copied one by one before a pattern could be made.
+  static constexpr index_t least_for_registers = 48;
+
+  /// `rest` has the other sides.
+  void run(kernel two_sides, const std::byte* from, std::byte* to, box& rest, side cols,
+           int rows_at = nowhere) const {
+    const side rows = rows_at == nowhere ? rest.take_last() : rest.take(rows_at);
+    rest.for_each([&](index_t source, index_t target) {
+      two_sides(from + source * bytes, to + target * bytes, rows, cols);
+    });
+  }
+
+  /// The side along which the source is contiguous, if it and the target's repay a transposition.
+  int find_transposed(const box& b) const {
+    const side cols = b.last();
+    for (int i = 0; i < b.size() - 1 && cols.to == 1; ++i) {
+      const side rows = b[i];
+      const bool is_packed = rows.count < cols.count ? cols.from == rows.count : rows.to == cols.count;
+      const bool has_squares = lesser(rows.count, cols.count) * bytes >= 16;
+      if (rows.from == 1 && (has_squares || (is_packed && greater(rows.count, cols.count) >= 64)))
+        return i;
+    }
+    return nowhere;
+  }
+
+  bool copy_in_registers(const std::byte* from, std::byte* to, box& b) const {
+    shuffled_box records(shuffle, b, bytes);
+    const int transposed = records.fills_registers() ? nowhere : find_transposed(b);
+    if (transposed != nowhere) {
+      run(transpose, from, to, b, b.take_last(), transposed);
+      return true;
+    }
+    // A permutation takes about as long as four plain moves.
+    const index_t run_length = b.last().from == 1 && b.last().to == 1 ? b.last().count : 1;
+    if (records.elements() < (run_length > 1 ? 3 * run_length : 4)) return false;
+    records.copy(from, to);
+    return true;
+  }
 };
 
-using copy_function = void (*)(block_at<const std::byte> from, block_at<std::byte> to, index_t rows,
-                               index_t cols);
-
+/// A `copy_function`.
 template <int Bytes>
-WEFT_NOINLINE void copy_run(const std::byte* from, index_t from_step, std::byte* to,
-                            index_t to_step, index_t count) {
-  for (index_t i = 0; i < count; ++i) {
-    std::memmove(to + i * to_step * Bytes, from + i * from_step * Bytes, Bytes);
-  }
+WEFT_ENGINE void copy_box(const std::byte* from, std::byte* to, const box& elements) {
+  using kernels = copy_kernels<Bytes>;
+  static constexpr copier how{Bytes, &kernels::fill, &kernels::one_by_one, &kernels::transpose,
+                              shuffle_kernel::of<Bytes>()};
+  how.copy(from, to, elements);
 }
-
-/// With `streams`, whole cache lines bypass the cache.
-WEFT_NOINLINE inline void copy_bytes(const std::byte* from, std::byte* to, index_t count,
-                                     bool streams) {
-  constexpr int lanes = cache_line / size_of<std::int32_t>;
-  index_t done = 0;
-  if (streams && reinterpret_cast<std::uintptr_t>(to) % cache_line == 0) {
-    for (; done + cache_line <= count; done += cache_line) {
-      simd::vec<std::int32_t, lanes> line;
-      std::memcpy(static_cast<void*>(&line), from + done, sizeof line);
-      simd::stream(reinterpret_cast<std::int32_t*>(to + done), line);
-    }
-  }
-  if (done < count) std::memcpy(to + done, from + done, static_cast<std::size_t>(count - done));
-}
-
-/// The processor does not foresee reads from many short rows, so they are asked for a band ahead.
-template <int Bytes>
-void transpose_bands(const std::byte* from, index_t from_down, std::byte* to, index_t to_down,
-                     index_t rows, index_t cols) {
-  constexpr index_t band = cache_line / Bytes;
-  index_t r = 0;
-  for (; from_down * Bytes > 4 * cache_line && cols >= band && r + 2 * band <= rows; r += band) {
-    for (index_t next = r + band; next < r + 2 * band; ++next) {
-      for (index_t c = 0; c < lesser(cols, 4 * band); c += band) {
-        simd::prefetch(from + (next * from_down + c) * Bytes);
-      }
-    }
-    simd::transpose_block<Bytes>(from + r * from_down * Bytes, from_down, to + r * Bytes, to_down,
-                                 band, cols);
-  }
-  simd::transpose_block<Bytes>(from + r * from_down * Bytes, from_down, to + r * Bytes, to_down,
-                               rows - r, cols);
-}
-
-/// The blocks are the same memory or do not overlap.
-template <int Bytes>
-WEFT_ENGINE void copy_block(block_at<const std::byte> from, block_at<std::byte> to, index_t rows,
-                            index_t cols) {
-  if (rows == 0 || cols == 0) return;
-  const bool is_flat = rows == 1 || cols == 1;
-  if (from.across == 1 && to.across == 1 && (cols * Bytes >= 32 || rows == 1)) {
-    for (index_t r = 0; r < rows; ++r) {
-      std::memmove(to.data + r * to.down * Bytes, from.data + r * from.down * Bytes,
-                   static_cast<std::size_t>(cols * Bytes));
-    }
-  } else if (!is_flat && from.down == 1 && to.across == 1) {
-    transpose_bands<Bytes>(from.data, from.across, to.data, to.down, cols, rows);
-  } else if (!is_flat && from.across == 1 && to.down == 1) {
-    transpose_bands<Bytes>(from.data, from.down, to.data, to.across, rows, cols);
-  } else if (cols < 8 && rows > cols) {
-    for (index_t c = 0; c < cols; ++c) {
-      copy_run<Bytes>(from.data + c * from.across * Bytes, from.down,
-                      to.data + c * to.across * Bytes, to.down, rows);
-    }
-  } else {
-    for (index_t r = 0; r < rows; ++r) {
-      copy_run<Bytes>(from.data + r * from.down * Bytes, from.across, to.data + r * to.down * Bytes,
-                      to.across, cols);
-    }
-  }
-}
-WEFT_PREBUILT(copy_block<1>);
-WEFT_PREBUILT(copy_block<2>);
-WEFT_PREBUILT(copy_block<4>);
-WEFT_PREBUILT(copy_block<8>);
+WEFT_PREBUILT(copy_box<1>);
+WEFT_PREBUILT(copy_box<2>);
+WEFT_PREBUILT(copy_box<4>);
+WEFT_PREBUILT(copy_box<8>);
 
 }  // namespace WEFT_ISA
 }  // namespace weft::detail

@@ -78,7 +78,7 @@ class epilogue final : public job {
         if (has_map()) {
           tiles_.map(tiles_.members[0], t, rows, cols);
         } else {
-          tiles_.write(0, {t.locals, block.stride, 1}, t, rows, cols);
+          tiles_.write(0, t.locals, block.stride, t, rows, cols);
         }
       }
     }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <weft/cpu/engine_parts.hpp>
+#include <weft/cpu/hoisting.hpp>
 #include <weft/tensor/assign.hpp>
 
 namespace weft::detail {
@@ -71,6 +72,9 @@ class execution {
       if (count_of(root.result_shape(), root.node().shape.rank) == 0) return;
     }
     prepare_operands(pass);
+    for (const bound_stage* s : pass.stages) {
+      for (const hoistable_code& term : code_of(*s).hoistable) hoist(pass, *s, term);
+    }
     const pass_request request{pass.stages, targets_of(root), is_fresh(root), threads, watcher};
     if (root.has_outputs()) return wait(make_job(space, request));
     const workspace::scope scope(space);
@@ -92,11 +96,7 @@ class execution {
         prepare_picker(*x.origin);
         if (!s->node().facts.needs_memory || !s->is(stage_kind::producer)) continue;
         bound_.tell("a reshaped operand is not evenly spaced, so it is copied");
-        const void* memory = allocate(x.count() * x.bytes, &pass, false);
-        const bound_operand dense = own_operand(context_, x.type, x.shape, x.rank, memory);
-        const workspace::scope scope(space);
-        if (x.count() > 0) run_now(copy_job(x, dense, threads));
-        x = dense;
+        store_picked(x, &pass);
       }
     }
   }
@@ -169,10 +169,36 @@ class execution {
     if (t.bytes != 0) resource().deallocate(t.data, std::exchange(t.bytes, 0), cache_line);
   }
 
+  WEFT_COLD void store_picked(bound_operand& x, const bound_pass* last_reader) {
+    const void* memory = allocate(x.count() * x.bytes, last_reader, false);
+    const bound_operand dense = own_operand(context_, x.type, x.shape, x.rank, memory);
+    const workspace::scope scope(space);
+    if (x.count() > 0) run_now(copy_job(x, dense, threads));
+    x = dense;
+  }
+
+  WEFT_SETUP void hoist(const bound_pass& pass, const bound_stage& s, const hoistable_code& term) {
+    bound_stage* const hoisted = hoisted_stage(space, s, term);
+    if (hoisted == nullptr) return;
+    bound_.tell("costly maths is broadcast, so it is computed first");
+    if (watcher != nullptr) return;
+    bound_operand values = own_operand(context_, term.type, hoisted->shape, s.rank);
+    values.memory = allocate(values.count() * values.bytes, &pass, false);
+    const workspace::scope scope(space);
+    run_now(make_job(space, {{&hoisted, 1}, {&values, 1}, true, threads}));
+    use_hoisted(s, term, values);
+  }
+
   WEFT_NOINLINE void prepare_picker(bound_stage& s) {
     if (s.result != nullptr) return;
-    for (const bound_operand& x : s.operands) {
-      if (x.is_picked()) prepare_picker(*x.origin);
+    for (bound_operand& x : s.operands) {
+      if (!x.is_picked()) continue;
+      prepare_picker(*x.origin);
+      // A gather would fetch from it one index at a time.
+      const bool is_gather = s.index != nowhere && s.node().facts.is_gather;
+      if (!is_gather || s.operands[1].count() < 8 || x.count() > 256 * s.operands[1].count()) continue;
+      bound_.tell("a gather reads much of an assembled operand, so that is copied");
+      store_picked(x, nullptr);
     }
     const auto make =
         s.index == nowhere ? context_.code.parts->make_row_major_picker : code_of(s).make_picker;

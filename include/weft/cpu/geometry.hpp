@@ -16,6 +16,9 @@ struct geometry {
   const pass_operand* lead = nullptr;
   /// Vectors run along the block, and not along the innermost loop.
   bool along_block = false;
+  /// Then the innermost loop of the record may be a folded one, of this extent. Its lanes are folded
+  /// last, and each of them gets the result.
+  index_t folded_lanes = 1;
 };
 
 /// Whether this much memory is beyond the core's own caches.
@@ -35,53 +38,97 @@ inline void place_tile(tiler& tiles, const geometry& g) {
   tiles.shape.row_slot = rows.cut.slot;
   tiles.shape.col_slot = cols.cut.slot;
   tiles.shape.block_slot = g.outer.cut.slot;
-  tiles.shape.rows = rows.tile;
-  tiles.shape.cols = cols.tile;
+  tiles.shape.rows = rows.tile();
+  tiles.shape.cols = cols.tile();
+  tiles.shape.record = cols.record;
+  tiles.shape.grain = cols.grain;
 }
 
-/// The loop along which an operand is contiguous although the columns of the tile are not.
-inline int find_transposed(const loops& rest, const loop& cols, table<pass_operand> operands) {
+/// The loop of `rest` along which an operand is densest, if the columns of a tile skip through it.
+inline int find_transposed(const loops& rest, const tiled_loops& cols, table<pass_operand> operands) {
   for (const pass_operand& p : operands) {
-    for (int i = 0; i < rest.all().size && magnitude(p.strides[cols.slot]) > 1; ++i) {
-      if (p.strides[rest.all()[i].slot] == 1) return i;
+    index_t least = magnitude(p.strides[cols.cut.slot]);
+    for (const loop& l : cols.record.all()) {
+      const index_t step = magnitude(p.strides[l.slot]);
+      if (least == 0 || (step != 0 && step < least)) least = step;
     }
+    int densest = nowhere;
+    for (int i = 0; i < rest.all().size; ++i) {
+      const index_t step = magnitude(p.strides[rest.all()[i].slot]);
+      if (step == 0 || step >= least) continue;
+      least = step;
+      densest = i;
+    }
+    if (densest != nowhere) return densest;
   }
   return nowhere;
 }
 
-inline int find_longest(const loops& nest) {
-  int longest = nest.all().size - 1;
-  for (int i = 0; i < nest.all().size; ++i) {
-    if (nest.all()[i].extent > nest.all()[longest].extent) longest = i;
+/// A tile of fewer elements costs more to open than to compute.
+inline constexpr index_t least_tile = 512;
+
+/// The innermost loop; but if that would make a tiny tile with `cols` columns, the longest.
+inline int find_rows(const loops& nest, index_t cols) {
+  int best = nest.all().size - 1;
+  for (int i = best - 1; i >= 0 && nest.all()[best].extent * cols < least_tile; --i) {
+    if (nest.all()[i].extent > nest.all()[best].extent) best = i;
   }
-  return longest;
+  return best;
 }
 
-/// The innermost loop; but if that would make a tiny tile with `other`, the longest.
-inline loop take_partner(loops& nest, index_t other) {
-  const bool is_tiny = nest.all().size > 1 && nest.last().extent * other < 64;
-  return is_tiny ? nest.take(find_longest(nest)) : nest.take_last();
+inline void widen_record(tiled_loops& cols) {
+  cols.record.add_outside(cols.cut);
+  cols.grain *= cols.cut.extent;
+  cols.cut = cols.rest.take_last();
+}
+
+/// Makes columns of the innermost loop, with as many more as it takes to have `least` of them.
+WEFT_SETUP inline tiled_loops columns_of(const loops& nest, index_t least) {
+  tiled_loops cols{nest};
+  cols.cut = cols.rest.take_last();
+  while (cols.line() < least && cols.rest.all().size > 0) {
+    widen_record(cols);
+    // Operands now go through buffers, where longer rows cost nothing more.
+    least = greater(least, index_t{max_unroll} * base_lanes);
+  }
+  return cols;
+}
+
+inline bool has_picked(table<pass_operand> operands) {
+  for (const pass_operand& p : operands) {
+    if (p.memory->is_picked()) return true;
+  }
+  return false;
+}
+
+/// Rows of fewer columns are better computed as one.
+inline index_t least_columns(table<pass_operand> operands) {
+  return has_picked(operands) ? index_t{max_unroll} * base_lanes : greater(base_lanes, 8);
 }
 
 /// For a kernel that is one map. Tiles follow the destination's memory.
 WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.sort_by(tiles.operands.back());
   axes.merge(tiles.operands);
-  geometry g;
-  const loop cols = g.inner.cut = axes.take_last();
-  const int transposed = find_transposed(axes, cols, tiles.operands);
-  const loop rows = g.outer.cut =
-      transposed != nowhere ? axes.take(transposed) : take_partner(axes, cols.extent);
-  g.outer.rest = axes;
+  geometry g{.inner = columns_of(axes, least_columns(tiles.operands))};
+  axes = std::exchange(g.inner.rest, {});
+  const index_t cols = g.inner.line();
+  const int transposed = find_transposed(axes, g.inner, tiles.operands);
+  const int chosen = transposed != nowhere ? transposed : find_rows(axes, cols);
+  for (int i = 0; i < axes.all().size; ++i) {
+    // Loops that lie inside the rows run inside them, so that memory is passed over once.
+    if (i != chosen) (i < chosen ? g.outer : g.inner).rest.add(axes.all()[i]);
+  }
+  if (chosen != nowhere) g.outer.cut = axes.all()[chosen];
+  const index_t rows = g.outer.cut.extent;
 
-  g.inner.tile = cols.extent;
-  tiles.shape.is_flat = cols.extent < greater(base_lanes, 8) && rows.extent > 1;
   const index_t out_bytes = tiles.operands.back().memory->bytes;
-  tiles.shape.is_far = transposed != nowhere && !tiles.shape.is_flat &&
-                       is_far(g.outer.total() * cols.extent * out_bytes);
+  tiles.shape.is_far = transposed != nowhere && is_far(axes.total() * cols * out_bytes);
   place_tile(tiles, g);
   const index_t staged_bytes = tiles.orient();
-  index_t budget = tile_budget(staged_bytes);
+  // A plain copy needs no buffer, but may write a tile in several passes.
+  const bool is_pieced = g.inner.grain > 1 || has_picked(tiles.operands);
+  index_t budget = tile_budget(greater(staged_bytes, is_pieced ? out_bytes : 0));
   index_t widest = budget;
   if (transposed != nowhere) {
     // From memory, both sides need long runs, and the tile is sized for the second-level cache.
@@ -89,13 +136,11 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
     budget = tiles.shape.is_far
                  ? greater(share_of(caches().l2, tuning.transposed_share_of_l2) / bytes, 256)
                  : tile_budget(bytes);
-    widest = round_up(budget / lesser(rows.extent, tiles.shape.is_far ? 64 : 32), 64);
+    widest = round_up(budget / lesser(rows, tiles.shape.is_far ? 64 : 32), 64);
   }
-  g.inner.tile = lesser(cols.extent, widest);
-  g.outer.tile = clamped(budget / g.inner.tile, 1, rows.extent);
-  if (g.outer.tile > base_lanes && g.outer.tile < rows.extent) {
-    g.outer.tile -= g.outer.tile % base_lanes;
-  }
+  g.inner.limit_tile(widest);
+  g.outer.limit_tile(budget / g.inner.tile());
+  if (g.outer.steps > base_lanes && g.outer.steps < rows) g.outer.steps -= g.outer.steps % base_lanes;
   place_tile(tiles, g);
   return g;
 }
@@ -118,20 +163,60 @@ inline const pass_operand& leading_operand(table<pass_operand> operands, const l
   return *lead;
 }
 
-/// Vectors follow the leading operand's memory, unless that run is too short to fill them.
-inline bool runs_along_block(const pass_operand& lead, const loop& outer, const loop& inner) {
-  const index_t kept = magnitude(lead.strides[outer.slot]);
-  const index_t folded = magnitude(lead.strides[inner.slot]);
+/// Vectors follow the leading operand's memory, unless the loops on that side are too short to fill
+/// them.
+inline bool runs_along_block(const pass_operand& lead, const loops& outer, const loops& inner) {
+  const index_t kept = magnitude(lead.strides[outer.last().slot]);
+  const index_t folded = magnitude(lead.strides[inner.last().slot]);
   const bool kept_is_denser = kept != 0 && (folded == 0 || kept < folded);
-  const index_t natural = kept_is_denser ? outer.extent : inner.extent;
-  const index_t other = kept_is_denser ? inner.extent : outer.extent;
+  const index_t natural = (kept_is_denser ? outer : inner).total();
+  const index_t other = (kept_is_denser ? inner : outer).total();
   const bool is_too_short = natural <= greater(base_lanes / 2, 4) && other > natural;
   return kept_is_denser != is_too_short;
 }
 
-/// For a kernel with folds. `rereads` says that several stages pass over the same rows.
-WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner, bool keeps_order,
-                                         bool rereads) {
+/// Whether memory holds a short folded loop, then kept ones, and then long folded ones. Vectors can
+/// then be read as they lie, across the first two.
+inline bool has_folded_lanes(const pass_operand& lead, const loops& outer, const loops& inner) {
+  const loop lanes = inner.last();
+  return lanes.extent <= 2 * base_lanes && inner.total() >= 16 * lanes.extent &&
+         lead.strides[lanes.slot] == 1 && lead.strides[outer.last().slot] == lanes.extent;
+}
+
+/// Chooses the loops of a fold's tiles. Returns the fewest columns that a tile should have.
+inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
+                        table<pass_operand> operands, bool keeps_order) {
+  tiled_loops& rows = g.along_block ? g.inner : g.outer;
+  tiled_loops& cols = g.along_block ? g.outer : g.inner;
+  const loops& across = g.along_block ? outer : inner;
+  rows.rest = g.along_block ? inner : outer;
+  const int chosen = keeps_order && g.along_block ? inner.all().size - 1
+                                                  : find_rows(rows.rest, across.total());
+  if (chosen != nowhere) rows.cut = rows.rest.take(chosen);
+  // Along rows, each row of each tile ends in a fold of its lanes, so rows must be longer.
+  const index_t least = least_columns(operands) * (g.along_block ? 1 : 4);
+  cols = columns_of(across, greater(greater(least, least_tile / rows.cut.extent), g.folded_lanes + 1));
+  // An operand that is densest along an outer loop of this side needs a band of that in each tile.
+  const int transposed = find_transposed(cols.rest, cols, operands);
+  if (transposed == nowhere) return 1;
+  tiled_loops banded = cols;
+  while (banded.rest.all().size > transposed) widen_record(banded);
+  if (banded.grain > tuning.free_tile_elements) return 1;
+  cols = banded;
+  return cols.grain * clamped(4 * tuning.free_tile_elements / cols.grain / rows.cut.extent, 4, 16);
+}
+
+/// For a kernel with folds.
+WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner) {
+  bool keeps_order = false;
+  bool has_pairs = false;
+  int sweeps = 0;
+  for (const member& m : tiles.members) {
+    keeps_order |= m.bound->finds_index();
+    has_pairs |= keeps_pairs(*m.bound);
+    sweeps += m.sweeps() ? 1 : 0;
+  }
+  const bool rereads = sweeps > 1;
   const pass_operand& lead = leading_operand(tiles.operands, outer, inner);
   outer.sort_by(lead);
   if (!keeps_order) inner.sort_by(lead);
@@ -141,42 +226,39 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner,
     inner = {};
     inner.add({0, first_inner_slot});
   }
-  geometry g{.lead = &lead};
-  g.outer.cut = take_partner(outer, inner.total());
-  g.inner.cut = keeps_order ? inner.take_last() : take_partner(inner, g.outer.cut.extent);
-  g.outer.rest = outer;
-  g.inner.rest = inner;
-  g.along_block = runs_along_block(lead, g.outer.cut, g.inner.cut);
+  geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner)};
+  if (!has_pairs && has_folded_lanes(lead, outer, inner)) {
+    outer.add(inner.take_last());
+    g.along_block = true;
+    g.folded_lanes = outer.last().extent;
+  }
+  const index_t band = cut_fold(g, outer, inner, tiles.operands, keeps_order);
   place_tile(tiles, g);
   // Half the usual buffers: the operands then take turns often enough for their reads to overlap.
   const index_t budget = tile_budget(2 * tiles.orient());
-  const index_t kept = g.outer.cut.extent;
-  const index_t folded = greater(g.inner.cut.extent, 1);
   const index_t row_elements = greater(g.inner.total(), 1);
   constexpr index_t group = index_t{max_unroll} * base_lanes;
 
   if (g.along_block) {
     // Each row of a tile is a stream for the prefetcher, which can follow only so many.
     constexpr index_t streams = 16;
-    index_t widest = lesser(budget / lesser(folded, streams), 2048);
+    index_t widest = lesser(budget / clamped(g.inner.line(), 1, streams), 2048);
     const index_t cached =
         share_of(caches().l2, tuning.column_block_share_of_l2) / size_of<float> / row_elements;
     if (rereads && cached >= group) widest = lesser(widest, cached);
-    g.outer.tile = lesser(kept, greater(widest / group, 1) * group);
-    const index_t deepest =
-        g.outer.tile > 4 * group ? streams : clamped(budget / g.outer.tile, 1, 256);
-    g.inner.tile = lesser(folded, deepest);
+    g.outer.limit_tile(greater(greater(widest / group, 1) * group, band));
+    const index_t width = g.outer.tile();
+    g.inner.limit_tile(width > 4 * group && band == 1 ? streams : lesser(budget / width, 256));
   } else {
     const bool is_staged = budget < tuning.free_tile_elements;
     const index_t longest =
-        is_staged ? budget / lesser(kept, base_lanes) : tuning.longest_fold * base_lanes;
-    g.inner.tile = lesser(folded, greater(longest / group, 1) * group);
+        is_staged ? budget / lesser(g.outer.line(), base_lanes) : tuning.longest_fold * base_lanes;
+    g.inner.limit_tile(greater(greater(longest / group, 1) * group, band));
     const index_t block =
         rereads ? lesser(share_of(caches().l2, tuning.row_block_share_of_l2) / size_of<float>,
                          tuning.free_tile_elements)
                 : 2 * tuning.free_tile_elements;
-    const index_t rows = is_staged ? budget / g.inner.tile : block / row_elements;
-    g.outer.tile = clamped(rows, 1, lesser(kept, 1024));
+    g.outer.limit_tile(lesser(is_staged ? budget / g.inner.tile() : block / row_elements, 1024));
   }
   place_tile(tiles, g);
   return g;

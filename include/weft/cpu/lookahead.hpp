@@ -14,7 +14,7 @@ class lookahead {
   /// output. Instead, the first prefetches the output, and the second the next block's input.
   void for_rows(const tiler& tiles, const geometry& g) {
     if (!tiles.streams) add(tiles.operands.back(), g, 0, 0);
-    add(*g.lead, g, 1, g.outer.tile * g.inner.total());
+    add(*g.lead, g, 1, g.outer.tile() * g.inner.total());
   }
 
   /// For a pass of a slab, whose own operands are in cache: its sweeps share the next slab's.
@@ -61,7 +61,7 @@ class lookahead {
     const bool has_one_row = g.outer.total() == 1;
     const bool is_one_run =
         p.memory->bytes == size_of<float> && !p.memory->is_picked() && !p.is_narrow &&
-        p.across == 1 && (p.down == g.inner.total() || has_one_row) && g.inner.rest.all().size == 0;
+        p.is_even && p.across == 1 && (p.down == g.inner.total() || has_one_row) && g.inner.rest.all().size == 0;
     if (is_one_run && !g.along_block && count_ < most_streams)
       streams_[count_++] = {&p, sweep, ahead};
   }

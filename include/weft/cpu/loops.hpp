@@ -21,6 +21,11 @@ class loops {
     if (inner.extent != 1) items_[count_++] = inner;
   }
 
+  void add_outside(loop outer) {
+    for (int i = count_++; i > 0; --i) items_[i] = items_[i - 1];
+    items_[0] = outer;
+  }
+
   table<const loop> all() const { return {items_.begin(), count_}; }
   loop last() const { return count_ == 0 ? loop{} : items_[count_ - 1]; }
 
@@ -52,12 +57,14 @@ class loops {
     }
   }
 
-  /// Joins neighbours that every operand walks as one.
+  /// Joins neighbours that every operand walks as one. A picker would have to part them again.
   WEFT_SETUP void merge(table<pass_operand> operands) {
     for (int i = count_ - 1; i > 0; --i) {
       bool joins = true;
       for (const pass_operand& p : operands) {
-        joins &= p.strides[items_[i - 1].slot] == p.strides[items_[i].slot] * items_[i].extent;
+        const index_t step = p.strides[items_[i].slot];
+        joins &= p.strides[items_[i - 1].slot] == step * items_[i].extent &&
+                 (step == 0 || !p.memory->is_picked());
       }
       if (joins) {
         items_[i].extent *= items_[i - 1].extent;
@@ -80,16 +87,32 @@ class loops {
   int count_ = 0;
 };
 
-/// Nested loops whose innermost one advances a tile at a time.
+/// Nested loops, of which one is cut into tiles. Every tile holds the whole of the short loops
+/// inside that one, which are its *record*.
 struct tiled_loops {
   loops rest;
   loop cut;
-  index_t tile = 1;
+  loops record;
+  /// The iterations of the record.
+  index_t grain = 1;
+  /// The steps that a tile takes along `cut`.
+  index_t steps = 1;
+
+  /// The iterations of a tile, and of all the tiles along `cut`.
+  index_t tile() const { return steps * grain; }
+  index_t line() const { return cut.extent * grain; }
+
+  /// Makes a tile as long as it can be, up to `most` iterations.
+  void limit_tile(index_t most) {
+    steps = clamped(grain == 1 ? most : most / grain, 1, cut.extent);
+    // Whole vectors spare a tile its masked tail.
+    if (grain > 1 && steps > 16 && steps < cut.extent) steps -= steps % 16;
+  }
 
   /// Even an empty loop has a tile, in which a fold writes its identity.
-  index_t tiles_along() const { return greater(ceil_div(cut.extent, tile), 1); }
+  index_t tiles_along() const { return greater(ceil_div(cut.extent, steps), 1); }
   index_t tiles() const { return rest.total() * tiles_along(); }
-  index_t total() const { return rest.total() * cut.extent; }
+  index_t total() const { return rest.total() * line(); }
 
   /// The iterations of one tile, counted over all the loops.
   struct span {
@@ -98,14 +121,14 @@ struct tiled_loops {
   };
 
   span locate(index_t t, per_slot& at) const {
-    index_t line = 0;
+    index_t lines = 0;
     if (rest.all().size > 0) {
-      line = t / tiles_along();
-      t -= line * tiles_along();
-      rest.locate(line, at);
+      lines = t / tiles_along();
+      t -= lines * tiles_along();
+      rest.locate(lines, at);
     }
-    at[cut.slot] = t * tile;
-    return {line * cut.extent + t * tile, lesser(tile, cut.extent - t * tile)};
+    at[cut.slot] = t * steps;
+    return {lines * line() + t * tile(), lesser(tile(), line() - t * tile())};
   }
 };
 

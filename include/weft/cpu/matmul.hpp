@@ -5,6 +5,7 @@
 
 #include <weft/cpu/producer.hpp>
 #include <weft/cpu/product/product.hpp>
+#include <weft/cpu/tiny_products.hpp>
 #include <weft/expr/matmul.hpp>
 
 namespace weft::detail {
@@ -143,7 +144,12 @@ class matmul_producer final : public producer {
 template <class T>
 WEFT_ENGINE producer& make_product(workspace& space, const bound_stage& s,
                                    const producer_request& request, describe_operand<T> left,
-                                   describe_operand<T> right) {
+                                   describe_operand<T> right, tiny_products::kernel in_lanes) {
+  if (in_lanes != nullptr && s.rank > 2) {
+    const product_layout joined(s, *request.out);
+    if (tiny_products::suit(count_of(s.shape, joined.batch_rank), joined.m, joined.n, joined.k, size_of<T>))
+      return space.make<tiny_products>(s, request, in_lanes);
+  }
   return space.make<matmul_producer<T>>(s, request, left, right);
 }
 WEFT_PREBUILT(make_product<float>);
@@ -154,7 +160,7 @@ WEFT_PREBUILT(make_product<double>);
 template <class T, class A, class B>
 struct cpu_implementation<this_isa, matmul_op, T, A, B> {
   static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
-    return make_product<T>(space, s, request, &stored_as<T, A>, &stored_as<T, B>);
+    return make_product<T>(space, s, request, &stored_as<T, A>, &stored_as<T, B>, &multiply_lanes<T, A, B>);
   }
 };
 

@@ -21,12 +21,10 @@ class nest final : public job {
       : tiles_(space, pass.stages, pass.targets.size), threads_(pass.threads) {
     loops outer;
     loops inner;
-    bool keeps_order = false;
     bool has_rows = false;
     for (member& m : tiles_.members) {
       const placement place(*m.bound);
       m.is_narrow = place.is_narrow && !is_one_map();
-      keeps_order |= m.bound->finds_index();
       tiles_.connect(m, place.slots);
       if (!m.is_narrow && !std::exchange(has_rows, true)) add_loops(place, first_inner_slot, inner);
       if (!m.is_narrow && !m.bound->is_sample()) m.sweep = sweeps_++;
@@ -35,7 +33,7 @@ class nest final : public job {
       add_loops(place, 0, is_one_map() ? inner : outer);
     }
     shape_ = is_one_map() ? map_geometry(tiles_, inner)
-                          : for_folds(tiles_, outer, inner, keeps_order, sweeps_ > 1);
+                          : for_folds(tiles_, outer, inner);
     share_out();
     lay_out();
     if (sweeps_ > 1) strips_.lay_out(tiles_, shape_);
@@ -93,9 +91,10 @@ class nest final : public job {
 
   WEFT_SETUP index_t footprint(const pass_operand& p) const {
     index_t bytes = p.memory->bytes;
-    for (const tiled_loops* side : {&shape_.outer, &shape_.inner}) {
-      for (const loop& l : side->rest.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
-      bytes *= p.strides[side->cut.slot] == 0 ? 1 : side->cut.extent;
+    for (const tiled_loops* half : {&shape_.outer, &shape_.inner}) {
+      for (const loop& l : half->rest.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
+      for (const loop& l : half->record.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
+      bytes *= p.strides[half->cut.slot] == 0 ? 1 : half->cut.extent;
     }
     return bytes;
   }
@@ -131,7 +130,7 @@ class nest final : public job {
   }
 
   WEFT_SETUP void lay_out() {
-    const index_t lanes = round_up(shape_.outer.tile, base_lanes);
+    const index_t lanes = round_up(shape_.outer.tile(), base_lanes);
     for (const member& m : tiles_.members) {
       const bool is_root_map = &m == &tiles_.members.back() && m.bound->is(stage_kind::map);
       if (is_root_map) continue;
@@ -147,7 +146,7 @@ class nest final : public job {
     }
     const index_t row = shape_.inner.total();
     const index_t memo_down = shape_.along_block ? lanes : round_up(row, base_lanes);
-    const index_t block = memo_down * (shape_.along_block ? row : shape_.outer.tile);
+    const index_t block = memo_down * (shape_.along_block ? row : shape_.outer.tile());
     const bool keeps_blocks =
         !splits_rows() && block * size_of<float> <= share_of(caches().l2, tuning.memo_share_of_l2);
     tiles_.finish({shape_.outer.rest.all(),
@@ -157,6 +156,7 @@ class nest final : public job {
                   keeps_blocks ? block : 0, memo_down);
     locals_ = tiles_.reserve(locals_bytes_);
     const auto depth = std::bit_width(static_cast<std::uint64_t>(segment_tiles_ - 1));
+    if (shape_.folded_lanes > 1) apart_ = tiles_.reserve(shape_.folded_lanes * apart_pitch() * size_of<index_t>);
     stack_ = tiles_.reserve(static_cast<index_t>(depth) * partial_bytes_);
   }
 
@@ -184,11 +184,11 @@ class nest final : public job {
     for (index_t i = first; i < last; ++i) {
       tiled_loops::span along = shape_.inner.locate(i, t.at);
       // A sample needs few elements, but a whole tile is readied if a sweep will use it next.
-      if (sweeps_ == 0) along.count = lesser(along.count, folds::sample::size);
+      if (sweeps_ == 0) along.count = lesser(along.count, folds::sample::size * shape_.inner.grain);
       const index_t rows = shape_.along_block ? along.count : count;
       const index_t cols = shape_.along_block ? count : along.count;
       t.first = along.first;
-      if (!ahead_.is_empty()) ahead_.aim(tiles_, t, m.sweep, shape_.inner.cut.extent, count);
+      if (!ahead_.is_empty()) ahead_.aim(tiles_, t, m.sweep, shape_.inner.line(), count);
       if (m.bound->is(stage_kind::map)) {
         tiles_.map(m, t, rows, cols);
         continue;
@@ -206,10 +206,29 @@ class nest final : public job {
 
   void finish_stage(const member& m, const task& t, index_t count) const {
     if (!m.bound->is(stage_kind::fold)) return;
+    if (shape_.folded_lanes > 1) fold_lanes(m, t, count);
     const int planes = &m == &tiles_.members.back() ? tiles_.output_count() : 0;
     if (m.code->finish != nullptr && planes < 2) m.code->finish(t.locals + m.local, plane_, count);
     for (int k = 0; k < planes; ++k)
-      tiles_.write(k, {t.locals + m.local + k * plane_, 0, 1}, t, 1, count);
+      tiles_.write(k, t.locals + m.local + k * plane_, 0, t, 1, count);
+  }
+
+  index_t apart_pitch() const {
+    return round_up(shape_.outer.tile() / shape_.folded_lanes, base_lanes);
+  }
+
+  /// Takes the lanes of each result apart, into rows that can be merged.
+  WEFT_NOINLINE void fold_lanes(const member& m, const task& t, index_t count) const {
+    const index_t lanes = shape_.folded_lanes;
+    const index_t bytes = bytes_of(m.bound->planned->type);
+    const index_t pitch = apart_pitch();
+    const copy_function copy = copier_for(m.bound->context, bytes);
+    std::byte* const rows = t.scratch + apart_;
+    copy(t.locals + m.local, rows, {{lanes, 1, pitch}, {count / lanes, lanes, 1}});
+    merge_pairwise(lanes, [&](index_t into, index_t later) {
+      m.code->merge(rows + into * pitch * bytes, rows + later * pitch * bytes, 0, count / lanes);
+    });
+    copy(rows, t.locals + m.local, {{count / lanes, 1, lanes}, {lanes, 0, 1}});
   }
 
   /// Runs one stage at a time over all blocks, each in segments.
@@ -265,6 +284,7 @@ class nest final : public job {
   /// Offsets in a task's scratch.
   index_t locals_ = 0;
   index_t stack_ = 0;
+  index_t apart_ = 0;
 };
 
 }  // namespace WEFT_ISA

@@ -28,6 +28,8 @@ struct pass_operand {
   bool is_staged;
   /// Where that lies in a task's scratch, or where a local result lies among the locals.
   index_t buffer;
+  /// The columns of a tile, through all its records, are `across` apart.
+  bool is_even = true;
   /// A fold reads it as a `steady_term`.
   bool is_steady = false;
 };

@@ -2,47 +2,75 @@
 // express.
 #pragma once
 
+#include <numeric>
+
 #include <weft/cpu/stage.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// How many of `at`, `at + step`, ... lie within an axis of `size`.
-inline index_t steps_within(index_t size, index_t at, index_t step) {
-  if (step == 0) return max_elements;
-  const index_t room = step > 0 ? size - 1 - at : at;
-  return (magnitude(step) == 1 ? room : room / magnitude(step)) + 1;
-}
+/// A box among the indices of a tensor. Each side goes along one axis, in steps of its `from`.
+struct region {
+  per_axis first{};
+  box sides;
+  list<int, box::most_sides> axes{};
 
-/// Cuts a fetch into runs along one axis.
-class indexed_picker : public picker {
- public:
-  /// Elements from `index`, in steps of `step` along `axis`.
-  struct run {
-    per_axis index;
-    int axis;
-    index_t step;
-    index_t count;
+  /// The same elements of `x`, which has the same axes.
+  box within(const layout& x) const {
+    box b;
+    for (int i = 0; i < sides.size(); ++i)
+      b.add({sides[i].count, sides[i].from * x.strides[axes[i]], sides[i].to});
+    return b;
+  }
+
+  struct cut {
+    /// `nowhere` if no cut is needed.
+    int side = nowhere;
+    index_t count = 1;
   };
 
-  void fetch(index_t at, index_t step, index_t count, std::byte* out) const final {
-    run next{{}, static_cast<int>(greater(rank_ - 1, 0)), 0, 0};
-    const bool is_straight = find_direction(step, next);
-    while (count > 0) {
-      index_t rest = at;
-      for (int axis = rank_ - 1; axis >= 0; --axis) {
-        next.index[axis] = rest % shape_[axis];
-        rest /= shape_[axis];
-      }
-      next.count = is_straight ? count : 1;
-      if (next.step != 0) {
-        next.count =
-            lesser(next.count, steps_within(shape_[next.axis], next.index[next.axis], next.step));
-      }
-      pick(next, out);
-      at += next.count * step;
-      out += next.count * bytes_;
-      count -= next.count;
+  /// How to shorten a side so that the region comes nearer to lying from `low` up to `high` on an
+  /// axis, as its first element does.
+  cut cut_to(int axis, index_t low, index_t high) const {
+    index_t room_below = first[axis] - low;
+    index_t room_above = high - 1 - first[axis];
+    int widest = nowhere;
+    for (int i = 0; i < sides.size(); ++i) {
+      const side& s = sides[i];
+      if (axes[i] != axis || s.count == 1) continue;
+      (s.from < 0 ? room_below : room_above) -= (s.count - 1) * magnitude(s.from);
+      if (widest == nowhere || magnitude(s.from) > magnitude(sides[widest].from)) widest = i;
+    }
+    if (room_below >= 0 && room_above >= 0) return {};
+    const side& s = sides[widest];
+    if ((s.from < 0 ? room_above : room_below) < 0) return {widest};
+    return {widest, greater(s.count - ceil_div(-lesser(room_below, room_above), magnitude(s.from)), 1)};
+  }
+};
+
+/// Cuts a box of row-major positions into a few regions.
+class indexed_picker : public picker {
+ public:
+  void fetch(index_t at, const box& elements, std::byte* out) const final {
+    box rest(elements);
+    for (bool is_first = true; rest.total() > 0; is_first = false) {
+      region r{{}, rest};
+      const region::cut cut = locate(at, r);
+      if (cut.side == nowhere) return pick(r, out);
+      // After a period, a side is back at the same index. Whole periods are one more side.
+      const index_t size = shape_[r.axes[cut.side]];
+      const index_t period = size / std::gcd(size, r.sides[cut.side].from);
+      side& whole = rest[cut.side];
+      const bool repeats =
+          (!is_first || cut.count == period) && whole.count >= 2 * period && !rest.is_full();
+      box piece(rest);
+      piece[cut.side].count = repeats ? period : cut.count;
+      if (repeats) piece.add({whole.count / period, whole.from * period, whole.to * period});
+      fetch(at, piece, out);
+      const index_t done = repeats ? whole.count / period * period : cut.count;
+      at += done * whole.from;
+      out += done * whole.to * bytes_;
+      whole.count -= done;
     }
   }
 
@@ -53,13 +81,23 @@ class indexed_picker : public picker {
   indexed_picker& operator=(const indexed_picker&) = default;
   ~indexed_picker() = default;
 
-  /// Writes the elements of a run, which lies within the shape, one after another.
-  virtual void pick(const run& elements, std::byte* out) const = 0;
+  /// Writes a region, which lies within the shape and is not empty. It may be changed.
+  virtual void pick(region& elements, std::byte* out) const = 0;
 
-  /// Reads a run from an operand with the same axes.
-  void pick_from(const bound_operand& from, const run& elements, std::byte* out) const {
-    read_run(from, from.offset_of(elements.index, rank_),
-             elements.step * from.strides[elements.axis], elements.count, out);
+  /// Reads a region from an operand with the same axes.
+  void pick_from(const bound_operand& from, const region& elements, std::byte* out) const {
+    read_box(from, from.offset_of(elements.first, rank_), elements.within(from), out);
+  }
+
+  /// Calls `visit(first, out)` for each line of a region along one side, or for each element if
+  /// that is `nowhere`.
+  void for_each_line(region& r, int along, std::byte* out,
+                     function_ref<void(const per_axis&, std::byte*)> visit, int i = 0) const {
+    if (i == r.sides.size()) return visit(r.first, out);
+    const side s = i == along ? side{} : r.sides[i];
+    for (index_t done = 0; done < s.count; ++done, r.first[r.axes[i]] += s.from)
+      for_each_line(r, along, out + done * s.to * bytes_, visit, i + 1);
+    r.first[r.axes[i]] -= s.count * s.from;
   }
 
   const index_t* shape_;
@@ -67,18 +105,23 @@ class indexed_picker : public picker {
   index_t bytes_;
 
  private:
-  /// Whether a step in position is a step along a single axis.
-  bool find_direction(index_t step, run& direction) const {
-    for (int axis = rank_ - 1; axis >= 0 && step != 0; --axis) {
-      if (magnitude(step) < shape_[axis]) {
-        direction.axis = axis;
-        direction.step = step;
-        return true;
-      }
-      if (shape_[axis] == 0 || step % shape_[axis] != 0) return false;
-      step /= shape_[axis];
+  /// Turns the positions of `r` into indices, and returns the cut that it needs to be a region.
+  WEFT_SETUP region::cut locate(index_t at, region& r) const {
+    for (int axis = rank_ - 1; axis >= 0; --axis) {
+      r.first[axis] = axis == 0 ? at : at % shape_[axis];
+      if (axis > 0) at /= shape_[axis];
     }
-    return step == 0;
+    for (int i = 0; i < r.sides.size(); ++i) {
+      index_t& step = r.sides[i].from;
+      int& axis = r.axes[i] = static_cast<int>(greater(rank_ - 1, 0));
+      for (; axis > 0 && magnitude(step) >= shape_[axis] && step % shape_[axis] == 0; --axis)
+        step /= shape_[axis];
+    }
+    for (int axis = rank_ - 1; axis > 0; --axis) {
+      const region::cut cut = r.cut_to(axis, 0, shape_[axis]);
+      if (cut.side != nowhere) return cut;
+    }
+    return {};
   }
 };
 
@@ -89,7 +132,7 @@ class row_major_picker final : public indexed_picker {
       : indexed_picker(from.shape, from.rank, from.bytes), from_(from) {}
 
  private:
-  void pick(const run& elements, std::byte* out) const override { pick_from(from_, elements, out); }
+  void pick(region& elements, std::byte* out) const override { pick_from(from_, elements, out); }
 
   const bound_operand& from_;
 };

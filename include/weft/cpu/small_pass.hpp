@@ -36,9 +36,9 @@ class small_pass {
     for (int s = 1; s < stage_count(); ++s) {
       if (!open_local(s)) return false;
     }
-    // Without twins and memos, a longer plan may repeat work, which must cost less than they do.
-    const bool may_repeat = !is_plain && small_plan::may_repeat(planned_);
-    if (cycles_ >= (may_repeat ? tuning.set_up_cycles : 2 * tuning.cycles_per_worker)) return false;
+    // Without twins, memos and hoisting, work may be repeated, which must cost less than they do.
+    if (cycles_ >= tuning.set_up_cycles && (cycles_ >= 2 * tuning.cycles_per_worker || may_repeat()))
+      return false;
 
     for (int i = 0; i + 1 < stage_count(); ++i) {
       const int s = is_plain ? 1 : planned_.order[i];
@@ -63,6 +63,28 @@ class small_pass {
 
   int stage_count() const { return is_plain ? PlainStages : planned_.stages.size; }
   int output_count() const { return is_plain ? 1 : planned_.outputs.size; }
+
+  WEFT_NOINLINE bool may_repeat() const {
+    if (small_plan::may_repeat(planned_)) return true;
+    for (int s = 0; s < stage_count(); ++s) {
+      const tile& t = tiles_[s];
+      const auto repeats = [&](stretch operands) {
+        bool across = true;
+        bool down = t.rows > 1;
+        for (int k = operands.first; k < operands.end(); ++k) {
+          across &= !t.operands[k].advances;
+          down &= t.operands[k].row_stride == 0;
+        }
+        return across || down;
+      };
+      const planned_stage& stage = planned_.stages[s];
+      if (planned_.nodes[stage.looped].has_costly && repeats({0, stage.operands.count})) return true;
+      for (const hoistable_code& term : code_[s].hoistable) {
+        if (repeats(term.operands)) return true;
+      }
+    }
+    return false;
+  }
 
   static tile_operand opened(const merged_operand& x) {
     return {static_cast<std::byte*>(const_cast<void*>(x.first)), x.down * x.bytes, x.across != 0,
@@ -134,8 +156,9 @@ class small_pass {
   }
 
   bool open_root() {
-    // Short rows of a lone map are better computed as one, if they follow each other.
-    bool is_narrow = root_rank_ > 1 && root_shape_[root_rank_ - 1] < base_lanes;
+    // The rows of a lone map are better computed as one, if they follow each other. A few whole
+    // vectors do not repay the try.
+    bool is_narrow = root_rank_ > 1 && (root_shape_[root_rank_ - 1] < base_lanes || root_rank_ > 2 || root_shape_[0] > 8);
     axis_set row_axes = all_axes(root_rank_) >> 1;
     if (stage_count() > 1) {
       // Unless the pass is a row chain, the root has one value for each row, as one row of its own.

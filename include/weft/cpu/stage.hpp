@@ -18,8 +18,8 @@ struct producer_request;
 /// Elements that are picked on demand, and are addressed as if they lay in row-major order.
 class picker {
  public:
-  /// Writes `count` elements, from position `at` in steps of `step`, one after another.
-  virtual void fetch(index_t at, index_t step, index_t count, std::byte* out) const = 0;
+  /// Writes a box of elements, whose first has the position `at`.
+  virtual void fetch(index_t at, const box& elements, std::byte* out) const = 0;
 
   /// Throws unless every position can be fetched. Runs before the reading pass writes anything.
   virtual void check() const {}
@@ -30,6 +30,8 @@ class picker {
   picker& operator=(const picker&) = default;
   ~picker() = default;
 };
+
+struct hoistable_code;
 
 /// The functions that were compiled for a stage. A map with none is a plain copy.
 struct stage_code {
@@ -43,6 +45,19 @@ struct stage_code {
 
   producer& (*make_producer)(workspace&, const bound_stage&, const producer_request&) = nullptr;
   const picker& (*make_picker)(workspace&, const bound_stage&) = nullptr;
+
+  table<const hoistable_code> hoistable{};
+};
+
+/// A `hoistable_term` as a map of its own, which has the operands and constants of its stage.
+struct hoistable_code {
+  stage_code code;
+  /// Those that it reads.
+  stretch operands;
+  dtype type;
+  int cost;
+
+  double cycles_per_element() const { return 0.6 * cost * bytes_of(lane_type(type)) / native::register_bytes; }
 };
 
 /// The parts of the engine that only some plans use. Defined in engine_parts.hpp.
@@ -90,7 +105,8 @@ inline const cpu_plan& on_cpu(const bound_plan* context) {
 
 inline const stage_code& code_of(const bound_stage& s) {
   static constexpr stage_code none;
-  return s.index == nowhere ? none : on_cpu(s.context).code.stages[s.index];
+  if (s.index != nowhere) return on_cpu(s.context).code.stages[s.index];
+  return s.added_code != nullptr ? *static_cast<const stage_code*>(s.added_code) : none;
 }
 
 /// Whether the partial results of a stage have a second plane.
@@ -102,9 +118,11 @@ inline const constant* constants_of(const bound_stage& s) {
   return on_cpu(s.context).constants + s.planned->constants.first;
 }
 
-inline copy_function copier_of(const bound_operand& x) {
-  return on_cpu(x.context).copiers[x.bytes / 2 - x.bytes / 8];
+inline copy_function copier_for(const bound_plan* context, index_t bytes) {
+  return on_cpu(context).copiers[bytes / 2 - bytes / 8];
 }
+
+inline copy_function copier_of(const bound_operand& x) { return copier_for(x.context, x.bytes); }
 
 /// Null unless `x.is_picked()`.
 inline const picker* picker_of(const bound_operand& x) {
@@ -117,24 +135,15 @@ inline std::byte* address_of(const bound_operand& x, index_t at) {
   return static_cast<std::byte*>(const_cast<void*>(first)) + at * x.bytes;
 }
 
-/// Copies the block that starts at offset `at` into rows that are `to_down` elements apart.
-inline void read_block(const bound_operand& x, index_t at, index_t down, index_t across,
-                       std::byte* to, index_t to_down, index_t rows, index_t cols) {
-  const picker* const picked = picker_of(x);
-  if (picked == nullptr) {
-    copier_of(x)({address_of(x, at), down, across}, {to, to_down, 1}, rows, cols);
-  } else if (down == cols * across && to_down == cols) {
-    picked->fetch(at, across, rows * cols, to);
-  } else {
-    for (index_t r = 0; r < rows; ++r) {
-      picked->fetch(at + r * down, across, cols, to + r * to_down * x.bytes);
-    }
-  }
+/// Copies a box of elements, whose first has the offset `at`.
+inline void read_box(const bound_operand& x, index_t at, const box& elements, std::byte* to) {
+  if (x.is_picked()) return picker_of(x)->fetch(at, elements, to);
+  copier_of(x)(address_of(x, at), to, elements);
 }
 
 inline void read_run(const bound_operand& x, index_t at, index_t step, index_t count,
                      std::byte* to) {
-  read_block(x, at, 0, step, to, 0, 1, count);
+  read_box(x, at, box({count, step, 1}), to);
 }
 
 }  // namespace WEFT_ISA

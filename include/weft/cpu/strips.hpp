@@ -14,13 +14,13 @@ class strips {
  public:
   /// Takes no stages unless a block is one tile, of several strips.
   WEFT_SETUP void lay_out(tiler& tiles, const geometry& g) {
-    if (g.along_block || g.inner.total() != g.inner.tile) return;
+    if (g.along_block || g.inner.total() != g.inner.tile()) return;
     index_t row_bytes = 1;
     for (const pass_operand& p : tiles.operands) {
-      if (p.down != 0 && p.across != 0) row_bytes += g.inner.tile * p.memory->bytes;
+      if (p.down != 0 && p.across != 0) row_bytes += g.inner.tile() * p.memory->bytes;
     }
     rows_ = greater(share_of(caches().l1, tuning.strip_share_of_l1) / row_bytes, 1);
-    if (rows_ >= g.outer.tile || rows_ > tuning.most_strip_rows) return;
+    if (rows_ >= g.outer.tile() || rows_ > tuning.most_strip_rows) return;
     index_t operands = 0;
     for (; stages_ < tiles.members.size && suits(tiles, tiles.members[stages_]); ++stages_) {
       operands += tiles.members[stages_].operands.size + tiles.members[stages_].memos.size;

@@ -32,8 +32,9 @@ struct tile_shape {
   int block_slot = unit_slot;
   index_t rows = 1;
   index_t cols = 1;
-  /// The rows are too short for vectors, so a tile is computed as one long row.
-  bool is_flat = false;
+  /// The loops that lie whole inside each step along `col_slot`, and the columns that they make.
+  loops record;
+  index_t grain = 1;
   /// A transposed operand is too large for the cache, so even a plain copy goes through a buffer.
   bool is_far = false;
 };
@@ -93,7 +94,12 @@ class tiler {
     index_t staged_bytes = 0;
     for (pass_operand& p : operands) {
       p.down = p.is_narrow ? 0 : p.strides[shape.row_slot];
-      p.across = p.strides[p.is_narrow ? shape.block_slot : shape.col_slot];
+      p.across = p.strides[slot_of(p)];
+      p.is_even = true;
+      for (const loop& l : record_of(p)) {
+        p.is_even &= p.across == p.strides[l.slot] * l.extent;
+        p.across = p.strides[l.slot];
+      }
       p.is_staged = needs_staging(p);
       if (p.kind == operand_role::local) {
         const bool along_block = p.is_narrow || shape.col_slot == shape.block_slot;
@@ -113,7 +119,7 @@ class tiler {
       for (const loop& l : nest) active_[active_count_++] = l.slot;
     }
     reserve(most_operands_ * size_of<tile_operand> + operands.size * size_of<staged_tile>);
-    pitch_ = shape.is_flat ? shape.cols : round_up(shape.cols, base_lanes);
+    pitch_ = round_up(shape.cols, base_lanes);
     // Rows that are a large power of two apart would compete for the same sets of the cache.
     if (pitch_ % 256 == 0) pitch_ += cache_line / size_of<float>;
     for (pass_operand& p : operands) {
@@ -167,13 +173,13 @@ class tiler {
 
   /// Runs a map stage on the tile at `t.at`.
   void map(const member& m, const task& t, index_t rows, index_t cols) const {
-    if (&m != &members.back()) return map_into(m, t, {t.locals + m.local, 0, 1}, 0, rows, cols);
+    if (&m != &members.back()) return map_into(m, t, t.locals + m.local, 0, 0, rows, cols);
     if (outputs_.size > 1) return map_outputs(m, t, rows, cols);
     const pass_operand& out = operands.back();
-    const block_at<std::byte> to{address(out, t), out.down, out.across};
-    if (!out.is_staged) return map_into(m, t, to, out.memory->bytes, rows, cols);
-    map_into(m, t, {t.scratch + out.buffer, pitch_, 1}, out.memory->bytes, rows, cols);
-    copier_of (*out.memory)({t.scratch + out.buffer, pitch_, 1}, to, rows, cols);
+    const index_t bytes = out.memory->bytes;
+    if (!out.is_staged) return map_into(m, t, address(out, t), out.down, bytes, rows, cols);
+    map_into(m, t, t.scratch + out.buffer, pitch_, bytes, rows, cols);
+    write(out, t.scratch + out.buffer, pitch_, t, rows, cols, slot_of(out));
   }
 
   /// Where an operand's tile at `t.at` starts.
@@ -193,12 +199,10 @@ class tiler {
             memo_role::none};
   }
 
-  /// Copies finished values to the tile of output `k` at `t.at`.
-  void write(int k, block_at<const std::byte> values, const task& t, index_t rows,
+  /// Copies finished values, whose rows are `pitch` apart, to the tile of output `k` at `t.at`.
+  void write(int k, const std::byte* values, index_t pitch, const task& t, index_t rows,
              index_t cols) const {
-    const pass_operand& out = operands[outputs_[k]];
-    const index_t across = out.strides[shape.block_slot];
-    copier_of (*out.memory)(values, {address(out, t), out.down, across}, rows, cols);
+    write(operands[outputs_[k]], values, pitch, t, rows, cols, shape.block_slot);
   }
 
  private:
@@ -224,14 +228,39 @@ class tiler {
     return operands.size++;
   }
 
+  /// A narrow operand runs along the block, which has the record only if the columns do too.
+  table<const loop> record_of(const pass_operand& p) const {
+    return p.is_narrow && shape.col_slot != shape.block_slot ? table<const loop>{}
+                                                             : shape.record.all();
+  }
+
+  /// From an operand's tile to rows that are `pitch` apart. The columns go along `slot`.
+  box box_of(const pass_operand& p, index_t pitch, index_t rows, index_t cols, int slot) const {
+    box b({rows, p.down, pitch});
+    if (slot != shape.col_slot || shape.grain == 1) {
+      b.add({cols, p.strides[slot], 1});
+      return b;
+    }
+    index_t inside = shape.grain;
+    b.add({cols / inside, p.strides[slot], inside});
+    for (const loop& l : shape.record.all())
+      b.add({l.extent, p.strides[l.slot], inside /= l.extent});
+    return b;
+  }
+
+  int slot_of(const pass_operand& p) const {
+    return p.is_narrow ? shape.block_slot : shape.col_slot;
+  }
+
+  WEFT_NOINLINE void write(const pass_operand& out, const std::byte* values, index_t pitch,
+                           const task& t, index_t rows, index_t cols, int slot) const {
+    copier_of (*out.memory)(values, address(out, t), box_of(out, pitch, rows, cols, slot).reversed());
+  }
+
   bool needs_gathering(const pass_operand& p) const {
     if (p.kind == operand_role::local) return false;
-    if (p.memory->is_picked()) return true;
-    if (shape.is_flat) {
-      return (p.across != 1 || p.down != shape.cols) && (p.across != 0 || p.down != 0);
-    }
     const bool may_repeat = !p.is_steady || shape.col_slot != shape.block_slot;
-    return p.across != 1 && (p.across != 0 || !may_repeat);
+    return p.memory->is_picked() || !p.is_even || (p.across != 1 && (p.across != 0 || !may_repeat));
   }
 
   bool needs_staging(const pass_operand& p) const {
@@ -262,11 +291,11 @@ class tiler {
       return {t.locals + p.buffer, (p.down + t.local_down) * bytes, p.across != 0, memo_role::none};
     }
     const index_t at = offset(p, t);
-    if (!p.is_staged)
-      return {address_of(*p.memory, at), p.down * bytes, p.across != 0, memo_role::none};
-    const bool one_row = p.down == 0 && !shape.is_flat;
+    const memo_role role = p.memory->is_hoisted ? memo_role::reuse : memo_role::none;
+    if (!p.is_staged) return {address_of(*p.memory, at), p.down * bytes, p.across != 0, role};
+    const bool one_row = p.down == 0;
     stage_tile(index, t, {at, one_row ? lesser(rows, 1) : rows, cols});
-    return {t.scratch + p.buffer, one_row ? 0 : pitch_ * bytes, true, memo_role::none};
+    return {t.scratch + p.buffer, one_row ? 0 : pitch_ * bytes, true, role};
   }
 
   WEFT_NOINLINE void stage_tile(int index, const task& t, staged_tile wanted) const {
@@ -274,8 +303,8 @@ class tiler {
     if (held.rows >= wanted.rows && held.offset == wanted.offset && held.cols >= wanted.cols)
       return;
     const pass_operand& p = operands[index];
-    read_block(*p.memory, wanted.offset, p.down, p.across, t.scratch + p.buffer, pitch_,
-               wanted.rows, wanted.cols);
+    read_box(*p.memory, wanted.offset, box_of(p, pitch_, wanted.rows, wanted.cols, slot_of(p)),
+             t.scratch + p.buffer);
     held = wanted;
   }
 
@@ -287,18 +316,14 @@ class tiler {
             slot.role};
   }
 
-  WEFT_NOINLINE void map_into(const member& m, const task& t, block_at<std::byte> to, index_t bytes,
-                              index_t rows, index_t cols) const {
-    if (m.code->map == nullptr) return copy_into(m.operands[0], t, to, rows, cols);
+  /// The rows of `to` are `pitch` elements apart.
+  WEFT_NOINLINE void map_into(const member& m, const task& t, std::byte* to, index_t pitch,
+                              index_t bytes, index_t rows, index_t cols) const {
+    if (m.code->map == nullptr) return copy_into(m.operands[0], t, to, pitch, rows, cols);
     tile work = open(m, t, rows, cols);
-    work.out = {to.data, to.down * bytes, true, memo_role::none};
+    work.out = {to, pitch * bytes, true, memo_role::none};
     work.streams = streams && bytes != 0;
-    run_map(m, work, greater(bytes, 1));
-  }
-
-  void run_map(const member& m, tile& work, index_t bytes) const {
-    if (shape.is_flat) work.cols *= std::exchange(work.rows, 1);
-    map_aligned(m.code->map, work, bytes);
+    map_aligned(m.code->map, work, greater(bytes, 1));
   }
 
   tile_operand open_output(const pass_operand& p, const task& t) const {
@@ -321,31 +346,27 @@ class tiler {
       // All must meet their cache lines where the leading one does.
       work.streams &= !p.is_staged && p.memory->bytes == bytes && lie_alike(outs[k], work.out);
     }
-    run_map(m, work, bytes);
+    map_aligned(m.code->map, work, bytes);
     for (int k = 0; k < outputs_.size; ++k) {
       if (outputs_[k] == nowhere || !operands[outputs_[k]].is_staged) continue;
       const pass_operand& p = operands[outputs_[k]];
-      copier_of (*p.memory)({outs[k].data, pitch_, 1}, {address(p, t), p.down, p.across}, rows,
-                            cols);
+      write(p, outs[k].data, pitch_, t, rows, cols, slot_of(p));
     }
   }
 
-  void copy_into(int index, const task& t, block_at<std::byte> to, index_t rows,
+  void copy_into(int index, const task& t, std::byte* to, index_t pitch, index_t rows,
                  index_t cols) const {
     const pass_operand& p = operands[index];
     if (p.kind == operand_role::local) {
-      copier_of (*p.memory)({t.locals + p.buffer, p.down + t.local_down, p.across},
-                            {to.data, to.down, 1}, rows, cols);
-    } else if (p.is_staged ||
-               (streams && p.across == 1 && !shape.is_flat && !p.memory->is_picked())) {
+      copier_of (*p.memory)(t.locals + p.buffer, to,
+                            {{rows, p.down + t.local_down, pitch}, {cols, p.across, 1}});
+    } else if (p.is_staged || (streams && p.across == 1 && !needs_gathering(p))) {
       const tile_operand from = open_operand(index, t, rows, cols);
       const index_t bytes = p.memory->bytes;
-      for (index_t r = 0; r < rows; ++r) {
-        copy_bytes(from.data + r * from.row_stride, to.data + r * to.down * bytes, cols * bytes,
-                   streams);
-      }
+      for (index_t r = 0; r < rows; ++r)
+        copy_bytes(from.data + r * from.row_stride, to + r * pitch * bytes, cols * bytes, streams);
     } else {
-      read_block(*p.memory, offset(p, t), p.down, p.across, to.data, to.down, rows, cols);
+      read_box(*p.memory, offset(p, t), box_of(p, pitch, rows, cols, slot_of(p)), to);
     }
   }
 

@@ -4,23 +4,14 @@
 #include <string_view>
 #include <type_traits>
 
-#include <weft/eager/repeated_indices.hpp>
+#include <weft/bind/overlap.hpp>
+#include <weft/cpu/scatter.hpp>
 #include <weft/eval/compound.hpp>
 #include <weft/expr/axes.hpp>
-#include <weft/expr/slice.hpp>
-#include <weft/ops/folds.hpp>
 
 namespace weft {
 namespace detail {
 inline namespace WEFT_ISA {
-
-/// `count` indices of one axis, borrowed so that a loop over many touches no reference count.
-template <int Axis, class X>
-auto slices_at(X& x, index_t first, index_t count) {
-  auto shape = x.shape();
-  shape[Axis] = count;
-  return weft::strided_view(x.data() + first * x.stride(Axis), shape, x.strides());
-}
 
 template <int Axis, class Dest, class Indices>
 constexpr bool check_index_update() {
@@ -40,86 +31,90 @@ using addend_t =
                        compute_t<result_t<ops::add, element_t<Dest>, marker_t<Source>>>,
                        element_t<Dest>>;
 
-/// Calls `write(first, count)` for each run of places, in which all but the first `follows(i)`.
-template <class Follows, class Write>
-void for_each_run(index_t length, Follows follows, Write write) {
-  for (index_t first = 0, last = 1; first < length; first = last++) {
-    while (last < length && follows(last)) ++last;
-    write(first, last - first);
+template <class A, class B>
+bool may_overlap(const A& a, const B& b) {
+  const auto span = [](const auto& x) {
+    return span_of(x.data(), x.shape().data(), x.strides().data(), x.rank, size_of<element_t<decltype(x)>>);
+  };
+  return span(a).meets(span(b));
+}
+
+/// The checked indices, where no write to `dest` can change them.
+template <class Dest, class Indices>
+tensor_view<const index_t, 1> targets_in(std::string_view operation, const Dest& dest, int axis,
+                                         const Indices& indices) {
+  const auto check = [&](const auto& list) {
+    check_index_list(operation, list.data(), list.size(), axis, dest.extent(axis), true);
+  };
+  if constexpr (tensor_like<Indices> && std::is_same_v<element_t<Indices>, index_t>) {
+    if (indices.is_contiguous() && !may_overlap(indices, dest)) {
+      check(indices);
+      return indices;
+    }
+  }
+  tensor<element_t<Indices>, 1> list = indices;
+  check(list);
+  if constexpr (std::is_same_v<element_t<Indices>, index_t>) {
+    return list;
+  } else {
+    return tensor<index_t, 1>(weft::cast<index_t>(list));
   }
 }
 
-/// `out = before + term`, computed as `Sum`.
-template <class Sum, class Out, class Before, class Term>
-void add_slices(const Out& out, const Before& before, const Term& term) {
-  if (term.size() != 1) return eval_into(out, as_type<Sum>(before) + term);
-  // As in a histogram, where setting up an evaluation would take most of the time.
-  *out.data() = static_cast<element_t<Out>>(static_cast<Sum>(*before.data()) + *term.data());
+/// The source as `Value`s of this shape, where no write to `dest` can change them.
+template <class Value, class Dest, class Source>
+tensor_view<const Value, Dest::rank> values_in(std::string_view operation, const Dest& dest,
+                                               const shape_t<Dest::rank>& shape, const Source& source) {
+  constexpr int rank = Dest::rank;
+  shape_t<rank> strides{};
+  if constexpr (tensor_like<Source>) {
+    if constexpr (std::is_same_v<element_t<Source>, Value> && rank_of<Source> <= rank) {
+      check_broadcasts_to(operation, source.shape().data(), rank_of<Source>, shape.data(), rank);
+      for (int axis = 0; axis < rank_of<Source>; ++axis)
+        strides.data()[rank - rank_of<Source> + axis] = source.extent(axis) == 1 ? 0 : source.stride(axis);
+      if (!may_overlap(source, dest)) return {source.data(), shape, strides};
+    }
+  }
+  auto stored = shape;
+  if constexpr (scalar<Source>) stored.fill(1);
+  tensor<Value, rank> values({operation}, stored);
+  evaluator<this_isa>::assign(operation, values, source, {});
+  return {values.data(), shape, scalar<Source> ? strides : values.strides(), owner_of(values)};
 }
 
-/// Adds `values` by way of sums of type `Sum`, which is wider than `dest`. Only an index that
-/// repeats gets a slice for its sum. If none does, this does nothing and returns false.
-template <int Axis, class Sum, class Dest, class Target, class Values>
-bool add_repeated(std::string_view operation, Dest& dest, Target target, Values& values) {
-  const repeats found(operation, values.extent(Axis), dest.extent(Axis), target);
-  if (found.count() == 0) return false;
-  auto shape = dest.shape();
-  shape[Axis] = found.count();
-  tensor<Sum, Dest::rank> sums({operation}, shape);
-  for_each_run(
-      values.extent(Axis),
-      [&](index_t i) { return target(i) == target(i - 1) + 1 && found.follows(i); },
-      [&](index_t first, index_t count) {
-        const auto to = slices_at<Axis>(dest, target(first), count);
-        const auto from = slices_at<Axis>(values, first, count);
-        const auto sum = slices_at<Axis>(sums, found.number_of(first), count);
-        switch (found.part_of(first)) {
-          case repeats::only: return add_slices<element_t<Values>>(to, to, from);
-          case repeats::first: return add_slices<Sum>(sum, to, from);
-          case repeats::middle: return add_slices<Sum>(sum, sum, from);
-          case repeats::last: return add_slices<Sum>(to, sum, from);
-        }
-      });
-  return true;
-}
-
-/// `index_add` if it `Adds`, and otherwise `index_copy`. The indices and the source are evaluated
-/// and checked first, so they may overlap `dest`, and an error leaves it alone.
+/// `index_add` if it `Adds`, and otherwise `index_copy`. An error leaves `dest` alone.
 template <int Given, bool Adds, class Dest, class Indices, class Source>
 void update_slices(std::string_view operation, Dest& dest, const Indices& indices,
                    const Source& source) {
-  using Value = std::conditional_t<Adds, addend_t<Dest, Source>, element_t<Dest>>;
+  using T = element_t<Dest>;
+  using Value = std::conditional_t<Adds, addend_t<Dest, Source>, T>;
   constexpr int axis = resolve_axis(Given, rank_of<Dest>);
-  const auto targets = eval(indices);
-  for (const auto index : targets)
-    checked_index(operation, to_index(index), axis, dest.extent(axis));
+  const auto targets = targets_in(operation, dest, axis, indices);
   auto shape = dest.shape();
   shape[axis] = targets.size();
-  tensor<Value, Dest::rank> values({operation}, shape);
-  evaluator<this_isa>::assign(operation, values, source, {});
-  if (dest.size() == 0) return;
-  const auto target = [list = targets.data(), extent = dest.extent(axis)](index_t i) {
-    const index_t index = to_index(list[i]);
-    return index < 0 ? index + extent : index;
-  };
-  const bool is_long = std::is_same_v<Value, float> && targets.size() > built_tuning.most_additions;
+  const auto values = values_in<Value>(operation, dest, shape, source);
+  if (values.size() == 0) return;
+
+  layout written;
+  lay_out(written, dest.stored_shape().data(), rank_of<Dest>, dest.strides().data());
+  check_distinct(operation, written);
+  box slice;
+  for (int a = 0; a < rank_of<Dest>; ++a) {
+    if (a != axis) slice.add({dest.extent(a), values.stride(a), dest.stride(a)});
+  }
+  T* const to = dest.data();
+  scatter work({reinterpret_cast<const std::byte*>(values.data()), reinterpret_cast<std::byte*>(to),
+                {targets.size(), values.stride(axis), dest.stride(axis)}, {}, targets.data(), dest.extent(axis)},
+               slice, size_of<Value>, size_of<T>, may_overlap_itself(written) ? one_thread : allowed_threads{});
   if constexpr (Adds && std::is_same_v<Value, float>) {
-    if (is_long && add_repeated<axis, double>(operation, dest, target, values)) return;
+    if (targets.size() > built_tuning.most_additions)
+      return work.add_widely(wide_sum_kernels::of<T, double, Value>());
   }
-  if constexpr (!std::is_same_v<Value, element_t<Dest>>) {
-    if (!is_long && add_repeated<axis, Value>(operation, dest, target, values)) return;
+  if constexpr (std::is_same_v<Value, T>) {
+    work.run(&scatter_slices<T, T, Adds>);
+  } else {
+    work.add_widely(wide_sum_kernels::of<T, Value, Value>());
   }
-  for_each_run(
-      targets.size(), [&](index_t i) { return target(i) == target(i - 1) + 1; },
-      [&](index_t first, index_t count) {
-        const auto to = slices_at<axis>(dest, target(first), count);
-        const auto from = slices_at<axis>(values, first, count);
-        if constexpr (Adds) {
-          to += from;
-        } else {
-          eval_into(to, from);
-        }
-      });
 }
 
 }  // namespace WEFT_ISA

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <weft/cpu/lines.hpp>
+#include <weft/cpu/sort.hpp>
 #include <weft/cpu/take.hpp>
 #include <weft/eval/eval.hpp>
 

@@ -15,10 +15,10 @@ inline namespace WEFT_ISA {
 template <part_set Needs>
 constexpr engine_parts gather_parts() {
   engine_parts parts;
-  if constexpr ((Needs & 1) != 0) parts.copiers[0] = &copy_block<1>;
-  if constexpr ((Needs & 2) != 0) parts.copiers[1] = &copy_block<2>;
-  if constexpr ((Needs & 4) != 0) parts.copiers[2] = &copy_block<4>;
-  if constexpr ((Needs & 8) != 0) parts.copiers[3] = &copy_block<8>;
+  if constexpr ((Needs & 1) != 0) parts.copiers[0] = &copy_box<1>;
+  if constexpr ((Needs & 2) != 0) parts.copiers[1] = &copy_box<2>;
+  if constexpr ((Needs & 4) != 0) parts.copiers[2] = &copy_box<4>;
+  if constexpr ((Needs & 8) != 0) parts.copiers[3] = &copy_box<8>;
   if constexpr ((Needs & reshape_part) != 0) parts.make_row_major_picker = &make_row_major_picker;
   if constexpr ((Needs & producer_part) != 0) parts.make_epilogue = &make_epilogue;
   if constexpr ((Needs & fold_part) != 0) parts.fold_geometry = &fold_geometry;

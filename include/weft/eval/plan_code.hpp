@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include <weft/cpu/hoisting.hpp>
 #include <weft/cpu/tile_functions.hpp>
 #include <weft/eval/execute.hpp>
 #include <weft/plan/static_layout.hpp>
@@ -50,6 +51,37 @@ constexpr bool has_joined_operand(const plan& p, const planned_stage& stage) {
   return false;
 }
 
+/// The `n`th hoistable step of a stage, or else the end of its steps.
+constexpr int hoistable_step(const plan& p, const planned_stage& stage, int n) {
+  int step = stage.steps.first;
+  while (step < stage.steps.end() && (p.steps[step].hoistable.count == 0 || n-- > 0)) ++step;
+  return step;
+}
+
+constexpr int count_hoistable(const plan& p, const planned_stage& stage) {
+  int count = 0;
+  for (const planned_step& step : stage.steps.of(p.steps)) count += step.hoistable.count > 0 ? 1 : 0;
+  return count;
+}
+
+template <class At>
+constexpr hoistable_code hoistable_at() {
+  using Program = program<typename At::plain, typename At::T, At::stage.operands.count, At::stage.constants.count, 0, false>;
+  return {{&hoisted_tile<Program>},
+          {At::step.hoistable.first - At::stage.operands.first, At::step.hoistable.count},
+          dtype_of<typename At::T>,
+          At::entry::op::facts.cost};
+}
+
+template <class Planned, int Stage, int... N>
+inline constexpr hoistable_code hoistable_codes[] = {hoistable_at<
+    term_at<Planned, Stage, hoistable_step(Planned::value, Planned::value.stages[Stage], N)>>()...};
+
+template <class Planned, int Stage, int... N>
+constexpr table<const hoistable_code> hoistable_in(std::integer_sequence<int, N...> /*terms*/) {
+  return {hoistable_codes<Planned, Stage, N...>, sizeof...(N)};
+}
+
 /// `Out` are the types of the destinations.
 template <class Planned, int Stage, dtype... Out>
 constexpr stage_code code_at() {
@@ -73,6 +105,10 @@ constexpr stage_code code_at() {
       code.merge = &merge_partials<folds::sum, type_of<stage.type>>;
     }
   }
+#if !defined(WEFT_STEPWISE)
+  if constexpr (constexpr int count = count_hoistable(Planned::value, stage); count > 0)
+    code.hoistable = hoistable_in<Planned, Stage>(std::make_integer_sequence<int, count>());
+#endif
   return code;
 }
 

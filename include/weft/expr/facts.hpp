@@ -90,6 +90,8 @@ struct node_facts {
   bool is_on_device = false;
   /// A leaf: an operation made it for its own use, so it goes wherever the other operands are.
   bool is_table = false;
+  /// A picker: its second operand holds indices into its first.
+  bool is_gather = false;
   /// A producer: its operands must be strided memory, and cannot be pickers.
   bool needs_memory = false;
   /// A producer: it multiplies batches of matrices, so any part of its result is the product of

@@ -10,9 +10,9 @@ namespace detail {
 
 /// `anything` that is an expression, or that is not.
 template <bool IsExpression>
-struct side {
+struct either_operand {
   template <class X>
-  requires(expression<X> == IsExpression) side(const X& /*given*/) {}
+  requires(expression<X> == IsExpression) either_operand(const X& /*given*/) {}
 };
 
 }  // namespace detail
@@ -20,9 +20,9 @@ struct side {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
 #define WEFT_OTHER_OPERANDS(op, sentence)        \
   WEFT_REFUSE("weft: " sentence)                 \
-  auto op(detail::side<true>, detail::anything); \
+  auto op(detail::either_operand<true>, detail::anything); \
   WEFT_REFUSE("weft: " sentence)                 \
-  auto op(detail::side<false>, detail::side<true>)
+  auto op(detail::either_operand<false>, detail::either_operand<true>)
 // NOLINTEND(bugprone-macro-parentheses)
 
 WEFT_OTHER_OPERANDS(operator+, "operands are tensors and numbers; for a vector v, use view(v)");

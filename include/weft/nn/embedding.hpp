@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <utility>
 
 #include <weft/cpu/take.hpp>
@@ -37,35 +36,32 @@ class laid_out_rows final : public indexed_picker {
   }
 
  private:
-  T value_at(index_t row, index_t col) const {
-    const bound_operand& table = stage_.operands[0];
+  /// `line` steps through the columns of a row.
+  void read_row(index_t row, index_t first, side line, T* out) const {
+    const std::byte* const table = address_of(stage_.operands[0], stage_.operands[0].offset);
     const index_t cols = shape_[rank_ - 1];
     if constexpr (std::is_same_v<T, Stored>) {
-      return *reinterpret_cast<const T*>(
-          address_of(table, table.offset + packed_offset(col, row, cols)));
+      const T* from = reinterpret_cast<const T*>(table) + packed_offset(first, row, cols);
+      for (index_t i = 0; i < line.count; ++i)
+        out[i * line.to] = from[i * line.from * packed_panel_cols];
     } else {
-      const auto* blocks =
-          reinterpret_cast<const quantized_block*>(address_of(table, table.offset));
-      return blocks[row / packed_panel_cols * quantized_groups(cols) + col / quantized_group].value(
-          col % quantized_group, row % packed_panel_cols);
+      const quantized_block* blocks = reinterpret_cast<const quantized_block*>(table) +
+                                      row / packed_panel_cols * quantized_groups(cols);
+      for (index_t i = 0, col = first; i < line.count; ++i, col += line.from) {
+        out[i * line.to] =
+            blocks[col / quantized_group].value(col % quantized_group, row % packed_panel_cols);
+      }
     }
   }
 
-  void pick(const run& elements, std::byte* out) const override {
+  void pick(region& r, std::byte* out) const override {
+    int along = r.sides.size() - 1;
+    while (along != nowhere && r.axes[along] != rank_ - 1) --along;
     const bound_operand& ids = stage_.operands[1];
-    const bool is_along_row = elements.axis == rank_ - 1;
-    const index_t first = ids.offset_of(elements.index, rank_ - 1);
-    Index id{};
-    for (index_t i = 0; i < elements.count; ++i) {
-      const index_t moved = i * elements.step;
-      if (i == 0 || !is_along_row) {
-        read_run(ids, first + moved * ids.strides[elements.axis], 0, 1,
-                 reinterpret_cast<std::byte*>(&id));
-      }
-      const T value =
-          value_at(to_index(id), elements.index[rank_ - 1] + (is_along_row ? moved : 0));
-      std::memcpy(out + i * size_of<T>, &value, sizeof value);
-    }
+    for_each_line(r, along, out, [&](const per_axis& first, std::byte* to) {
+      read_row(position_at<Index>(ids, ids.offset_of(first, rank_ - 1), 0), first[rank_ - 1],
+               along == nowhere ? side{} : r.sides[along], reinterpret_cast<T*>(to));
+    });
   }
 
   const bound_stage& stage_;

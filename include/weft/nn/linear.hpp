@@ -28,7 +28,7 @@ struct cpu_implementation<this_isa, laid_out_matmul_op, T, A, B> {
                            const product_layout::matrices& /*strides*/) {
       return product_operand<T>::template of_packed<B>(address_of(x, x.offset), layout.k);
     };
-    return make_product<T>(space, s, request, &stored_as<T, A>, panels);
+    return make_product<T>(space, s, request, &stored_as<T, A>, panels, nullptr);
   }
 };
 

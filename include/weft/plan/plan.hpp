@@ -48,6 +48,8 @@ struct planned_step {
   int shared = nowhere;
   /// Its entry in `plan::memos`, if a step of the same form in its pass might spare the work.
   int memo = nowhere;
+  /// If it is costly, and may prove to be broadcast: the entries in `plan::operands` that it reads.
+  stretch hoistable{};
   /// How many shared steps, from this one on, one call of a user's function computes. It is 0 for
   /// the later ones of those.
   int results = 1;

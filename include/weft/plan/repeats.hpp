@@ -59,6 +59,7 @@ class repeat_finder {
       for (const int s : pass.stages.of(d.order)) find_memos(d.stages[s]);
       count_forms(pass, -1);
     }
+    for (const planned_stage& stage : d.stages) find_hoistable(stage);
   }
 
  private:
@@ -68,6 +69,11 @@ class repeat_finder {
     int length = 1;
     /// For a form: how many steps of the current pass have it.
     int in_pass = 0;
+    /// The operands below it, and the hoistable step below it that reads all of those.
+    stretch operands{};
+    int hoisted = nowhere;
+    /// All below it is its own: nothing there is shared, a memo, or hoistable with fewer operands.
+    bool is_tree = true;
   };
 
   constexpr void use(int step, output_set by) {
@@ -149,6 +155,33 @@ class repeat_finder {
     if (counts_[step.form].in_pass > 1 && n.is(node_kind::map) && is_costly(n) &&
         step.results == 1) {
       step.memo = d_.memos.add(i);
+    }
+  }
+
+  /// Marks the last costly step of each tree that reads only some of the stage's operands.
+  constexpr void find_hoistable(const planned_stage& stage) {
+    const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
+    if (!computes || std::popcount(d_.nodes[stage.looped].shape.long_axes()) < 2) return;
+    for (int i = stage.steps.first; i < stage.steps.end(); ++i) {
+      planned_step& step = d_.steps[i];
+      counts& own = counts_[i];
+      if (step.kind == step_kind::load) own.operands = {step.entry, 1};
+      for (int k = step.inputs.first; k < step.inputs.end(); ++k) {
+        const counts& input = counts_[d_.inputs[k]];
+        if (own.operands.count == 0) own.operands.first = input.operands.first;
+        own.operands.count += input.operands.count;
+        own.is_tree &= input.is_tree && input.users == 1 && d_.steps[d_.inputs[k]].memo == nowhere;
+        if (input.hoisted != nowhere) own.hoisted = input.hoisted;
+      }
+      own.is_tree &= step.results == 1 && (own.hoisted == nowhere || counts_[own.hoisted].operands.count == own.operands.count);
+      const graph_node& n = d_.nodes[step.node];
+      if (step.kind != step_kind::apply || !n.is(node_kind::map) || !is_costly(n) || !own.is_tree ||
+          own.operands.count == 0 || own.operands.count == stage.operands.count) {
+        continue;
+      }
+      if (own.hoisted != nowhere) d_.steps[own.hoisted].hoistable = {};
+      own.hoisted = i;
+      step.hoistable = own.operands;
     }
   }
 

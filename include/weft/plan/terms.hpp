@@ -27,6 +27,10 @@ struct apply_term {};
 template <int Operand, class T, class Term>
 struct memo_term {};
 
+/// A costly term whose first operand may instead hold its values, computed before.
+template <int Operand, class T, class Term>
+struct hoistable_term {};
+
 /// A term that is a function of its own. Forcing all of a long formula inline, level within level,
 /// takes a compiler quadratic time.
 template <class Term>
@@ -89,7 +93,9 @@ struct term_at<Planned, Stage, Step, step_kind::apply, std::integer_sequence<int
   using plain = apply_term<
       typename entry::op, step.entry == nowhere ? 0 : step.entry - stage.constants.first,
       typename term_at<Planned, Stage, Planned::value.inputs[step.inputs.first + K]>::type...>;
-  using whole = std::conditional_t<step.is_called, called_term<plain>, plain>;
+  using called = std::conditional_t<step.is_called, called_term<plain>, plain>;
+  using whole = std::conditional_t<step.hoistable.count == 0, called,
+                                   hoistable_term<step.hoistable.first - stage.operands.first, T, called>>;
   using own =
       std::conditional_t<step.memo == nowhere, whole,
                          memo_term<stage.operands.count + step.memo - stage.memos.first, T, whole>>;

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <cstring>
 #include <type_traits>
 
 #include <weft/tensor/given_sizes.hpp>
@@ -13,7 +14,14 @@ namespace detail {
 
 template <class T, class Tensor>
 Tensor filled(Tensor result, T value) {
-  for (T& element : result) element = value;
+  T* const first = result.data();
+  const index_t count = result.size();
+  for (index_t i = 0; i < lesser(count, 16); ++i) first[i] = value;
+  // Copying from the start, which stays in cache, takes the widest stores whatever the flags.
+  for (index_t done = 16, part = 0; done < count; done += part) {
+    part = lesser(lesser(done, count - done), 8192 / size_of<T>);
+    std::memcpy(first + done, first, static_cast<std::size_t>(part) * sizeof(T));
+  }
   return result;
 }
 

@@ -2,12 +2,12 @@
 // same on any thread count. They are not fit for cryptography.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <utility>
 
 #include <weft/runtime/parallel.hpp>
+#include <weft/simd/simd.hpp>
 #include <weft/tensor/makers.hpp>
 
 namespace weft {
@@ -21,17 +21,21 @@ class random_bits {
       : start_(mix(mix(seed) + purpose)) {}
 
   constexpr std::uint64_t at(index_t position) const {
-    return mix(start_ + static_cast<std::uint64_t>(position + 1) * 0x9E3779B97F4A7C15U);
+    return mix(start_ + static_cast<std::uint64_t>(position + 1) * golden);
   }
 
-  /// In [0, 1), on a grid that `bits` significant bits can hold.
-  double fraction(index_t position, int bits) const {
-    return static_cast<double>(at(position) >> (64 - bits)) /
-           static_cast<double>(index_t{1} << bits);
+  /// The fractions in [0, 1) at some positions, on a grid that `bits` significant bits can hold.
+  template <class Positions>
+  WEFT_INLINE auto fractions(const Positions& positions, int bits) const {
+    const auto whole = mix((positions + 1) * golden + start_) >> (64 - bits);
+    return simd::convert<double>(simd::bit_cast<index_t>(whole)) * (1 / static_cast<double>(index_t{1} << bits));
   }
 
  private:
-  static constexpr std::uint64_t mix(std::uint64_t x) {
+  static constexpr std::uint64_t golden = 0x9E3779B97F4A7C15U;
+
+  template <class Bits>
+  WEFT_INLINE static constexpr Bits mix(Bits x) {
     x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9U;
     x = (x ^ (x >> 27)) * 0x94D049BB133111EBU;
     return x ^ (x >> 31);
@@ -47,14 +51,40 @@ constexpr int significant_bits(dtype type) {
 
 inline namespace WEFT_ISA {
 
-template <class Tensor, class F>
-Tensor generated(Tensor result, double cycles_each, F value_at) {
+/// How many numbers are drawn at a time.
+inline constexpr int draw_size = 128;
+using drawn = list<double, draw_size>;
+
+/// Draws at least `count` numbers from position `first` on: normal ones, or else fractions of `bits`.
+template <bool IsNormal>
+WEFT_FLATTEN WEFT_ENGINE void draw(const random_bits& from, index_t first, index_t count, int bits, drawn& out) {
+  constexpr int lanes = 2 * simd::width<double>;
+  for (index_t i = 0; i < count; i += lanes) {
+    const auto at = simd::iota<std::uint64_t, lanes>() + static_cast<std::uint64_t>(first + i);
+    if constexpr (IsNormal) {
+      // The Box-Muller transform.
+      const auto radius = simd::sqrt(simd::log(1 - from.fractions(at + at, 53)) * -2);
+      simd::store(&out[i], radius * simd::cos(from.fractions(at + at + 1, 53) * (2 * std::numbers::pi)));
+    } else {
+      simd::store(&out[i], from.fractions(at, bits));
+    }
+  }
+}
+WEFT_PREBUILT(draw<false>);
+WEFT_PREBUILT(draw<true>);
+
+template <bool IsNormal, class Tensor>
+Tensor generated(Tensor result, const random_bits& from) {
   using T = element_t<Tensor>;
   static_assert(floating_element<T>, "weft::uniform, normal: the elements must be floating");
   T* out = result.data();
-  const int workers = workers_for(nullptr, cycles_each * static_cast<double>(result.size()));
+  const int workers = workers_for(nullptr, (IsNormal ? 12 : 2) * static_cast<double>(result.size()));
   run_tasks(nullptr, workers, result.size(), [&](index_t first, index_t last, int /*slot*/) {
-    for (index_t i = first; i < last; ++i) out[i] = static_cast<T>(value_at(i));
+    for (drawn values; first < last; first += draw_size) {
+      const index_t count = lesser(draw_size, last - first);
+      draw<IsNormal>(from, first, count, significant_bits(dtype_of<T>), values);
+      for (index_t i = 0; i < count; ++i) out[first + i] = static_cast<T>(values[i]);
+    }
   });
   return result;
 }
@@ -68,10 +98,7 @@ inline namespace WEFT_ISA {
 template <element T, detail::whole_number Seed, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto uniform(Seed seed, const Sizes&... sizes) {
-  const detail::random_bits bits(static_cast<std::uint64_t>(seed), 1);
-  return detail::generated(
-      detail::unset<T>("uniform", detail::to_shape(sizes...)), 4,
-      [&](index_t i) { return bits.fraction(i, detail::significant_bits(detail::dtype_of<T>)); });
+  return detail::generated<false>(detail::unset<T>("uniform", detail::to_shape(sizes...)), {static_cast<std::uint64_t>(seed), 1});
 }
 WEFT_OTHER_SIZES(uniform, (element T, detail::whole_number Seed, ), (Seed seed, ),
                  [seed](auto shape) { return weft::uniform<T>(seed, shape); });
@@ -80,13 +107,7 @@ WEFT_OTHER_SIZES(uniform, (element T, detail::whole_number Seed, ), (Seed seed, 
 template <element T, detail::whole_number Seed, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto normal(Seed seed, const Sizes&... sizes) {
-  const detail::random_bits bits(static_cast<std::uint64_t>(seed), 2);
-  return detail::generated(
-      detail::unset<T>("normal", detail::to_shape(sizes...)), 80, [&](index_t i) {
-        // The Box-Muller transform.
-        const double radius = std::sqrt(-2 * std::log(1 - bits.fraction(2 * i, 53)));
-        return radius * std::cos(2 * std::numbers::pi * bits.fraction(2 * i + 1, 53));
-      });
+  return detail::generated<true>(detail::unset<T>("normal", detail::to_shape(sizes...)), {static_cast<std::uint64_t>(seed), 2});
 }
 WEFT_OTHER_SIZES(normal, (element T, detail::whole_number Seed, ), (Seed seed, ),
                  [seed](auto shape) { return weft::normal<T>(seed, shape); });

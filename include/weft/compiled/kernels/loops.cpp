@@ -2,10 +2,12 @@
 #include <weft/compiled/instances.hpp>
 
 #include <weft/cpu/concat.hpp>
-#include <weft/cpu/lines.hpp>
 #include <weft/cpu/log_sum_exp.hpp>
+#include <weft/cpu/scan.hpp>
+#include <weft/cpu/sort.hpp>
 #include <weft/cpu/take.hpp>
 #include <weft/eval/execute.inl.hpp>
+#include <weft/tensor/random.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {

@@ -1,5 +1,5 @@
 // Matrix products.
-#include <weft/cpu/stage.hpp>
+#include <weft/cpu/picker.hpp>
 
 #include <weft/compiled/instances.hpp>
 

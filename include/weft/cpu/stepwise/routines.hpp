@@ -78,6 +78,9 @@ struct routine_for<memo_term<Operand, T, Term>>
     : inner_routine<routine::kind::memo, Operand, T, nullptr,
                     stored_routine<T, routine_for<Term>>> {};
 
+template <int Operand, class T, class Term>
+struct routine_for<hoistable_term<Operand, T, Term>> : routine_for<Term> {};
+
 template <class Term>
 struct routine_for<called_term<Term>> : routine_for<Term> {};
 

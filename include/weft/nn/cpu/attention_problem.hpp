@@ -78,7 +78,7 @@ struct attention_problem {
     const index_t across = mask_stride(transposed ? 2 : 3);
     const std::byte* from = address_of(*mask, at);
     if (across != 0 && across != 1) {
-      read_block(*mask, at, down, across, buffer, cols, rows, cols);
+      read_box(*mask, at, {{rows, down, cols}, {cols, across, 1}}, buffer);
       from = buffer;
       down = cols;
     }

@@ -15,24 +15,12 @@ template <int Bytes>
 WEFT_ENGINE void pack_filter_panel(const std::byte* data, const index_t* shape,
                                    const index_t* strides, index_t panel, std::byte* panels) {
   constexpr index_t width = packed_panel_cols;
-  const index_t channels = shape[1];
-  const index_t taps = shape[2] * shape[3];
-  const index_t cols = lesser(width, shape[0] - panel * width);
-  const auto copy = [&](index_t from, index_t down, index_t row, index_t row_step, index_t rows) {
-    copy_block<Bytes>(
-        {data + (panel * width * strides[0] + from) * Bytes, down, strides[0]},
-        {panels + (panel * taps * channels + row) * width * Bytes, row_step * width, 1}, rows,
-        cols);
-  };
-  // The copy is a transposition in registers if it runs along whichever of the two is contiguous.
-  if (taps > 1 && strides[3] == 1 && strides[2] == shape[3]) {
-    for (index_t c = 0; c < channels; ++c) copy(c * strides[1], 1, c, channels, taps);
-    return;
-  }
-  for (index_t tap = 0; tap < taps && channels > 0; ++tap) {
-    copy(tap / shape[3] * strides[2] + tap % shape[3] * strides[3], strides[1], tap * channels, 1,
-         channels);
-  }
+  const index_t tap = shape[1] * width;
+  box filters({shape[2], strides[2], shape[3] * tap}, {shape[3], strides[3], tap});
+  filters.add({shape[1], strides[1], width});
+  filters.add({lesser(width, shape[0] - panel * width), strides[0], 1});
+  copy_box<Bytes>(data + panel * width * strides[0] * Bytes,
+                  panels + panel * shape[2] * shape[3] * tap * Bytes, filters);
 }
 WEFT_PREBUILT(pack_filter_panel<2>);
 WEFT_PREBUILT(pack_filter_panel<4>);

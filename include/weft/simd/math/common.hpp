@@ -7,9 +7,16 @@
 
 #include <weft/simd/math/coefficients.hpp>
 #include <weft/simd/primitives.hpp>
+#include <weft/simd/types.hpp>
 
 namespace weft::detail::math {
 inline namespace WEFT_ISA {
+
+/// Otherwise it is a trace, for a GPU that may lack `double` and round quotients and roots loosely.
+template <class V>
+inline constexpr bool is_on_cpu = false;
+template <class T, int N>
+inline constexpr bool is_on_cpu<simd::vec<T, N>> = true;
 
 // Not by a using-directive, so that these hide the C library's functions of the same names.
 using simd::abs;

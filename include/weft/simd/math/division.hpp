@@ -1,17 +1,12 @@
 // floor_divide and remainder, as in Python: the remainder has the sign of the divisor.
 #pragma once
 
+#include <weft/simd/lanes.hpp>
 #include <weft/simd/math/inexact_division.hpp>
 #include <weft/simd/types.hpp>
 
 namespace weft::detail::math {
 inline namespace WEFT_ISA {
-
-/// A CPU rounds every quotient correctly. A trace may run on a GPU that does not.
-template <class V>
-inline constexpr bool divides_exactly = false;
-template <class T, int N>
-inline constexpr bool divides_exactly<simd::vec<T, N>> = true;
 
 /// The exact remainder of two sizes, by long division in digits of nearly a whole significand.
 template <class V>
@@ -53,7 +48,7 @@ WEFT_INLINE division<V> divide_reals(const V& a, const V& b) {
   V truncated;
   V towards_zero;
   V plain;  // Has the sign of `a / b`, and its value where `b` is 0.
-  if constexpr (divides_exactly<V>) {
+  if constexpr (is_on_cpu<V>) {
     truncated = simd::flip_sign(exact_remainder(abs(a), abs(b)), a);
     towards_zero = (a - truncated) / b;
     plain = a / b;
@@ -78,6 +73,18 @@ WEFT_INLINE auto divide_integers(const A& a, const B& b) {
   using bits = std::make_unsigned_t<typename A::value_type>;
   using U = simd::rebind_t<A, bits>;
   const U divisor = U::from_bits(abs(b));
+  if constexpr (is_on_cpu<A>) {
+    // A quotient of small numbers is never so near a whole one that rounding would reach it.
+    using Real = std::conditional_t<sizeof(bits) == 4, float, double>;
+    using R = simd::rebind_t<A, Real>;
+    using S = simd::rebind_t<A, std::make_signed_t<bits>>;
+    using F = format_of<R>;
+    if (!simd::any((U::from_bits(abs(a)) | (divisor - 1)) >= bits{1} << (F::fraction_bits - 2))) {
+      const R exact = simd::floor(simd::convert<Real>(S::from_bits(a)) / simd::convert<Real>(S::from_bits(b)));
+      const U whole = to_bits(exact + F::rounder) - F::rounder_bits;
+      return division<U>{whole, U::from_bits(a) - whole * U::from_bits(b)};
+    }
+  }
   const U quotient = U::from_bits(abs(a)) / divisor;
   const U rest = select(divisor == 0, divisor, U::from_bits(abs(a)) - quotient * divisor);
   const auto opposite = simd::mask_cast<bits>(a < 0) ^ simd::mask_cast<bits>(b < 0);

@@ -138,7 +138,13 @@ WEFT_INLINE V log1p(const V& x) {
 template <reals V>
 WEFT_INLINE V pow(const V& x, like<V> y) {
   V result = x * x;
-  const auto other = y != 2;
+  const auto is_root = y == math::format_of<V>::either(0.5, 0.5);
+  if (math::is_on_cpu<V> && maybe_any(is_root)) {
+    const auto is_extreme = (x == 0) | (abs(x) == math::format_of<V>::infinity);
+    const V root = simd::sqrt(simd::select(is_root, simd::select(is_extreme, abs(x), x), 1));
+    result = simd::select(is_root, root, result);
+  }
+  const auto other = math::is_on_cpu<V> ? (y != 2) & ~is_root : y != 2;
   if (maybe_any(other)) result = simd::select(other, math::general_pow(V(x), V(y)), result);
   return result;
 }

@@ -95,6 +95,25 @@ WEFT_INLINE V without_quadrants(const V& a, const V& k) {
   }
 }
 
+/// A large `float` is reduced in `double`, as far as that is exact enough.
+template <class V>
+WEFT_NOINLINE angle<V> reduce_large(const V& a) {
+  using D = format_of<simd::rebind_t<V, double>>;
+  const auto huge = a > (V::has_fma ? 0x1p30F : 0x1p20F);
+  const auto wide = simd::convert<double>(select(huge, V(0), a));
+  const auto shifted = fma(wide, 0.63661977236758134, D::rounder);
+  const angle<V> near{simd::convert<std::uint32_t>(to_bits(shifted)),
+                      simd::convert<float>(without_quadrants(wide, shifted - D::rounder))};
+  if (!maybe_any(huge)) return near;
+  const angle<V> far = reduce_huge(a);
+  return {select(huge, far.quadrant, near.quadrant), select(huge, far.r, near.r)};
+}
+
+template <class V>
+requires(!is_on_cpu<V> || !format_of<V>::single) WEFT_INLINE angle<V> reduce_large(const V& a) {
+  return reduce_huge(a);
+}
+
 /// The angle `|x|`.
 template <class V>
 WEFT_INLINE angle<V> reduce(const V& x) {
@@ -104,7 +123,7 @@ WEFT_INLINE angle<V> reduce(const V& x) {
   angle<V> result{to_bits(shifted), without_quadrants(a, shifted - F::rounder)};
   const auto large = a > F::either(0x1p15, 0x1p20);
   if (maybe_any(large)) {
-    const angle<V> exact = reduce_huge(V(a));
+    const angle<V> exact = reduce_large(V(a));
     result = {select(large, exact.quadrant, result.quadrant), select(large, exact.r, result.r)};
   }
   return result;

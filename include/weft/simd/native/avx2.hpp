@@ -172,6 +172,12 @@ WEFT_INLINE reg<u32> swap_neighbours(reg<u32> a) {
   if constexpr (Bytes == 4) return _mm256_shuffle_epi32(a.data, 0xB1);
 }
 
+template <int Mask>
+WEFT_INLINE reg<u32> exchange_any(reg<u32> a) {
+  const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+  return _mm256_permutevar8x32_epi32(a.data, _mm256_xor_si256(lanes, _mm256_set1_epi32(Mask)));
+}
+
 template <class E>
 WEFT_INLINE reg<i32> load_widened(const E* p) {
   if constexpr (sizeof(E) == 1) {

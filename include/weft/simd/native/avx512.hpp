@@ -208,6 +208,12 @@ WEFT_INLINE reg<u32> swap_neighbours(reg<u32> a) {
   if constexpr (Bytes == 4) return _mm512_shuffle_epi32(a.data, _MM_PERM_CDAB);
 }
 
+template <int Mask>
+WEFT_INLINE reg<u32> exchange_any(reg<u32> a) {
+  const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  return _mm512_permutexvar_epi32(_mm512_xor_si512(lanes, _mm512_set1_epi32(Mask)), a.data);
+}
+
 template <class E>
 WEFT_INLINE reg<i32> load_widened(const E* p) {
   if constexpr (sizeof(E) == 1) {

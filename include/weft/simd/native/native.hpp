@@ -8,6 +8,7 @@
 //   to_real truncate               within one lane size: int32 only, unless `has_wide_conversions`
 //   widen<U, Half> narrow          between one register of 32-bit lanes and two of 64-bit lanes
 //   swap_neighbours<Bytes>         exchanges adjacent groups of that many bytes
+//   exchange_any<Mask>             `exchange_lanes` as one instruction, on AVX2 and AVX-512
 //   load_widened store_narrowed    between 8- or 16-bit integers in memory and 32-bit lanes
 //   load_bytes store_bytes stream_bytes
 //   load_quads store_quads         each 16 bytes of the register `step` bytes after the last
@@ -48,6 +49,20 @@ WEFT_INLINE reg<u64> widen_mask(reg<u32> m) {
 }
 WEFT_INLINE reg<u32> narrow_mask(reg<u64> low, reg<u64> high) { return narrow(low, high); }
 #endif
+
+/// Gives each 32-bit lane the value of the one whose number differs in the bits of `Mask`.
+template <int Mask>
+WEFT_INLINE reg<u32> exchange_lanes(reg<u32> a) {
+#if defined(WEFT_ISA_AVX512) || defined(WEFT_ISA_AVX2)
+  if constexpr ((Mask & (Mask - 1)) != 0) return native::exchange_any<Mask>(a);
+#endif
+  constexpr int lowest = Mask & -Mask;
+  if constexpr (Mask == 0) {
+    return a;
+  } else {
+    return exchange_lanes<Mask - lowest>(swap_neighbours<4 * lowest>(a));
+  }
+}
 
 template <class T>
 inline constexpr bits_t<T> sign_bit = bits_t<T>{1} << (8 * sizeof(T) - 1);

@@ -1,0 +1,78 @@
+"""One piece of work, written for weft and for its peers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, Any]
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Input:
+    """Random elements from `low` up to `high`, unless `make` gives others."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    low: float = -1
+    high: float = 1
+    make: Callable[[np.random.Generator], Any] | None = None
+
+    def values(self, random: np.random.Generator) -> Array:
+        if self.make is not None:
+            return np.array(self.make(random), self.dtype).reshape(self.shape)
+        if self.dtype.startswith("float"):
+            return np.array(random.uniform(self.low, self.high, self.shape), self.dtype)
+        return np.array(random.integers(int(self.low), int(self.high), self.shape), self.dtype)
+
+
+def f32(*shape: int, low: float = -1, high: float = 1) -> Input:
+    return Input("float32", shape, low, high)
+
+
+def f64(*shape: int, low: float = -1, high: float = 1) -> Input:
+    return Input("float64", shape, low, high)
+
+
+def u8(*shape: int) -> Input:
+    return Input("uint8", shape, 0, 256)
+
+
+def indices(bound: int, *shape: int) -> Input:
+    return Input("int64", shape, 0, bound)
+
+
+def numbers(*values: int) -> Input:
+    """Sizes or shifts that the compiler must not know."""
+    return Input("int64", (len(values),), make=lambda _: values)
+
+
+@dataclass(frozen=True)
+class Case:
+    """The arrays whose names start with `out` are the results.
+
+    `weft` is C++ in which each array is a tensor, and `prepare` runs before it, untimed. In `loop`,
+    an array `a` has elements `a(i, j)`, sizes `a_0` and `a_1`, and the address `a_data`.
+    The Python functions take arrays by name. They return the results, or else write them.
+    """
+
+    name: str
+    arrays: dict[str, Input]
+    weft: str
+    prepare: str = ""
+    loop: str = ""
+    numpy: Function | None = None
+    torch: Function | None = None
+    jax: Function | None = None
+    # For work too small to match an inlined loop, the target in place of a ratio.
+    nanoseconds: float | None = None
+    # As a share of the largest result.
+    tolerance: float = 1e-4
+
+    @property
+    def results(self) -> list[str]:
+        return [name for name in self.arrays if name.startswith("out")]

@@ -1,0 +1,166 @@
+// Sorts one line. Its elements become *keys*: signed integers that are in the same order.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include <weft/simd/sort.hpp>
+#include <weft/simd/vec.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template <class T>
+struct sort_keys_of {
+  using Lane = lane_t<T>;
+  using Key = native::signed_t<Lane>;
+  using keys = simd::vec<Key>;
+  static constexpr int lanes = keys::lanes;
+  static constexpr Key sign = std::numeric_limits<Key>::min();
+  static constexpr Key largest = std::numeric_limits<Key>::max();
+
+  /// Both zeros have one key, and every NaN has the largest. Returns whether that lost any bits.
+  /// `out` has room for whole vectors.
+  template <bool Descends = false>
+  static bool make(const T* in, index_t count, Key* out) {
+    auto is_lossy = simd::first_lanes<Key>(0);
+    for (index_t i = 0; i < count; i += lanes) {
+      const int some = static_cast<int>(lesser(count - i, lanes));
+      keys key = simd::bit_cast<Key>(some == lanes ? simd::load(in + i) : simd::load_partial(in + i, some));
+      if constexpr (floating_element<T>) {
+        constexpr Key infinity = sizeof(Key) == 4 ? Key{0xFF} << 23 : static_cast<Key>(0x7FFLL << 52);
+        const keys size = key & largest;
+        is_lossy = is_lossy | (key == sign) | (size > infinity);
+        key = simd::select(size > infinity, keys(largest), simd::select(key < 0, -size, size));
+      } else if constexpr (std::is_unsigned_v<Lane>) {
+        key = key ^ sign;
+      }
+      simd::store(out + i, Descends ? ~key : key);
+    }
+    return simd::any(is_lossy);
+  }
+
+  /// `out` has room for whole vectors.
+  template <class Out>
+  static void turn_back(const Key* sorted, index_t count, Out* out) {
+    for (index_t i = 0; i < count; i += lanes) {
+      keys key = simd::load(sorted + i);
+      if constexpr (floating_element<T>) {
+        key = simd::select(key < 0, simd::abs(key) | sign, key);
+      } else if constexpr (std::is_unsigned_v<Lane>) {
+        key = key ^ sign;
+      }
+      simd::store(out + i, simd::bit_cast<Lane>(key));
+    }
+  }
+};
+
+template <class In, class Out>
+void sort_by_counting(const In* in, index_t count, Out* out) {
+  constexpr int lowest = std::numeric_limits<In>::min();
+  // Neighbours are counted apart, or a run of one value would wait for each of its own stores.
+  list<list<index_t, 256>, 2> counts{};
+  for (index_t i = 0; i < count; ++i) ++counts[i & 1][in[i] - lowest];
+  for (int value = 0; value < 256; ++value) {
+    out = std::fill_n(out, counts[0][value] + counts[1][value], static_cast<Out>(value + lowest));
+  }
+}
+
+/// `scratch` has room for `count` keys, in whole vectors.
+template <class In, class Out>
+void sort_values(const In* in, index_t count, Out* out, std::int64_t* scratch) {
+  using keys_of = sort_keys_of<In>;
+  if constexpr (sizeof(In) == 1) {
+    if (count >= 1024) return sort_by_counting(in, count, out);
+  }
+  auto* const keys = reinterpret_cast<typename keys_of::Key*>(scratch);
+  const bool is_lossy = keys_of::make(in, count, keys);
+  simd::sort_keys(keys, count);
+  keys_of::turn_back(keys, count, out);
+  if constexpr (floating_element<In>) {
+    if (!is_lossy) return;
+    // Zeros and NaNs are equal among themselves, so they keep their bits and their order.
+    Out* zeros = out + (std::lower_bound(keys, keys + count, 0) - keys);
+    Out* nans = out + (std::lower_bound(keys, keys + count, keys_of::largest) - keys);
+    keys_of::make(in, count, keys);
+    for (index_t i = 0; i < count; ++i) {
+      if (keys[i] == 0) *zeros++ = in[i];
+      if (keys[i] == keys_of::largest) *nans++ = in[i];
+    }
+  }
+}
+
+/// Sorts `count` indices, which ascend and are below `bound`, by their keys. Each is joined with as
+/// many of its key's bits as fit, which also breaks ties. `indices` has room for whole vectors.
+template <class Key>
+WEFT_NOINLINE void sort_by_keys(const Key* keys, index_t bound, index_t* indices, index_t count) {
+  Key low = keys[indices[0]];
+  Key high = low;
+  for (index_t i = 1; i < count; ++i) {
+    low = std::min(low, keys[indices[i]]);
+    high = std::max(high, keys[indices[i]]);
+  }
+  const auto above_low = [low](Key key) {
+    return static_cast<std::uint64_t>(key) - static_cast<std::uint64_t>(low);
+  };
+  const int index_bits = 64 - std::countl_zero(static_cast<std::uint64_t>(bound - 1));
+  const auto dropped = greater(1 + index_bits - std::countl_zero(above_low(high)), 0);
+  for (index_t i = 0; i < count; ++i)
+    indices[i] |= static_cast<index_t>(above_low(keys[indices[i]]) >> dropped << index_bits);
+  simd::sort_keys(indices, count);
+
+  const index_t index_mask = (index_t{1} << index_bits) - 1;
+  const auto precedes = [&](index_t a, index_t b) {
+    return keys[a & index_mask] != keys[b & index_mask] ? keys[a & index_mask] < keys[b & index_mask] : a < b;
+  };
+  for (index_t first = 0, last = 1; first < count && dropped > 0; first = last++) {
+    while (last < count && (indices[last] ^ indices[first]) <= index_mask) ++last;
+    if (!std::is_sorted(indices + first, indices + last, precedes))
+      std::sort(indices + first, indices + last, precedes);
+  }
+  for (index_t i = 0; i < count; ++i) indices[i] &= index_mask;
+}
+
+/// Lists, in order, some indices among which are those of the `wanted` least keys.
+template <class Key>
+index_t list_candidates(const Key* keys, index_t count, index_t wanted, index_t* indices) {
+  constexpr int lanes = simd::width<Key>;
+  const index_t groups = round_up(2 * wanted, lanes);
+  if (4 * groups > count) {
+    for (index_t i = 0; i < count; ++i) indices[i] = i;
+    return count;
+  }
+  // If each group gives its least key, the `wanted` least of all are at most the last of those.
+  Key* const least = reinterpret_cast<Key*>(indices);
+  std::memcpy(least, keys, static_cast<std::size_t>(groups) * sizeof(Key));
+  for (index_t first = groups; first + groups <= count; first += groups) {
+    for (index_t i = 0; i < groups; i += lanes)
+      simd::store(least + i, simd::minimum(simd::load(least + i), simd::load(keys + first + i)));
+  }
+  simd::sort_keys(least, groups);
+  Key bound = 0;
+  std::memcpy(&bound, least + wanted - 1, sizeof bound);
+  index_t found = 0;
+  index_t ties = 0;
+  for (index_t first = 0; first < count; first += lanes) {
+    if (!simd::any(simd::load(keys + first) <= bound)) continue;
+    for (index_t i = first; i < lesser(first + lanes, count); ++i) {
+      if (keys[i] < bound || (keys[i] == bound && ties++ < wanted)) indices[found++] = i;
+    }
+  }
+  return found;
+}
+
+/// Writes the indices of the first `wanted` elements in order, and overwrites up to `count`.
+template <bool Descends, class In>
+void sort_indices(const In* in, index_t count, index_t wanted, index_t* out, std::int64_t* scratch) {
+  auto* const keys = reinterpret_cast<typename sort_keys_of<In>::Key*>(scratch);
+  sort_keys_of<In>::template make<Descends>(in, count, keys);
+  sort_by_keys(keys, count, out, list_candidates(keys, count, wanted, out));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

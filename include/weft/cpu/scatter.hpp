@@ -1,0 +1,132 @@
+// Runs a scatter on threads. They share out the other axes, so each element still takes its indices
+// in order.
+#pragma once
+
+#include <weft/cpu/line_sort.hpp>
+#include <weft/cpu/scatter_kernels.hpp>
+#include <weft/runtime/parallel.hpp>
+#include <weft/runtime/workspace.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// The kernels that add by way of sums of a wider type than the target's.
+struct wide_sum_kernels {
+  index_t sum_bytes;
+  scatter_function widen, add, narrow, add_grouped;
+
+  template <class To, class Sum, class From>
+  static constexpr wide_sum_kernels of() {
+    return {size_of<Sum>, &scatter_slices<Sum, To, false>, &scatter_slices<Sum, From, true>,
+            &scatter_slices<To, Sum, false>, &add_grouped_slices<To, Sum, From>};
+  }
+};
+
+/// Nothing is written before all memory has been taken.
+class scatter {
+ public:
+  /// `slice` has the sides of one slice, and is not empty.
+  WEFT_SETUP scatter(const scatter_call& whole, const box& slice, index_t from_bytes, index_t to_bytes, allowed_threads threads)
+      : call_(whole), outer_(slice), from_bytes_(from_bytes), to_bytes_(to_bytes), threads_(threads) {
+    outer_.simplify();
+    const auto elements = static_cast<double>(outer_.total() * whole.slices.count);
+    const bool lies_inside = outer_.size() > 0 && magnitude(outer_.last().to) <= magnitude(whole.slices.to);
+    call_.inner = lies_inside ? outer_.take_last() : side{};
+    // A long inner side is cut into pieces, if there is no outer one.
+    tasks_ = outer_.size() > 0 ? outer_[0].count : greater(call_.inner.count / least_piece, 1);
+    workers_ = static_cast<int>(lesser(workers_for(threads, elements * (call_.has_vectors() ? 0.3 : 1.5)), tasks_));
+  }
+
+  void run(scatter_function kernel) const {
+    for_each_call([&](const scatter_call& part, int /*slot*/) { kernel(part); });
+  }
+
+  WEFT_NOINLINE void add_widely(const wide_sum_kernels& kernels) {
+    stack_workspace space;
+    const bool is_dense = call_.size <= 2 * call_.slices.count;
+    if (is_dense && call_.inner.count < least_piece) return add_in_table(space, kernels);
+    group_by_target(space);
+    run(kernels.add_grouped);
+  }
+
+ private:
+  static constexpr index_t least_piece = 64;
+
+  static index_t* list_of(workspace& space, index_t count) {
+    return reinterpret_cast<index_t*>(space.bytes(round_up(count, base_lanes) * size_of<index_t>));
+  }
+
+  WEFT_NOINLINE void for_each_call(function_ref<void(const scatter_call&, int slot)> visit) const {
+    const index_t tasks = lesser(tasks_, workers_ * (outer_.size() > 0 ? tuning.segments_per_worker : 1));
+    run_tasks(threads_, workers_, tasks, [&](index_t first_task, index_t last_task, int slot) {
+      scatter_call part = call_;
+      box outer(outer_);
+      side& cut = outer.size() > 0 ? outer[0] : part.inner;
+      const index_t unit = outer.size() > 0 ? 1 : least_piece;
+      const index_t first = first_task * tasks_ / tasks * unit;
+      cut.count = (last_task == tasks ? cut.count : last_task * tasks_ / tasks * unit) - first;
+      outer.for_each([&](index_t from, index_t to) {
+        part.from = call_.from + (first * cut.from + from) * from_bytes_;
+        part.to = call_.to + (first * cut.to + to) * to_bytes_;
+        visit(part, slot);
+      });
+    });
+  }
+
+  void group_by_target(workspace& space) {
+    const index_t count = call_.slices.count;
+    index_t* const positions = list_of(space, count);
+    index_t* const order = list_of(space, count);
+    index_t* const sorted = list_of(space, count);
+    for (index_t i = 0; i < count; ++i) {
+      positions[i] = position_of(call_.targets[i], call_.size);
+      order[i] = i;
+    }
+    sort_by_keys(positions, count, order, count);
+    for (index_t i = 0; i < count; ++i) sorted[i] = positions[order[i]];
+    call_.targets = sorted;
+    call_.sources = order;
+  }
+
+  /// Each worker has a table with a row of sums for each slice. Only slices that are named are read
+  /// and written.
+  void add_in_table(workspace& space, const wide_sum_kernels& kernels) const {
+    const index_t size = call_.size;
+    auto* const is_named = reinterpret_cast<bool*>(space.bytes(size));
+    std::fill_n(is_named, size, false);
+    const index_t* const targets = call_.targets;
+    const index_t count = call_.slices.count;
+    index_t* const named = list_of(space, size + 1);
+    index_t named_count = 0;
+    // A histogram soon names every slice.
+    for (index_t done = 0; done < count && named_count < size;) {
+      for (const index_t end = lesser(count, 2 * done + 16 * size); done < end; ++done)
+        is_named[position_of(targets[done], size)] = true;
+      named_count = 0;
+      for (index_t i = 0; i < size; ++i) {
+        named[named_count] = i;
+        named_count += is_named[i] ? 1 : 0;
+      }
+    }
+    const index_t width = call_.inner.count;
+    const index_t table_bytes = round_up(size * width * kernels.sum_bytes, cache_line);
+    std::byte* const tables = space.bytes(workers_ * table_bytes);
+    for_each_call([&](const scatter_call& c, int slot) {
+      std::byte* const sums = tables + slot * table_bytes;
+      kernels.widen({c.to, sums, {named_count, c.slices.to, width}, {width, c.inner.to, 1}, named, size, named});
+      kernels.add({c.from, sums, {count, c.slices.from, width}, {width, c.inner.from, 1}, targets, size});
+      kernels.narrow({sums, c.to, {named_count, width, c.slices.to}, {width, 1, c.inner.to}, named, size, named});
+    });
+  }
+
+  scatter_call call_;
+  box outer_;
+  index_t from_bytes_;
+  index_t to_bytes_;
+  allowed_threads threads_;
+  index_t tasks_ = 1;
+  int workers_ = 1;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,130 @@
+// The producer behind `sort`, `argsort` and `top_k`.
+#pragma once
+
+#include <string>
+
+#include <weft/cpu/geometry.hpp>
+#include <weft/cpu/line_sort.hpp>
+#include <weft/cpu/producer.hpp>
+#include <weft/cpu/scratch.hpp>
+#include <weft/expr/ordering.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// Orders a line of `count` elements, of whose results the first `wanted` are needed.
+using line_function = void (*)(const std::byte* in, index_t count, index_t wanted, std::byte* out,
+                               std::int64_t* scratch);
+
+/// Takes several lines at once, so that lines across memory are transposed in registers.
+class sort_producer final : public producer {
+ public:
+  sort_producer(const bound_stage& s, int axis, const producer_request& request, line_function sort)
+      : from_(s.operands[0]),
+        request_(request),
+        sort_(sort),
+        axis_(axis),
+        length_(s.operands[0].shape[axis]),
+        wanted_(s.shape[axis]),
+        pitch_(round_up(length_, base_lanes)),
+        out_bytes_(bytes_of(s.planned->type)),
+        is_staged_(from_.is_picked() || from_.strides[axis] != 1) {
+    loops others;
+    for (int a = 0; a < s.rank; ++a) {
+      if (a != axis) others.add({s.shape[a], a});
+    }
+    if (others.all().size > 0) lines_.cut = others.take(find_rows(others, length_));
+    lines_.rest = others;
+    // Lines across memory share their cache lines with their neighbours.
+    const bool is_across = is_staged_ && lines_.cut.slot != unit_slot && lines_.cut.slot > axis;
+    lines_.limit_tile(greater(tuning.line_tile / pitch_, is_across && length_ <= 16 * tuning.line_tile ? 8 : 1));
+    const double elements = static_cast<double>(lines_.total()) * static_cast<double>(length_);
+    const double cycles_each = 8 * wanted_ < length_ ? 1 : 6;
+    workers_ = static_cast<int>(lesser(workers_for(request.threads, elements * cycles_each), lines_.tiles()));
+    in_at_ = slot_.reserve(is_staged_ ? lines_.steps * pitch_ * from_.bytes : 0);
+    out_at_ = slot_.reserve(lines_.steps * pitch_ * out_bytes_);
+    keys_at_ = slot_.reserve(pitch_ * greater(from_.bytes, 4));
+  }
+
+  axis_groups groups() const override {
+    return {lines_.cut.slot == unit_slot ? 0 : axis_bit(lines_.cut.slot), axis_bit(axis_)};
+  }
+  int workers() const override { return workers_; }
+  index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
+  std::string describe() const override { return join({lines_.steps, " lines at a time"}); }
+
+  void run(std::byte* scratch) const override {
+    run_tasks(request_.threads, workers_, lines_.tiles(),
+              [&](index_t first, index_t last, int slot) {
+                for (index_t t = first; t < last; ++t)
+                  run_lines(t, scratch + slot * slot_.bytes(), slot);
+              });
+  }
+
+ private:
+  void run_lines(index_t tile, std::byte* scratch, int slot) const {
+    per_slot at{};
+    const tiled_loops::span rows = lines_.locate(tile, at);
+    index_t offset = from_.offset;
+    for (int a = 0; a < max_rank; ++a) offset += at[a] * from_.strides[a];
+    const index_t down = lines_.cut.slot == unit_slot ? 0 : from_.strides[lines_.cut.slot];
+    if (is_staged_) {
+      read_box(from_, offset, {{rows.count, down, pitch_}, {length_, from_.strides[axis_], 1}},
+               scratch + in_at_);
+    }
+    for (index_t r = 0; r < rows.count; ++r) {
+      sort_(is_staged_ ? scratch + in_at_ + r * pitch_ * from_.bytes
+                       : address_of(from_, offset + r * down),
+            length_, wanted_, scratch + out_at_ + r * pitch_ * out_bytes_,
+            part_of<std::int64_t>(scratch, keys_at_));
+    }
+    request_.epilogue({rows.first / lines_.cut.extent, rows.first % lines_.cut.extent, 0, rows.count,
+                       wanted_, scratch + out_at_, pitch_},
+                      slot);
+  }
+
+  const bound_operand& from_;
+  producer_request request_;
+  line_function sort_;
+  int axis_;
+  /// The elements of a line in the operand, in the result, and in a buffer.
+  index_t length_;
+  index_t wanted_;
+  index_t pitch_;
+  index_t out_bytes_;
+  bool is_staged_;
+  tiled_loops lines_;
+  int workers_ = 1;
+  scratch_layout slot_;
+  index_t in_at_ = 0, out_at_ = 0, keys_at_ = 0;
+};
+
+template <class In, class Out, ordering Kind>
+WEFT_ENGINE producer& make_sort(workspace& space, const bound_stage& s, int axis,
+                                const producer_request& request) {
+  const line_function sort = [](const std::byte* in, index_t count, [[maybe_unused]] index_t wanted,
+                                std::byte* out, std::int64_t* scratch) {
+    const In* const line = reinterpret_cast<const In*>(in);
+    if constexpr (Kind == ordering::sorted_values) {
+      sort_values(line, count, reinterpret_cast<Out*>(out), scratch);
+    } else {
+      sort_indices<Kind == ordering::top_indices>(line, count, wanted, reinterpret_cast<Out*>(out),
+                                                  scratch);
+    }
+  };
+  return space.make<sort_producer>(s, axis, request, sort);
+}
+WEFT_PREBUILT(make_sort<float, float, ordering::sorted_values>);
+WEFT_PREBUILT(make_sort<float, index_t, ordering::sorted_indices>);
+WEFT_PREBUILT(make_sort<float, index_t, ordering::top_indices>);
+
+}  // namespace WEFT_ISA
+
+template <int Axis, ordering Kind, class Out, class In>
+struct cpu_implementation<this_isa, sort_op<Axis, Kind>, Out, In> {
+  static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
+    return make_sort<In, Out, Kind>(space, s, Axis, request);
+  }
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,148 @@
+// Batches of products that are too small to fill vectors. Each lane takes a product of its own.
+#pragma once
+
+#include <string>
+
+#include <weft/cpu/compute.hpp>
+#include <weft/cpu/picker.hpp>
+#include <weft/cpu/producer.hpp>
+#include <weft/cpu/scratch.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// Each element of a row-major matrix is a row of `pitch` lanes, the first `count` of them in use.
+struct lane_product {
+  const std::byte* a;
+  const std::byte* b;
+  std::byte* c;
+  index_t m, n, k;
+  index_t count;
+  index_t pitch;
+};
+
+template <class T, class A, class B>
+WEFT_FLATTEN void multiply_lanes(const lane_product& given) {
+  const lane_product p = given;
+  for (index_t lane = 0; lane < p.count; lane += base_lanes) {
+    const int count = static_cast<int>(lesser(p.count - lane, base_lanes));
+    for (index_t i = 0; i < p.m; ++i) {
+      for (index_t j = 0; j < p.n; ++j) {
+        const A* a = reinterpret_cast<const A*>(p.a) + i * p.k * p.pitch + lane;
+        const B* b = reinterpret_cast<const B*>(p.b) + j * p.pitch + lane;
+        simd::vec<T, base_lanes> sum(0);
+        for (index_t d = 0; d < p.k; ++d, a += p.pitch, b += p.n * p.pitch) {
+          sum = simd::fma(simd::convert<T>(simd::load_partial<base_lanes>(a, count)),
+                          simd::convert<T>(simd::load_partial<base_lanes>(b, count)), sum);
+        }
+        simd::store(reinterpret_cast<T*>(p.c) + (i * p.n + j) * p.pitch + lane, sum);
+      }
+    }
+  }
+}
+
+class tiny_products final : public producer {
+ public:
+  using kernel = void (*)(const lane_product&);
+
+  /// Whether transposing so many products costs less than a call of the engine for each.
+  static bool suit(index_t batches, index_t m, index_t n, index_t k, index_t sum_bytes) {
+    const index_t elements = m * k + k * n + m * n;
+    return batches >= base_lanes && k > 0 && elements * sum_bytes <= tuning.tiny_product_bytes;
+  }
+
+  WEFT_SETUP tiny_products(const bound_stage& s, const producer_request& request, kernel multiply)
+      : request_(request),
+        multiply_(multiply),
+        bytes_(bytes_of(s.planned->type)),
+        m_(s.shape[s.rank - 2]),
+        n_(s.shape[s.rank - 1]),
+        k_(s.operands[0].shape[s.operands[0].rank - 1]),
+        batches_(count_of(s.shape, s.rank - 2)),
+        a_(s, s.operands[0]),
+        b_(s, s.operands[1]) {
+    const index_t elements = m_ * k_ + k_ * n_ + m_ * n_;
+    // An odd number of vectors spreads the rows over the sets of the cache.
+    const index_t vectors = share_of(caches().l1, tuning.staged_share_of_l1) / (elements * bytes_ * base_lanes);
+    pitch_ = (lesser(vectors, ceil_div(batches_, base_lanes)) | 1) * base_lanes;
+    workers_ = static_cast<int>(lesser(workers_for(request.threads, static_cast<double>(batches_ * elements) / 2), tiles()));
+    writes_directly_ = request.may_borrow_out && request.only_copies &&
+                       is_row_major(s.shape, request.out->strides.begin(), s.rank);
+    width_ = n_ > 1 ? n_ : m_;
+    groups_.cols = width_ == 1 ? all_axes(s.rank) : axis_bit(s.rank - (n_ > 1 ? 1 : 2));
+    groups_.rows = all_axes(s.rank) & ~groups_.cols;
+    a_at_ = slot_.reserve(m_ * k_ * pitch_ * a_.whole.bytes);
+    b_at_ = slot_.reserve(k_ * n_ * pitch_ * b_.whole.bytes);
+    c_at_ = slot_.reserve(m_ * n_ * pitch_ * bytes_);
+    out_at_ = slot_.reserve(writes_directly_ ? 0 : m_ * n_ * pitch_ * bytes_);
+  }
+
+  axis_groups groups() const override { return groups_; }
+  int workers() const override { return workers_; }
+  index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
+  std::string describe() const override { return join({"vectors across the batch, ", pitch_, " products at a time"}); }
+
+  void run(std::byte* scratch) const override {
+    run_tasks(request_.threads, workers_, tiles(), [&](index_t first, index_t last, int slot) {
+      for (index_t t = first; t < last; ++t) run_tile(t * pitch_, scratch + slot * slot_.bytes(), slot);
+    });
+  }
+
+ private:
+  /// An operand, broadcast to the whole batch.
+  struct factor {
+    per_axis shape{};
+    bound_operand whole;
+
+    factor(const bound_stage& s, const bound_operand& x) : whole(x) {
+      for (int back = 1; back <= s.rank; ++back)
+        shape[s.rank - back] = back <= 2 ? x.shape[x.rank - back] : s.shape[s.rank - back];
+      broadcast(whole, shape.begin(), s.rank);
+    }
+
+    void read(index_t first, index_t count, index_t pitch, std::byte* to) const {
+      const index_t rows = shape[whole.rank - 2];
+      const index_t cols = shape[whole.rank - 1];
+      box elements({rows, cols, cols * pitch}, {cols, 1, pitch});
+      elements.add({count, rows * cols, 1});
+      row_major_picker(whole).fetch(first * rows * cols, elements, to);
+    }
+  };
+
+  index_t tiles() const { return ceil_div(batches_, pitch_); }
+
+  void run_tile(index_t first, std::byte* scratch, int slot) const {
+    const index_t count = lesser(pitch_, batches_ - first);
+    const index_t each = m_ * n_;
+    a_.read(first, count, pitch_, scratch + a_at_);
+    b_.read(first, count, pitch_, scratch + b_at_);
+    multiply_({scratch + a_at_, scratch + b_at_, scratch + c_at_, m_, n_, k_, count, pitch_});
+    const bound_operand& out = *request_.out;
+    std::byte* const to = writes_directly_ ? address_of(out, out.offset + first * each) : scratch + out_at_;
+    copier_for(out.context, bytes_)(scratch + c_at_, to, {{count, 1, each}, {each, pitch_, 1}});
+    if (writes_directly_) return;
+    const index_t rows = each / width_;
+    request_.epilogue(each == 1 ? finished_block{0, 0, first, 1, count, to, count}
+                                : finished_block{0, first * rows, 0, count * rows, width_, to, width_},
+                      slot);
+  }
+
+  producer_request request_;
+  kernel multiply_;
+  index_t bytes_;
+  index_t m_, n_, k_;
+  index_t batches_;
+  factor a_, b_;
+  /// The products of a tile.
+  index_t pitch_ = 0;
+  /// The columns of a finished block.
+  index_t width_ = 0;
+  bool writes_directly_ = false;
+  axis_groups groups_;
+  int workers_ = 1;
+  scratch_layout slot_;
+  index_t a_at_ = 0, b_at_ = 0, c_at_ = 0, out_at_ = 0;
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
