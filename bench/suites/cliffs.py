@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import random
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -80,7 +81,8 @@ class Maker:
         axis = self.form.choice(self.axes)
         way = self.form.choice(["plain"] * 4 + ["permute", "permute", "slice", "step", "flip"])
         if way == "permute" and len(shape) > 1:
-            order = self.form.sample(self.axes, len(shape))
+            while (order := self.form.sample(self.axes, len(shape))) == self.axes:
+                pass
             return terms.permuted(self.array([shape[order.index(a)] for a in self.axes]), order)
         if way in ("slice", "step"):
             start, step = (1, 1) if way == "slice" else (0, self.form.randint(2, 3))
@@ -128,13 +130,13 @@ class Maker:
         return terms.named("out")
 
     def sum_type(self) -> str:
-        return self.dtype if self.is_floating else "uint64" if self.dtype == "uint8" else "int64"
+        return self.dtype if self.is_floating else "int64"
 
     def mapping(self) -> tuple[str, str, str]:
         x = self.chain()
         if self.form.random() < 0.8:
             out, numpy = self.result(self.shape), f"np.ascontiguousarray({x.numpy})"
-            if x.weft in self.arrays:
+            if not re.search(r"\w\.take|np\.(?!flip)|[-+*] ", x.numpy):  # It is only a view.
                 numpy = f"np.copyto(out, {x.numpy})"
         else:
             axis = self.form.choice(self.axes)
@@ -162,7 +164,8 @@ class Maker:
         fold = self.form.choice(["sum", "sum", "sum", "max", "argmax"])
         axes = [self.form.choice(self.axes)] if fold == "argmax" else self.some_axes()
         kept = [axis for axis in self.axes if axis not in axes]
-        x = self.chain()
+        # The least difference in rounding could move an `argmax`.
+        x = self.operand(self.shape) if fold == "argmax" else self.chain()
         dtype = {"sum": self.sum_type(), "max": self.dtype, "argmax": "int64"}[fold]
         out = self.result([self.shape[axis] for axis in kept], dtype)
         then = f"{out.at([self.index[a] for a in kept])} = {'at' if fold == 'argmax' else 's'};"

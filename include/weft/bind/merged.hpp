@@ -35,11 +35,11 @@ class merged_axes {
   index_t rows = 1;
   index_t cols = 1;
 
-  /// Broadcasts elements to the stage, and says if each side then is one run that goes forward.
+  /// Broadcasts elements to the stage, and says if each side then is one evenly spaced run.
   WEFT_INLINE bool merge(merged_operand& x, const void* first, dtype type, const index_t* shape,
                          const index_t* strides, int rank) const {
-    side down;
-    side across;
+    run down;
+    run across;
     for (int axis = rank_ - 1, own = rank - 1; axis >= 0; --axis, --own) {
       if (shape_[axis] == 1) continue;
       const index_t stride = own < 0 || shape[own] == 1 ? 0 : strides[own];
@@ -48,35 +48,14 @@ class merged_axes {
         return false;
     }
     x = {first, bytes_of(type), down.step, cols == 1 ? 1 : across.step};
-    return x.down >= 0 && x.across >= 0;
+    return true;
   }
 
-  /// Likewise for an operand that is a leaf: by itself, and seen through views.
-  WEFT_INLINE bool merge_leaf(merged_operand& x, const plan& p, const runtime_node* runtime_nodes,
-                              const planned_operand& planned) const {
-    const runtime_node& leaf = runtime_nodes[planned.node];
-    return merge(x, leaf.data, planned.type, leaf.shape, leaf.strides,
-                 p.nodes[planned.node].shape.rank);
-  }
-
-  WEFT_NOINLINE bool merge_viewed(merged_operand& x, const plan& p,
-                                  const runtime_node* runtime_nodes,
-                                  const planned_operand& planned) const {
-    const runtime_node& leaf = runtime_nodes[planned.node];
-    const int rank = p.nodes[planned.node].shape.rank;
-    layout seen;
-    lay_out(seen, leaf.shape, rank, leaf.strides);
-    for (int v = planned.view; v != nowhere; v = p.views[v].outer) {
-      if (!try_view(seen, p.nodes, runtime_nodes, p.views[v].node)) return false;
-    }
-    const std::byte* first =
-        static_cast<const std::byte*>(leaf.data) + seen.offset * bytes_of(planned.type);
-    return merge(x, first, planned.type, seen.shape, seen.strides.begin(), seen.rank);
-  }
-
-  /// Whether `x` has contiguous rows that do not overlap.
-  bool has_distinct_rows(const merged_operand& x) const {
-    return x.across == 1 && (rows == 1 || x.down >= cols);
+  /// Whether no two elements of `x` are one.
+  bool is_distinct(const merged_operand& x) const {
+    const index_t down = magnitude(x.down);
+    const index_t across = magnitude(x.across);
+    return across > 0 && (rows == 1 || down >= cols * across || (down > 0 && across >= rows * down));
   }
 
   bool spans_meet(const merged_operand& a, const merged_operand& b) const {
@@ -85,7 +64,7 @@ class merged_axes {
 
  private:
   /// Axes that are one evenly spaced run, from the innermost on.
-  struct side {
+  struct run {
     index_t step = 0;
     index_t length = 1;
 
@@ -95,12 +74,13 @@ class merged_axes {
     }
   };
 
-  static std::uintptr_t low(const merged_operand& x) {
-    return reinterpret_cast<std::uintptr_t>(x.first);
+  std::uintptr_t low(const merged_operand& x) const {
+    const index_t below = lesser((rows - 1) * x.down, 0) + lesser((cols - 1) * x.across, 0);
+    return reinterpret_cast<std::uintptr_t>(x.first) + static_cast<std::uintptr_t>(below * x.bytes);
   }
   std::uintptr_t high(const merged_operand& x) const {
-    return low(x) +
-           static_cast<std::uintptr_t>(((rows - 1) * x.down + (cols - 1) * x.across + 1) * x.bytes);
+    const index_t span = (rows - 1) * magnitude(x.down) + (cols - 1) * magnitude(x.across) + 1;
+    return low(x) + static_cast<std::uintptr_t>(span * x.bytes);
   }
 
   const index_t* shape_;

@@ -64,10 +64,10 @@ class box {
 
   side take_last() { return size_ == 0 ? last() : (*this)[--size_]; }
 
-  /// The last side, unless that is too short to repay a loop and another is longer.
-  side take_long() {
+  /// The innermost side of at least `enough` steps, or else the longest.
+  side take_long(index_t enough = 8) {
     int best = size_ - 1;
-    for (int i = best - 1; i >= 0 && (*this)[best].count < 8; --i) {
+    for (int i = best - 1; i >= 0 && (*this)[best].count < enough; --i) {
       if ((*this)[i].count > (*this)[best].count) best = i;
     }
     return size_ == 0 ? last() : take(best);

@@ -56,6 +56,13 @@ struct inputs {
     for (int i = 0; i < OperandCount; ++i) operands[i].data += operands[i].row_stride;
   }
 
+  WEFT_LAYER inputs below(index_t rows) const {
+    inputs moved = *this;
+    WEFT_UNROLL
+    for (int i = 0; i < OperandCount; ++i) moved.operands[i].data += rows * operands[i].row_stride;
+    return moved;
+  }
+
   template <class T>
   WEFT_LAYER T constant_as(int i) const {
     const constant cell = constants[i];

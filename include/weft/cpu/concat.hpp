@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/cpu/picker.hpp>
+#include <weft/cpu/small_memory.hpp>
 #include <weft/expr/assemble.hpp>
 #include <weft/simd/memory.hpp>
 
@@ -96,6 +97,18 @@ class concat_picker final : public indexed_picker {
   converter widen_;
 };
 
+/// For vectors and matrices.
+WEFT_NOINLINE inline bool concat_small(table<const small_operand> parts, const layout& result, int axis, index_t bytes, std::byte* out) {
+  if (result.rank > 2) return false;
+  const int last = result.rank - 1;
+  const index_t width = result.shape[last];
+  for (const small_operand& x : parts) {
+    copy_small({x.first, bytes, x.strides[0], x.strides[last]}, {out, bytes, width, 1}, last == 0 ? 1 : x.shape[0], x.shape[last]);
+    out += x.shape[axis] * (axis == last ? 1 : width) * bytes;
+  }
+  return true;
+}
+
 /// The parts that are narrower than the result have the type `Half`, which is `void` if none is.
 template <class Half>
 WEFT_ENGINE const picker& make_concat(workspace& space, const bound_stage& s, int axis) {
@@ -113,6 +126,11 @@ struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
     using Half = std::conditional_t<(std::is_same_v<Parts, f16> || ...), f16, bf16>;
     return make_concat<std::conditional_t<(std::is_same_v<Parts, T> && ...), void, Half>>(space, s,
                                                                                           Axis);
+  }
+
+  static bool small_result(table<const small_operand> parts, const layout& result, std::byte* out)
+  requires(std::is_same_v<Parts, T>&&...) {
+    return concat_small(parts, result, Axis, size_of<T>, out);
   }
 };
 

@@ -106,11 +106,22 @@ inline index_t least_columns(table<pass_operand> operands) {
   return has_picked(operands) ? index_t{max_unroll} * base_lanes : greater(base_lanes, 8);
 }
 
+/// Whether the two innermost loops are one, but for operands that repeat a row. A buffer holds those
+/// once for many tiles.
+inline bool joins_freely(const loops& nest, table<pass_operand> operands) {
+  if (nest.all().size != 2 || nest.last().extent % (max_unroll * base_lanes) == 0) return false;
+  for (const pass_operand& p : operands) {
+    const index_t down = p.strides[nest.all()[0].slot];
+    if (down != 0 && down != p.strides[nest.last().slot] * nest.last().extent) return false;
+  }
+  return true;
+}
+
 /// For a kernel that is one map. Tiles follow the destination's memory.
 WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.sort_by(tiles.operands.back());
   axes.merge(tiles.operands);
-  geometry g{.inner = columns_of(axes, least_columns(tiles.operands))};
+  geometry g{.inner = columns_of(axes, joins_freely(axes, tiles.operands) ? 2 * max_unroll * base_lanes : least_columns(tiles.operands))};
   axes = std::exchange(g.inner.rest, {});
   const index_t cols = g.inner.line();
   const int transposed = find_transposed(axes, g.inner, tiles.operands);
@@ -235,7 +246,8 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
   const index_t band = cut_fold(g, outer, inner, tiles.operands, keeps_order);
   place_tile(tiles, g);
   // Half the usual buffers: the operands then take turns often enough for their reads to overlap.
-  const index_t budget = tile_budget(2 * tiles.orient());
+  // But a picker is slow to start on a tile.
+  const index_t budget = tile_budget((has_picked(tiles.operands) ? 1 : 2) * tiles.orient());
   const index_t row_elements = greater(g.inner.total(), 1);
   constexpr index_t group = index_t{max_unroll} * base_lanes;
 

@@ -73,6 +73,7 @@ void sort_by_counting(const In* in, index_t count, Out* out) {
 template <class In, class Out>
 void sort_values(const In* in, index_t count, Out* out, std::int64_t* scratch) {
   using keys_of = sort_keys_of<In>;
+  if (count == 1) return static_cast<void>(*out = *in);
   if constexpr (sizeof(In) == 1) {
     if (count >= 1024) return sort_by_counting(in, count, out);
   }

@@ -19,26 +19,32 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   const index_t out_stride = t.out.row_stride;
   const bool streams = t.streams;
   prefetcher upcoming(t);
-  std::byte* row = t.out.data;
-  for (index_t left = t.rows; left > 0; --left) {
-    Out* out = reinterpret_cast<Out*>(row);
-    for (index_t col = first; col < grouped; col += group) {
-      upcoming.advance<group>();
-      const auto lanes = compute_as<Program, Out>(in, spot<group, false>{0, col});
-      if (streams) [[unlikely]] {
-        simd::stream(out + col, lanes);
-      } else {
-        simd::store(out + col, lanes);
+  std::byte* out = t.out.data;
+  for (index_t left = t.rows; left > 0;) {
+    // The ends of several rows are computed together, so that they share their masks.
+    const index_t rows = lesser(left, grouped - first > 2 * group ? 1 : 16);
+    for (index_t row = 0; row < rows && grouped > first; ++row) {
+      const inputs_for<Program> at_row = in.below(row);
+      Out* const to = reinterpret_cast<Out*>(out + row * out_stride);
+      for (index_t col = first; col < grouped; col += group) {
+        upcoming.advance<group>();
+        const auto lanes = compute_as<Program, Out>(at_row, spot<group, false>{0, col});
+        if (streams) [[unlikely]] {
+          simd::stream(to + col, lanes);
+        } else {
+          simd::store(to + col, lanes);
+        }
       }
     }
-    // The hint leaves the registers to the loop above.
-    for (index_t col = grouped; col < cols; col += base_lanes) [[unlikely]] {
-        const spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
-        at.store(out + col, compute_as<Program, Out>(in, at));
-      }
-    if (left == 1) break;
-    in.next_row();
-    row += out_stride;
+    for (index_t col = grouped; col < cols; col += base_lanes) {
+      spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
+      for (; at.row < rows; ++at.row)
+        at.store(reinterpret_cast<Out*>(out + at.row * out_stride) + col, compute_as<Program, Out>(in, at));
+    }
+    left -= rows;
+    if (left == 0) break;
+    in = in.below(rows);
+    out += rows * out_stride;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <weft/cpu/producer.hpp>
 #include <weft/cpu/product/product.hpp>
+#include <weft/cpu/small_product.hpp>
 #include <weft/cpu/tiny_products.hpp>
 #include <weft/expr/matmul.hpp>
 
@@ -161,6 +162,11 @@ template <class T, class A, class B>
 struct cpu_implementation<this_isa, matmul_op, T, A, B> {
   static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
     return make_product<T>(space, s, request, &stored_as<T, A>, &stored_as<T, B>, &multiply_lanes<T, A, B>);
+  }
+
+  static bool small_result(table<const small_operand> operands, const layout& result, std::byte* out)
+  requires(std::is_floating_point_v<T> && std::is_same_v<A, T> && std::is_same_v<B, T>) {
+    return small_product<T>(operands, result, out);
   }
 };
 

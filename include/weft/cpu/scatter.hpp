@@ -31,9 +31,10 @@ class scatter {
     outer_.simplify();
     const auto elements = static_cast<double>(outer_.total() * whole.slices.count);
     const bool lies_inside = outer_.size() > 0 && magnitude(outer_.last().to) <= magnitude(whole.slices.to);
-    call_.inner = lies_inside ? outer_.take_last() : side{};
+    is_pieced_ = whole.slices.count * (lies_inside ? outer_.last().count : 1) < 32 && outer_.total() >= 64;
+    call_.inner = is_pieced_ ? outer_.take_long(least_piece) : lies_inside ? outer_.take_last() : side{};
     // A long inner side is cut into pieces, if there is no outer one.
-    tasks_ = outer_.size() > 0 ? outer_[0].count : greater(call_.inner.count / least_piece, 1);
+    tasks_ = cuts_outer() ? outer_[0].count : greater(call_.inner.count / least_piece, 1);
     workers_ = static_cast<int>(lesser(workers_for(threads, elements * (call_.has_vectors() ? 0.3 : 1.5)), tasks_));
   }
 
@@ -52,24 +53,31 @@ class scatter {
  private:
   static constexpr index_t least_piece = 64;
 
+  bool cuts_outer() const { return outer_.size() > 0 && !is_pieced_; }
+
   static index_t* list_of(workspace& space, index_t count) {
     return reinterpret_cast<index_t*>(space.bytes(round_up(count, base_lanes) * size_of<index_t>));
   }
 
   WEFT_NOINLINE void for_each_call(function_ref<void(const scatter_call&, int slot)> visit) const {
-    const index_t tasks = lesser(tasks_, workers_ * (outer_.size() > 0 ? tuning.segments_per_worker : 1));
+    const index_t tasks = lesser(tasks_, workers_ * (cuts_outer() ? tuning.segments_per_worker : 1));
     run_tasks(threads_, workers_, tasks, [&](index_t first_task, index_t last_task, int slot) {
       scatter_call part = call_;
       box outer(outer_);
-      side& cut = outer.size() > 0 ? outer[0] : part.inner;
-      const index_t unit = outer.size() > 0 ? 1 : least_piece;
+      side& cut = cuts_outer() ? outer[0] : part.inner;
+      const index_t unit = cuts_outer() ? 1 : least_piece;
       const index_t first = first_task * tasks_ / tasks * unit;
       cut.count = (last_task == tasks ? cut.count : last_task * tasks_ / tasks * unit) - first;
-      outer.for_each([&](index_t from, index_t to) {
-        part.from = call_.from + (first * cut.from + from) * from_bytes_;
-        part.to = call_.to + (first * cut.to + to) * to_bytes_;
-        visit(part, slot);
-      });
+      const side whole = part.inner;
+      const index_t piece = is_pieced_ ? 2 * least_piece : whole.count;
+      for (index_t done = 0; done < whole.count; done += piece) {
+        part.inner.count = lesser(piece, whole.count - done);
+        outer.for_each([&](index_t from, index_t to) {
+          part.from = call_.from + (first * cut.from + done * whole.from + from) * from_bytes_;
+          part.to = call_.to + (first * cut.to + done * whole.to + to) * to_bytes_;
+          visit(part, slot);
+        });
+      }
     });
   }
 
@@ -124,6 +132,9 @@ class scatter {
   index_t from_bytes_;
   index_t to_bytes_;
   allowed_threads threads_;
+  /// The indices and all inside them are too few for a call. So the kernel's inner side is the
+  /// longest, in pieces that stay in cache.
+  bool is_pieced_ = false;
   index_t tasks_ = 1;
   int workers_ = 1;
 };

@@ -1,14 +1,15 @@
 // The binder's exit for small work. If a plan is one pass, and the axes of each stage merge into
-// rows and columns that a tile function can read as they lie, each stage is one call. Twins,
-// lifetimes, loops and buffers would cost several times as much as such work.
+// rows and columns, each stage is one call of its tile function. Twins, lifetimes and loops would
+// cost several times as much as such work. What a tile function cannot read as it lies is first put
+// on the stack: a strided operand, a product, or the elements of a picker.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
 #include <utility>
 
-#include <weft/bind/merged.hpp>
 #include <weft/cpu/map_tile.hpp>
+#include <weft/cpu/small_memory.hpp>
 #include <weft/cpu/stage.hpp>
 #include <weft/plan/small_plan.hpp>
 
@@ -23,18 +24,20 @@ class small_pass {
   small_pass(const plan_code& code, const runtime_node* runtime_nodes, const destination* dests)
       : planned_(*code.planned), code_(code.stages), runtime_nodes_(runtime_nodes), dests_(dests) {}
 
-  /// Returns false, having done nothing, if the sizes or the layout do not suit.
+  /// Returns false, having written nothing, if the sizes or the layout do not suit.
   bool run() {
-    const planned_stage& root = planned_.stages[0];
-    const bool is_lone = stage_count() == 1;
+    for (int i = 0; !is_plain && i + 1 < stage_count(); ++i) {
+      if (!store_whole(planned_.order[i])) return false;
+    }
     // A lone map loops over its destination, to which its operands broadcast.
-    root_shape_ = is_lone ? dests_[0].shape : runtime_nodes_[root.looped].shape;
-    root_rank_ = is_lone ? dests_[0].rank : planned_.nodes[root.looped].shape.rank;
+    const int looped = planned_.stages[0].looped;
+    root_shape_ = is_lone() ? dests_[0].shape : runtime_nodes_[looped].shape;
+    root_rank_ = is_lone() ? dests_[0].rank : planned_.nodes[looped].shape.rank;
     for (int i = 0; i < planned_.constants.size; ++i)
       constants_[i] = cell_for(planned_, runtime_nodes_, i);
     if (!open_root()) return false;
     for (int s = 1; s < stage_count(); ++s) {
-      if (!open_local(s)) return false;
+      if (is_local(s) && !open_local(s)) return false;
     }
     // Without twins, memos and hoisting, work may be repeated, which must cost less than they do.
     if (cycles_ >= tuning.set_up_cycles && (cycles_ >= 2 * tuning.cycles_per_worker || may_repeat()))
@@ -42,20 +45,16 @@ class small_pass {
 
     for (int i = 0; i + 1 < stage_count(); ++i) {
       const int s = is_plain ? 1 : planned_.order[i];
+      if (!is_local(s)) continue;
       functions_[s](tiles_[s]);
       if (code_[s].finish != nullptr) code_[s].finish(locals_[s], plane, results_);
     }
-    if (code_[0].map != nullptr) {
-      map_aligned(code_[0].map, tiles_[0], bytes_of(dests_[0].type));
-    } else {
-      std::memcpy(tiles_[0].out.data, tiles_[0].operands[0].data,
-                  static_cast<std::size_t>(results_ * bytes_of(dests_[0].type)));
-    }
+    write_outputs();
     return true;
   }
 
  private:
-  /// Also the most rows that fill no vector: the general loops serve many of those better.
+  /// Also the most rows that fill few vectors: the general loops serve many of those better.
   static constexpr index_t most_results = 128;
   static constexpr index_t plane = most_results * size_of<index_t>;
 
@@ -63,6 +62,170 @@ class small_pass {
 
   int stage_count() const { return is_plain ? PlainStages : planned_.stages.size; }
   int output_count() const { return is_plain ? 1 : planned_.outputs.size; }
+  bool is_local(int s) const { return is_plain || wholes_[s] == nullptr; }
+  bool is_lone() const { return stage_count() == 1 + whole_count_; }
+
+  static tile_operand opened(const merged_operand& x) {
+    return {bytes_at(x.first), x.down * x.bytes, x.across != 0, memo_role::none};
+  }
+
+  /// A leaf, or a stage that is stored whole, through its views.
+  WEFT_NOINLINE bool find(small_operand& x, const planned_operand& planned) const {
+    const runtime_node& given = runtime_nodes_[planned.node];
+    const bool is_leaf = planned.stage == nowhere;
+    x.offset = 0;
+    lay_out(x, given.shape, planned_.nodes[planned.node].shape.rank, is_leaf ? given.strides : nullptr);
+    for (int v = planned.view; v != nowhere; v = planned_.views[v].outer) {
+      if (!try_view(x, planned_.nodes, runtime_nodes_, planned_.views[v].node)) return false;
+    }
+    x.first = bytes_at(is_leaf ? given.data : wholes_[planned.stage]) + x.offset * bytes_of(planned.type);
+    return true;
+  }
+
+  /// Runs a stage if it is a producer or a picker.
+  WEFT_NOINLINE bool store_whole(int s) {
+    const planned_stage& stage = planned_.stages[s];
+    wholes_[s] = nullptr;
+    if (stage.kind == stage_kind::map || stage.kind == stage_kind::fold) return true;
+    const layout result{runtime_nodes_[stage.node].shape, planned_.nodes[stage.node].shape.rank};
+    if (code_[s].small_result == nullptr || result.count() == 0) return false;
+    std::byte* const room = memory_.take(result.count(), bytes_of(stage.type));
+    list<small_operand, small_plan::most_stored_operands> operands;
+    for (int k = 0; k < stage.operands.count; ++k) {
+      if (room == nullptr || !find(operands[k], planned_.operands[stage.operands.first + k])) return false;
+    }
+    wholes_[s] = room;
+    ++whole_count_;
+    return code_[s].small_result({operands.begin(), stage.operands.count}, result, room);
+  }
+
+  bool merge(merged_operand& x, const merged_axes& axes, const planned_operand& planned) const {
+    if (is_plain || (planned.view == nowhere && planned.stage == nowhere)) {
+      const runtime_node& leaf = runtime_nodes_[planned.node];
+      return axes.merge(x, leaf.data, planned.type, leaf.shape, leaf.strides, planned_.nodes[planned.node].shape.rank);
+    }
+    small_operand found;
+    return find(found, planned) && axes.merge(x, found.first, planned.type, found.shape, found.strides.begin(), found.rank);
+  }
+
+  /// Whether the root may read `x` while it writes: that is an output itself, or apart from them.
+  bool is_safe(const merged_axes& axes, const merged_operand& x) const {
+    for (int i = 0; i < output_count(); ++i) {
+      if (axes.spans_meet(x, written_[i]) && !(x == written_[i])) return false;
+    }
+    return true;
+  }
+
+  bool open_operands(int s, const merged_axes& axes, bool results_are_columns, bool may_gather) {
+    const planned_stage& stage = planned_.stages[s];
+    const int memos = is_plain ? 0 : stage.memos.count;
+    if (axes.rows == 0 || axes.cols == 0 || (axes.cols < 2 * base_lanes && axes.rows > most_results))
+      return false;
+    const bool is_copy = s == 0 && code_[0].map == nullptr;
+    tile_operand* const operands = &operands_[used_operands_];
+    for (int k = 0; k < stage.operands.count; ++k) {
+      const planned_operand& planned = planned_.operands[stage.operands.first + k];
+      merged_operand x;
+      if (PlainStages != 1 && planned.stage != nowhere && is_local(planned.stage)) {
+        x = {locals_[planned.stage], bytes_of(planned.type), results_are_columns ? 0 : 1, results_are_columns ? 1 : 0};
+      } else {
+        if (!merge(x, axes, planned)) return false;
+        const bool is_readable = is_copy || x.across == 1 || (x.across == 0 && !(planned.is_steady && results_are_columns));
+        if ((!is_readable || (s == 0 && !is_safe(axes, x))) &&
+            !(may_gather && memory_.gather(x, axes.rows, axes.cols))) {
+          return false;
+        }
+      }
+      if (is_copy) copied_ = x;
+      operands[k] = opened(x);
+    }
+    for (int k = 0; k < memos; ++k) operands[stage.operands.count + k] = {};
+    used_operands_ += stage.operands.count + memos;
+    tiles_[s] = {operands,  &constants_[stage.constants.first],         axes.rows,
+                 axes.cols, {locals_[s], plane, true, memo_role::none}, false,
+                 0};
+    cycles_ +=
+        static_cast<double>(axes.rows * ceil_div(axes.cols, base_lanes)) * vector_cycles(stage);
+    return true;
+  }
+
+  bool open_outputs(const merged_axes& axes, bool may_gather) {
+    for (int i = 0; i < output_count(); ++i) {
+      const destination& dest = dests_[i];
+      const index_t* const own = runtime_nodes_[planned_.outputs[i].computed].shape;
+      const bool fits = is_lone() || i == 0 || same_sizes(own, root_rank_, root_shape_, root_rank_);
+      if (!fits ||
+          (dest.shape != root_shape_ &&
+           !same_sizes(dest.shape, dest.rank, root_shape_, root_rank_)) ||
+          !axes.merge(outs_[i], dest.memory, dest.type, dest.shape, dest.strides, dest.rank) ||
+          !axes.is_distinct(outs_[i])) {
+        return false;
+      }
+      for (int other = 0; other < i; ++other) {
+        if (axes.spans_meet(outs_[i], outs_[other])) return false;
+      }
+      written_[i] = outs_[i];
+      if (outs_[i].across != 1 && code_[0].map != nullptr &&
+          !(may_gather && memory_.replace(written_[i], axes.rows, axes.cols))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  bool open_root_as(axis_set row_axes, bool is_narrow, bool may_gather) {
+    const merged_axes axes(root_shape_, root_rank_, row_axes);
+    if (code_[0].map == nullptr && axes.rows * axes.cols > small_memory::most_elements) return false;
+    if (!open_outputs(axes, may_gather) || !open_operands(0, axes, is_narrow, may_gather)) return false;
+    for (int i = 0; i < output_count(); ++i) operands_[used_operands_++] = opened(written_[i]);
+    tiles_[0].out = opened(written_[0]);
+    results_ = is_narrow ? axes.cols : axes.rows;
+    return true;
+  }
+
+  bool open_root() {
+    // The rows of a lone map are better computed as one, if they follow each other. A few whole
+    // vectors do not repay the try.
+    bool is_narrow = root_rank_ > 1 && (root_shape_[root_rank_ - 1] < base_lanes ||
+                                        root_rank_ > 2 || root_shape_[0] > 8);
+    axis_set row_axes = all_axes(root_rank_) >> 1;
+    if (!is_lone()) {
+      // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
+      const planned_stage& root = planned_.stages[0];
+      row_axes = domain(root.outer);
+      is_narrow = !planned_.passes[0].is_chained ||
+                  row_axes == planned_.nodes[root.looped].shape.long_axes();
+    }
+    // A loop of at most two tries, here and in `open_local`, so that the call is inlined only once.
+    while (!open_root_as(is_narrow ? 0 : row_axes, is_narrow, !is_lone() || !is_narrow)) {
+      if (!is_lone() || !std::exchange(is_narrow, false)) return false;
+    }
+    return is_lone() || results_ <= most_results;
+  }
+
+  bool open_local(int s) {
+    const planned_stage& stage = planned_.stages[s];
+    const index_t* const shape = runtime_nodes_[stage.looped].shape;
+    const int rank = planned_.nodes[stage.looped].shape.rank;
+    axis_set outer = 0;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (stage.outer[axis] == no_axis) continue;
+      if (shape[axis] != root_shape_[stage.outer[axis]]) return false;
+      outer |= axis_bit(axis);
+    }
+    // A map has one value for each row, as one row. A fold goes along its rows if they lie so.
+    const bool is_map = !is_plain && stage.kind == stage_kind::map;
+    const bool has_one_way = is_map || planned_.passes[0].is_chained || results_ == 1;
+    functions_[s] = is_map ? code_[s].map : code_[s].fold_rows;
+    bool is_down = is_map;
+    while (!open_operands(s, {shape, rank, is_map ? 0 : is_down ? ~outer : outer}, is_down, is_down || has_one_way)) {
+      if (std::exchange(is_down, true) || has_one_way) return false;
+      functions_[s] = code_[s].fold_columns;
+    }
+    if (is_map) return functions_[s] != nullptr;
+    return is_down ? tiles_[s].rows <= most_results
+                   : tiles_[s].cols <= tuning.longest_fold * base_lanes;
+  }
 
   WEFT_NOINLINE bool may_repeat() const {
     if (small_plan::may_repeat(planned_)) return true;
@@ -78,6 +241,7 @@ class small_pass {
         return across || down;
       };
       const planned_stage& stage = planned_.stages[s];
+      if (s > 0 && !is_local(s)) continue;
       if (planned_.nodes[stage.looped].has_costly && repeats({0, stage.operands.count})) return true;
       for (const hoistable_code& term : code_[s].hoistable) {
         if (repeats(term.operands)) return true;
@@ -86,116 +250,17 @@ class small_pass {
     return false;
   }
 
-  static tile_operand opened(const merged_operand& x) {
-    return {static_cast<std::byte*>(const_cast<void*>(x.first)), x.down * x.bytes, x.across != 0,
-            memo_role::none};
-  }
-
-  /// Opens the operands of a stage. Those of the root must not overlap an output, unless they are
-  /// it.
-  bool open_operands(int s, const merged_axes& axes, bool results_are_columns) {
-    const planned_stage& stage = planned_.stages[s];
-    const int memos = is_plain ? 0 : stage.memos.count;
-    if (axes.rows == 0 || axes.cols == 0 || (axes.cols < base_lanes && axes.rows > most_results))
-      return false;
-    tile_operand* const operands = &operands_[used_operands_];
-    for (int k = 0; k < stage.operands.count; ++k) {
-      const planned_operand& planned = planned_.operands[stage.operands.first + k];
-      if (PlainStages != 1 && planned.stage != nowhere) {
-        operands[k] = {locals_[planned.stage], results_are_columns ? 0 : bytes_of(planned.type),
-                       results_are_columns, memo_role::none};
-        continue;
+  void write_outputs() {
+    const index_t rows = tiles_[0].rows;
+    const index_t cols = tiles_[0].cols;
+    if (code_[0].map != nullptr) {
+      map_aligned(code_[0].map, tiles_[0], outs_[0].bytes);
+      for (int i = 0; i < output_count(); ++i) {
+        if (written_[i].first != outs_[i].first) copy_small(written_[i], outs_[i], rows, cols);
       }
-      merged_operand x;
-      const bool merges = is_plain || planned.view == nowhere
-                              ? axes.merge_leaf(x, planned_, runtime_nodes_, planned)
-                              : axes.merge_viewed(x, planned_, runtime_nodes_, planned);
-      if (!merges || x.across > 1) return false;
-      for (int i = 0; s == 0 && i < output_count(); ++i) {
-        if (axes.spans_meet(x, outs_[i]) && !(x == outs_[i])) return false;
-      }
-      operands[k] = opened(x);
+    } else if (copied_.first != outs_[0].first) {
+      copy_small(copied_, outs_[0], rows, cols);
     }
-    for (int k = 0; k < memos; ++k) operands[stage.operands.count + k] = {};
-    used_operands_ += stage.operands.count + memos;
-    tiles_[s] = {operands,  &constants_[stage.constants.first],         axes.rows,
-                 axes.cols, {locals_[s], plane, true, memo_role::none}, false,
-                 0};
-    cycles_ +=
-        static_cast<double>(axes.rows * ceil_div(axes.cols, base_lanes)) * vector_cycles(stage);
-    return true;
-  }
-
-  bool open_outputs(const merged_axes& axes) {
-    for (int i = 0; i < output_count(); ++i) {
-      const destination& dest = dests_[i];
-      const index_t* const own = runtime_nodes_[planned_.outputs[i].computed].shape;
-      const bool fits =
-          stage_count() == 1 || i == 0 || same_sizes(own, root_rank_, root_shape_, root_rank_);
-      if (!fits ||
-          (dest.shape != root_shape_ &&
-           !same_sizes(dest.shape, dest.rank, root_shape_, root_rank_)) ||
-          !axes.merge(outs_[i], dest.memory, dest.type, dest.shape, dest.strides, dest.rank) ||
-          !axes.has_distinct_rows(outs_[i])) {
-        return false;
-      }
-      for (int other = 0; other < i; ++other) {
-        if (axes.spans_meet(outs_[i], outs_[other])) return false;
-      }
-    }
-    return true;
-  }
-
-  bool open_root_as(axis_set row_axes, bool is_narrow) {
-    const merged_axes axes(root_shape_, root_rank_, row_axes);
-    if (!open_outputs(axes) || !open_operands(0, axes, is_narrow)) return false;
-    for (int i = 0; i < output_count(); ++i) operands_[used_operands_++] = opened(outs_[i]);
-    tiles_[0].out = opened(outs_[0]);
-    results_ = is_narrow ? axes.cols : axes.rows;
-    return true;
-  }
-
-  bool open_root() {
-    // The rows of a lone map are better computed as one, if they follow each other. A few whole
-    // vectors do not repay the try.
-    bool is_narrow = root_rank_ > 1 && (root_shape_[root_rank_ - 1] < base_lanes || root_rank_ > 2 || root_shape_[0] > 8);
-    axis_set row_axes = all_axes(root_rank_) >> 1;
-    if (stage_count() > 1) {
-      // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
-      const planned_stage& root = planned_.stages[0];
-      row_axes = domain(root.outer);
-      is_narrow = !planned_.passes[0].is_chained ||
-                  row_axes == planned_.nodes[root.looped].shape.long_axes();
-    }
-    if (code_[0].map == nullptr && (stage_count() == 1 || !is_narrow)) return false;
-    // A loop of at most two tries, here and in `open_local`, so that the call is inlined only once.
-    while (!open_root_as(is_narrow ? 0 : row_axes, is_narrow)) {
-      if (stage_count() > 1 || !std::exchange(is_narrow, false)) return false;
-    }
-    return stage_count() == 1 || results_ <= most_results;
-  }
-
-  bool open_local(int s) {
-    const planned_stage& stage = planned_.stages[s];
-    const index_t* const shape = runtime_nodes_[stage.looped].shape;
-    const int rank = planned_.nodes[stage.looped].shape.rank;
-    axis_set outer = 0;
-    for (int axis = 0; axis < rank; ++axis) {
-      if (stage.outer[axis] == no_axis) continue;
-      if (shape[axis] != root_shape_[stage.outer[axis]]) return false;
-      outer |= axis_bit(axis);
-    }
-    // A map has one value for each row, as one row. A fold goes along its rows if it can.
-    const bool is_map = !is_plain && stage.kind == stage_kind::map;
-    functions_[s] = is_map ? code_[s].map : code_[s].fold_rows;
-    bool is_down = is_map;
-    while (!open_operands(s, {shape, rank, is_map ? 0 : is_down ? ~outer : outer}, is_down)) {
-      if (std::exchange(is_down, true) || planned_.passes[0].is_chained) return false;
-      functions_[s] = code_[s].fold_columns;
-    }
-    if (is_map) return functions_[s] != nullptr;
-    return is_down ? tiles_[s].rows <= most_results
-                   : tiles_[s].cols <= tuning.longest_fold * base_lanes;
   }
 
   const plan& planned_;
@@ -208,12 +273,20 @@ class small_pass {
   index_t results_ = 0;
   double cycles_ = 0;
   int used_operands_ = 0;
+  int whole_count_ = 0;
+  /// The destinations, and where the root writes for each.
   list<merged_operand, small_plan::most_outputs> outs_;
+  list<merged_operand, small_plan::most_outputs> written_;
+  /// What the root reads, if it is a plain copy.
+  merged_operand copied_{};
   list<tile_operand, small_plan::most_operands> operands_;
   list<constant, small_plan::most_constants + 1> constants_;
   list<tile, small_plan::most_stages> tiles_;
   list<tile_function, small_plan::most_stages> functions_;
+  /// The result of each stage that is stored whole, and null for a local one.
+  list<const std::byte*, small_plan::most_stages> wholes_;
   alignas(cache_line) std::byte locals_[small_plan::most_stages][2 * plane];
+  small_memory memory_;
 };
 
 }  // namespace WEFT_ISA

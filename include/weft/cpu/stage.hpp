@@ -33,6 +33,14 @@ class picker {
 
 struct hoistable_code;
 
+/// Elements in memory, of which `first` has index 0 on every axis.
+struct small_operand : layout {
+  const std::byte* first = nullptr;
+};
+
+/// Writes all of a small result in row-major order, unless it returns false. It throws nothing.
+using small_function = bool (*)(table<const small_operand> operands, const layout& result, std::byte* out);
+
 /// The functions that were compiled for a stage. A map with none is a plain copy.
 struct stage_code {
   tile_function map = nullptr;
@@ -45,6 +53,8 @@ struct stage_code {
 
   producer& (*make_producer)(workspace&, const bound_stage&, const producer_request&) = nullptr;
   const picker& (*make_picker)(workspace&, const bound_stage&) = nullptr;
+  /// For small_pass.hpp. It may be null.
+  small_function small_result = nullptr;
 
   table<const hoistable_code> hoistable{};
 };
@@ -149,7 +159,8 @@ inline void read_run(const bound_operand& x, index_t at, index_t step, index_t c
 }  // namespace WEFT_ISA
 
 /// How the CPU runs a producer or a picker, given its operation, the type of its result and the
-/// stored types of its operands. `make` has the signature that `stage_code` asks for.
+/// stored types of its operands. `make` has the signature that `stage_code` asks for. It may
+/// also have a `small_function` named `small_result`.
 template <class Isa, class Op, class T, class... Operands>
 struct cpu_implementation;
 

@@ -219,6 +219,23 @@ index_t position_at(const bound_operand& indices, index_t at, index_t size) {
   return position_of(index, size);
 }
 
+/// For a list of indices into a vector or a matrix. A wrong index is left to the general path.
+template <index_t Bytes, class Index>
+bool take_small(const index_rule& rule, const small_operand& values, const small_operand& indices, int axis, std::byte* out) {
+  if (rule.is_along || indices.rank != 1 || values.rank > 2) return false;
+  const index_t count = indices.shape[0];
+  const index_t size = values.shape[axis];
+  for (index_t i = 0; i < count; ++i) {
+    const index_t index = to_index(reinterpret_cast<const Index*>(indices.first)[i * indices.strides[0]]);
+    if (index >= size || index < (rule.allows_negative ? -size : 0)) return false;
+  }
+  const index_t others = values.rank == 1 ? 1 : values.shape[1 - axis];
+  gather_elements<Bytes, Index>({values.first, indices.first, out,
+                                 {{others, values.strides[1 - axis], axis == 0 ? 1 : count}, 0},
+                                 {{count, 0, axis == 0 ? others : 1}, indices.strides[0]}, 1, size, values.strides[axis]});
+  return true;
+}
+
 template <index_t Bytes, class Index>
 WEFT_ENGINE const picker& make_take(workspace& space, const index_rule& rule, const bound_stage& s,
                                     int axis) {
@@ -239,6 +256,10 @@ template <int Axis, class Rule, class T, class Values, class Index>
 struct cpu_implementation<this_isa, take_op<Axis, Rule>, T, Values, Index> {
   static const picker& make(workspace& space, const bound_stage& s) {
     return make_take<size_of<T>, Index>(space, rule_of<Rule>, s, Axis);
+  }
+
+  static bool small_result(table<const small_operand> operands, const layout& /*result*/, std::byte* out) {
+    return take_small<size_of<T>, Index>(rule_of<Rule>, operands[0], operands[1], Axis, out);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <weft/cpu/log_sum_exp.hpp>
 #include <weft/cpu/map_tile.hpp>
 #include <weft/cpu/outputs_tile.hpp>
+#include <weft/cpu/packed_tile.hpp>
 #include <weft/cpu/stage.hpp>
 
 // An unoptimised formula would run dozens of times slower than the engine can interpret it.
@@ -30,6 +31,9 @@ inline constexpr tile_function columns_function =
 #else
 template <class Program, class Out>
 inline constexpr tile_function map_function = &map_tile<Program, Out>;
+template <class Program, class Out>
+requires is_packed<Program, Out>
+inline constexpr tile_function map_function<Program, Out> = &packed_tile<Program, Out>;
 template <class Program, class... Out>
 inline constexpr tile_function outputs_function =
     &outputs_tile<Program, typename Program::term, std::make_integer_sequence<int, sizeof...(Out)>,

@@ -55,9 +55,7 @@ WEFT_INLINE void assign_tree(std::string_view operation, Dest& dest, const Tree&
     const auto shape = dest.shape();
     const auto strides = dest.strides();
 #if !defined(WEFT_STEPWISE)  // Unoptimised, the short cut is the longer way.
-    if constexpr (may_be_dense(Planned::value)) {
-      if (try_dense<Planned, type_of<type>>(dest.data(), shape, strides, tree)) return;
-    }
+    if (try_dense<Planned>(dest.data(), shape, strides, tree)) return;
 #endif
     execute_tree<type, node_t<const Tree&>>(
         operation, {dest.data(), shape.data(), strides.data(), rank_of<Dest>, type}, tree, options);

@@ -22,9 +22,9 @@ constexpr bool is_copy(const plan& p, int s, dtype out) {
 template <class Planned, int Stage, int... K>
 constexpr auto implementation_at(std::integer_sequence<int, K...> /*operands*/) {
   constexpr planned_stage stage = Planned::value.stages[Stage];
-  return &cpu_implementation<
+  return cpu_implementation<
       this_isa, typename Planned::template entry_at<stage.node>::op, type_of<stage.type>,
-      type_of<Planned::value.operands[stage.operands.first + K].type>...>::make;
+      type_of<Planned::value.operands[stage.operands.first + K].type>...>{};
 }
 
 template <class Planned, int Stage, dtype... Out, int... O>
@@ -94,12 +94,14 @@ constexpr stage_code code_at() {
     using Fold = folds::kernels_of<typename Planned::template entry_at<stage.node>::op::fold>;
     code = fold_code_for<Fold, typename program_at<Planned, Stage>::type>();
   } else {
-    constexpr auto make =
-        implementation_at<Planned, Stage>(std::make_integer_sequence<int, stage.operands.count>());
+    using implementation = decltype(implementation_at<Planned, Stage>(std::make_integer_sequence<int, stage.operands.count>()));
     if constexpr (stage.kind == stage_kind::picker) {
-      code.make_picker = make;
+      code.make_picker = &implementation::make;
     } else {
-      code.make_producer = make;
+      code.make_producer = &implementation::make;
+    }
+    if constexpr (small_plan::suits(Planned::value) && requires { &implementation::small_result; }) {
+      code.small_result = &implementation::small_result;
     }
     if constexpr (has_joined_operand(Planned::value, stage)) {
       code.merge = &merge_partials<folds::sum, type_of<stage.type>>;
@@ -127,6 +129,22 @@ struct code_of_stages<Planned, std::integer_sequence<int, S...>, Out...> {
 template <class Planned, dtype... Out>
 using code_for =
     code_of_stages<Planned, std::make_integer_sequence<int, Planned::counts.stages>, Out...>;
+
+/// The node at `Index` of a tree's flat list.
+template <int Index, class Op, class T, class Sizes, class... Children>
+WEFT_INLINE const auto& node_at(const node<Op, T, Sizes, Children...>& tree) {
+  constexpr int counts[] = {Children::node_count..., 1};
+  constexpr stretch child = [&] {
+    stretch found{0, 0};
+    while (found.first + counts[found.count] <= Index) found.first += counts[found.count++];
+    return found;
+  }();
+  if constexpr (child.count == sizeof...(Children)) {
+    return tree;
+  } else {
+    return node_at<Index - child.first>(child_at<child.count>(tree.children));
+  }
+}
 
 /// Lists the nodes of a tree as it is walked.
 struct node_collector {

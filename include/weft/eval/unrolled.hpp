@@ -64,22 +64,6 @@ struct padded_values {
   alignas(cache_line) list<T, static_cast<int>(round_up(N, base_lanes))> items;
 };
 
-/// The node at `Index` of a tree's flat list.
-template <int Index, class Op, class T, class Sizes, class... Children>
-WEFT_INLINE const auto& node_at(const node<Op, T, Sizes, Children...>& tree) {
-  constexpr int counts[] = {Children::node_count..., 1};
-  constexpr stretch child = [&] {
-    stretch found{0, 0};
-    while (found.first + counts[found.count] <= Index) found.first += counts[found.count++];
-    return found;
-  }();
-  if constexpr (child.count == sizeof...(Children)) {
-    return tree;
-  } else {
-    return node_at<Index - child.first>(child_at<child.count>(tree.children));
-  }
-}
-
 template <class Planned, int Stage>
 struct stage_values {
   static constexpr planned_stage held = Planned::value.stages[Stage];

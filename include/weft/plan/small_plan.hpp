@@ -9,6 +9,8 @@ inline constexpr int most_outputs = 4;
 inline constexpr int most_stages = 8;
 inline constexpr int most_operands = 32;
 inline constexpr int most_constants = 24;
+/// Of a producer or a picker.
+inline constexpr int most_stored_operands = 4;
 
 /// Whether the outer axes of a stage are in the order of the pass's.
 constexpr bool keeps_order(const planned_stage& stage) {
@@ -32,7 +34,7 @@ constexpr int plain_stages(const plan& p) {
 /// Whether it could have twins or memos, and so may repeat work in the short cut.
 constexpr bool may_repeat(const plan& p) { return p.stages.size > 2 || p.memos.size > 0; }
 
-/// It is one pass of maps and folds. The short cut finds no twins and keeps no memos, so it would
+/// It is one pass, whose producer and pickers read only leaves and other pickers. The short cut finds no twins and keeps no memos, so it would
 /// call a user's scalar function more often; nor does it guard outputs against one that throws.
 constexpr bool suits(const plan& p) {
   if (p.passes.size > 1 || p.outputs.size > most_outputs || p.stages.size > most_stages ||
@@ -42,7 +44,8 @@ constexpr bool suits(const plan& p) {
   }
   for (const planned_stage& stage : p.stages) {
     const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
-    if (!computes || !keeps_order(stage)) return false;
+    if (computes ? !keeps_order(stage) : stage.operands.count > most_stored_operands) return false;
+    if (stage.kind == stage_kind::producer && !p.nodes[stage.node].facts.is_product) return false;
   }
   for (const graph_node& n : p.nodes) {
     if (n.facts.is_scalar && may_repeat(p)) return false;

@@ -1,15 +1,13 @@
 // Shared ownership of a tensor's memory.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <memory_resource>
 #include <new>
 #include <utility>
 
-#include <weft/base/config.hpp>
-#include <weft/base/index.hpp>
 #include <weft/runtime/memory_pool.hpp>
+#include <weft/tensor/owner_count.hpp>
 
 namespace weft::detail {
 
@@ -20,15 +18,10 @@ class storage {
   storage() = default;
 
   /// Allocates `bytes`, aligned to a cache line, from `resource` or else the default pool.
-  WEFT_NOINLINE storage(index_t bytes, std::pmr::memory_resource* resource) {
-    if (bytes == 0) return;
-    if (resource == nullptr) resource = &default_memory_pool();
-    const auto total = static_cast<std::size_t>(cache_line + bytes);
-    data_ = ::new (resource->allocate(total, cache_line)) header{{1}, resource, total} + 1;
-  }
+  storage(index_t bytes, std::pmr::memory_resource* resource) : storage(bytes, resource, false) {}
 
   WEFT_INLINE storage(const storage& other) noexcept : data_(other.data_) {
-    if (data_ != nullptr) data_[-1].owners.fetch_add(1, std::memory_order_relaxed);
+    if (data_ != nullptr) data_[-1].add();
   }
   storage(storage&& other) noexcept : data_(other.data_) { other.data_ = nullptr; }
 
@@ -38,26 +31,40 @@ class storage {
   }
 
   WEFT_INLINE ~storage() {
-    if (data_ != nullptr) release(data_ - 1);
+    if (data_ != nullptr) data_[-1].remove();
   }
 
   void* data() const { return data_; }
 
- private:
-  struct alignas(cache_line) header {
-    std::atomic<std::size_t> owners;
-    std::pmr::memory_resource* resource;
-    std::size_t bytes;
-  };
-
-  WEFT_NOINLINE static void release(header* block) noexcept {
-    if (block->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-      block->resource->deallocate(block, block->bytes, cache_line);
-    }
+ protected:
+  WEFT_NOINLINE storage(index_t bytes, std::pmr::memory_resource* resource, bool is_biased) {
+    if (bytes == 0) return;
+    if (resource == nullptr) resource = &default_memory_pool();
+    const auto total = static_cast<std::size_t>(cache_line + bytes);
+    data_ = ::new (resource->allocate(total, cache_line)) owner_count(resource, total, is_biased) + 1;
   }
 
-  /// Just past the header.
-  header* data_ = nullptr;
+  /// Just past the count.
+  owner_count* data_ = nullptr;
+};
+
+/// What a tensor holds: the first owner of its block. A biased block may be freed late, so only
+/// those of the default pool are, which outlives them all.
+class tensor_storage : public storage {
+ public:
+  tensor_storage() = default;
+  tensor_storage(index_t bytes, std::pmr::memory_resource* resource)
+      : storage(bytes, resource, resource == nullptr) {}
+  tensor_storage(tensor_storage&&) noexcept = default;
+
+  tensor_storage& operator=(tensor_storage other) noexcept {
+    std::swap(data_, other.data_);
+    return *this;
+  }
+
+  WEFT_INLINE ~tensor_storage() {
+    if (data_ != nullptr) std::exchange(data_, nullptr)[-1].remove_first();
+  }
 };
 
 }  // namespace weft::detail

@@ -153,7 +153,7 @@ class basic_tensor
     if (data() != nullptr) std::memcpy(data(), other.data(), static_cast<std::size_t>(bytes()));
   }
 
-  detail::storage storage_;
+  detail::tensor_storage storage_;
 };
 
 /// A tensor whose sizes are known at run time.

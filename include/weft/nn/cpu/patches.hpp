@@ -165,7 +165,8 @@ class patch_grid {
   void copy_segment(index_t plane, const segment& y, const segment& x, T* to, const band<T>& shape,
                     T padding) const {
     const index_t channels = shape.pixel_pitch;
-    for (index_t i = 0; i < y.count; ++i) {
+    const bool is_padded = y.inside.count() < y.count || x.inside.count() < x.count;
+    for (index_t i = 0; i < y.count && is_padded; ++i) {
       const bool is_outside = i < y.inside.first || i >= y.inside.last;
       T* line = to + i * shape.line_pitch;
       fill_elements(line, (is_outside ? x.inside.last : x.inside.first) * channels, padding);

@@ -19,7 +19,14 @@ class block_reader {
     return {x, gemm::packer_for<T, Stored>(dispatch_isa()), std::is_same_v<T, Stored>};
   }
 
-  index_t stride(int axis) const { return x_->strides[axis]; }
+  index_t stride(int axis) const { return x_->strides[is_turned_ && axis >= 2 ? 5 - axis : axis]; }
+
+  /// The same images, with their columns as lines.
+  block_reader turned() const {
+    block_reader other = *this;
+    other.is_turned_ = !is_turned_;
+    return other;
+  }
 
   /// Whether the elements are stored as `T`, so that a kernel can read them in place.
   bool is_native() const { return is_native_; }
@@ -32,6 +39,9 @@ class block_reader {
   void read(index_t at, index_t down, index_t across, T* to, index_t to_down, index_t rows,
             index_t cols) const {
     if (rows == 0 || cols == 0) return;
+    if (is_native_ && across != 1 && magnitude(across) <= 4) {
+      return read_box(*x_, x_->offset + at, {{rows, down, to_down}, {cols, across, 1}}, reinterpret_cast<std::byte*>(to));
+    }
     if (to_down == cols && (cols == 1 || down == cols * across)) {
       across = cols == 1 ? down : across;
       cols *= std::exchange(rows, 1);
@@ -46,6 +56,7 @@ class block_reader {
   const bound_operand* x_;
   gemm::pack_function<T> pack_;
   bool is_native_;
+  bool is_turned_ = false;
 };
 
 }  // namespace WEFT_ISA

@@ -1,5 +1,5 @@
-// Windowed operations in which an output channel reads one input channel: depthwise convolution
-// and pooling. Vectors run across channels, or along the lines of one plane.
+// Windowed operations with too few channels in a group for a product: pooling, and depthwise or thin
+// convolution. Vectors run across channels, or along the lines of one plane.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,8 @@ struct stencil_code {
   /// Null for pooling.
   const filter_bank* filters = nullptr;
   index_t weight_bytes = 0;
+  /// The input channels that each output channel reads.
+  index_t planes = 1;
 };
 
 template <class T>
@@ -33,22 +35,29 @@ class stencil final : public producer {
  public:
   stencil(const bound_stage& s, const producer_request& request, const windows& at,
           const block_reader<T>& image, const stencil_code<T>& code)
+      // The results of one column lie as those of one line do.
+      : stencil(s, request, at.x.output == 1 ? windows{at.x, at.y} : at, at.x.output == 1 ? image.turned() : image, code, at.x.output == 1) {}
+
+  stencil(const bound_stage& s, const producer_request& request, const windows& at,
+          const block_reader<T>& image, const stencil_code<T>& code, bool is_turned)
       : at_(at),
         code_(code),
+        is_turned_(is_turned),
+        channel_stride_(image.stride(1)),
         outputs_(s.shape[1]),
-        multiplier_(outputs_ / s.operands[0].shape[1]),
+        multiplier_(outputs_ * code.planes / s.operands[0].shape[1]),
         is_planar_(prefers_planes(image)),
         block_(is_planar_ ? 1 : lesser(outputs_, most_channels(image))),
-        grid_(image, at, {block_, most_pixels(), is_channels_last(image), is_planar_, is_planar_}),
+        grid_(image, at, {block_, most_pixels(), is_planar_ ? has_whole_lines(image) : is_channels_last(image), is_planar_, is_planar_ && !skips_columns()}),
         epilogue_(request.epilogue),
         threads_(request.threads) {
     const index_t taps = at.y.taps(at.y.output / 2).count() * at.x.taps(at.x.output / 2).count();
     const double cycles =
-        static_cast<double>(taps + 4) / lanes + request.epilogue_cycles_per_element;
+        static_cast<double>(taps * code.planes + 4) / lanes + request.epilogue_cycles_per_element;
     tasks_ = s.shape[0] * blocks() * grid_.per_image();
     workers_ = static_cast<int>(
         lesser(workers_for(threads_, static_cast<double>(count_of(s.shape, 4)) * cycles), tasks_));
-    band_at_ = slot_.reserve<T>(grid_.band_size());
+    band_at_ = slot_.reserve<T>(grid_.band_size() * code.planes);
     const index_t results = is_planar_ ? grid_.lines() * grid_.width() : pixels_at_once() * block_;
     results_at_ = slot_.reserve<T>(results);
     const bool is_large = at.y.most_taps() * at.x.most_taps() > most_plain_taps;
@@ -82,11 +91,19 @@ class stencil final : public producer {
 
   bool prefers_planes(const block_reader<T>& image) const {
     if (at_.y.is_adaptive() || at_.x.is_adaptive()) return false;
-    if (multiplier_ > 1) return true;
+    if (multiplier_ > 1 || code_.planes > 1) return true;
     // A padded plane would be mostly padding.
     if (at_.y.span() > 3 * at_.y.input || at_.x.span() > 3 * at_.x.input) return false;
     if (2 * outputs_ <= lanes) return at_.x.output > outputs_;
-    return image.stride(3) == 1 && at_.x.stride == 1 && at_.x.output > lanes;
+    return image.stride(3) == 1 && at_.x.stride <= 2 && at_.x.output > lanes;
+  }
+
+  bool skips_columns() const { return at_.x.stride == 2 && can_skip_columns<T>; }
+
+  /// Whether every window lies inside the image, whose lines a kernel can read.
+  bool has_whole_lines(const block_reader<T>& image) const {
+    const auto is_inside = [](const window_axis& a) { return a.padding == 0 && a.end(a.output - 1) <= a.input; };
+    return image.is_native() && image.stride(3) == 1 && (at_.x.stride == 1 || skips_columns()) && is_inside(at_.x) && is_inside(at_.y);
   }
 
   bool is_channels_last(const block_reader<T>& image) const {
@@ -119,16 +136,23 @@ class stencil final : public producer {
     const index_t channel = task / patches % blocks() * block_;
     const index_t channels = lesser(block_, outputs_ - channel);
     const patch p = grid_.at(task / (patches * blocks()) * patches + task % patches);
-    const band<T> input = grid_.open(p, channel / multiplier_, channels,
-                                     part_of<T>(scratch, band_at_), code_.identity);
+    const auto open = [&](index_t plane) {
+      return grid_.open(p, channel / multiplier_ * code_.planes + plane, channels,
+                        part_of<T>(scratch, band_at_) + plane * grid_.band_size(), code_.identity);
+    };
+    const band<T> input = open(0);
+    for (index_t plane = 1; plane < code_.planes && !grid_.is_in_place(); ++plane) open(plane);
     stencil_call<T> call{};
+    call.planes = code_.planes;
+    call.plane_step = grid_.is_in_place() ? channel_stride_ : grid_.band_size();
     call.tap_down = input.tap_down();
     call.tap_across = input.tap_across();
     call.out = part_of<T>(scratch, results_at_);
     call.totals = part_of<double>(scratch, totals_at_);
     if (weights != nullptr) {
-      call.filter_width = at_.x.kernel;
-      call.filter_size = at_.y.kernel * at_.x.kernel;
+      call.filter_down = (is_turned_ ? 1 : at_.x.kernel) * code_.planes;
+      call.filter_across = (is_turned_ ? at_.y.kernel : 1) * code_.planes;
+      call.filter_size = at_.y.kernel * at_.x.kernel * code_.planes;
       call.weights = weights + packed_offset(0, channel, call.filter_size) * code_.weight_bytes;
     }
     call.cols = call.out_stride = is_planar_ ? p.width : channels;
@@ -142,13 +166,14 @@ class stencil final : public producer {
     }
   }
 
-  /// The band is padded, so every window has all its taps.
+  /// Every window has all its taps, in the image or in a padded band.
   void run_plane(stencil_call<T> call, const band<T>& input, const patch& p) const {
-    call.in = input.data;
+    call.in = input.data + input.line_offset(p, p.y) + input.pixel_offset(p, p.x);
     call.rows = p.lines;
-    call.row_step = input.line_offset(p, p.y + 1);
+    call.row_step = input.line_offset(p, p.y + 1) - input.line_offset(p, p.y);
     call.taps_down = at_.y.kernel;
     call.taps_across = at_.x.kernel;
+    call.col_step = input.pixel_offset(p, p.x + 1) - input.pixel_offset(p, p.x);
     code_.along_lines(call);
     for (index_t j = 0, count = 0; code_.divides != divisor::none && j < p.width; j += count) {
       count = at_.x.run(p.x + j, p.x + p.width);
@@ -181,7 +206,7 @@ class stencil final : public producer {
         call.taps_across = across.count();
         const index_t first = input.line_offset(p, y) + down.first * call.tap_down +
                               input.pixel_offset(p, x) + across.first * call.tap_across;
-        const index_t skipped = (down.first * call.filter_width + across.first) * packed_panel_cols;
+        const index_t skipped = (down.first * call.filter_down + across.first * call.filter_across) * packed_panel_cols;
         call.in = input.data + (call.taps_down > 0 ? first : 0);
         call.weights = static_cast<const std::byte*>(whole.weights) + skipped * code_.weight_bytes;
         call.out = whole.out + done.rows * call.cols;
@@ -209,6 +234,9 @@ class stencil final : public producer {
 
   windows at_;
   stencil_code<T> code_;
+  /// The axes of the image have changed places.
+  bool is_turned_;
+  index_t channel_stride_;
   index_t outputs_;
   /// The output channels that read each input channel.
   index_t multiplier_;

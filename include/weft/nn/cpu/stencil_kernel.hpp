@@ -13,9 +13,9 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// Asks for `out[r * out_stride + j]` to combine, over the taps `ty` and `tx`,
+/// Asks for `out[r * out_stride + j]` to combine, over the planes `c` and the taps `ty` and `tx`,
 ///
-///   in[r * row_step + ty * tap_down + tx * tap_across + j]
+///   in[r * row_step + c * plane_step + ty * tap_down + tx * tap_across + j * col_step]
 ///
 /// `weights` are those of the first tap and column, in the layout of packed_weights.hpp.
 template <class T>
@@ -26,11 +26,18 @@ struct stencil_call {
   T* out;
   index_t out_stride;
   const void* weights;
-  /// The taps in a whole line of the weights, and in all their lines.
-  index_t filter_width, filter_size;
+  /// The rows of the weights from one tap to the next, and in all. A plane is one row further.
+  index_t filter_down, filter_across, filter_size;
   /// Room for `rows * cols` totals, if a sum has more than `most_plain_taps`.
   double* totals;
+  /// With more than one, they have at most `most_additions` taps in all.
+  index_t planes = 1, plane_step = 0;
+  /// It may be 2 along lines, if the kernel `can_skip_columns`.
+  index_t col_step = 1;
 };
+
+template <class T>
+inline constexpr bool can_skip_columns = sizeof(T) == 4;
 
 /// A window of up to this many taps is always summed in one piece.
 inline constexpr index_t most_plain_taps = 128;
@@ -109,7 +116,7 @@ class stencil_kernel {
         piece.in = whole.in + ty * whole.tap_down + tx * whole.tap_across;
         if constexpr (Rule::has_weights) {
           piece.weights = static_cast<const weight*>(whole.weights) +
-                          (ty * whole.filter_width + tx) * packed_panel_cols;
+                          (ty * whole.filter_down + tx * whole.filter_across) * packed_panel_cols;
         }
         run_piece(piece);
         bank_sums<T>({whole.out, whole.rows, whole.cols, whole.out_stride}, whole.totals,
@@ -123,6 +130,9 @@ class stencil_kernel {
     const stencil_call<T> call = given;
     // A tile has enough results to hide the latency of each. Wide ones read memory in longer runs.
     constexpr int rows = Rule::sums_lines_apart ? 1 : 3;
+    if constexpr (can_skip_columns<T> && Rule::has_one_filter) {
+      if (call.col_step == 2) return run_columns<rows + 1, 1, false, 2>(call, 0, call.cols);
+    }
     const index_t wide = call.cols / (4 * lanes) * (4 * lanes);
     const index_t whole = call.cols / lanes * lanes;
     run_columns<rows, 4, true>(call, 0, wide);
@@ -131,22 +141,26 @@ class stencil_kernel {
   }
 
   /// The last rows move up until they fill a tile.
-  template <int Rows, int Vectors, bool Whole>
+  template <int Rows, int Vectors, bool Whole, int Step = 1>
   WEFT_INLINE static void run_columns(const stencil_call<T>& call, index_t first, index_t last) {
     if constexpr (Rows > 1) {
-      if (call.rows < Rows) return run_columns<1, Vectors, Whole>(call, first, last);
+      if (call.rows < Rows) return run_columns<1, Vectors, Whole, Step>(call, first, last);
     }
     for (index_t row = 0; row < call.rows && first < last; row += Rows) {
       for (index_t col = first; col < last; col += index_t{Vectors} * lanes) {
-        run_tile<Rows, Vectors, Whole>(call, lesser(row, call.rows - Rows), col,
+        run_tile<Rows, Vectors, Whole, Step>(call, lesser(row, call.rows - Rows), col,
                                        static_cast<int>(lesser(last - col, lanes)));
       }
     }
   }
 
-  template <bool Whole, class E>
+  template <bool Whole, int Step = 1, class E>
   WEFT_INLINE static vec load(const E* from, int count) {
-    return Whole ? simd::load(from) : simd::load_partial(from, count);
+    if constexpr (Step == 2) {
+      return simd::even_lanes(simd::load_partial<2 * lanes>(from, 2 * count - 1));
+    } else {
+      return Whole ? simd::load(from) : simd::load_partial(from, count);
+    }
   }
 
   template <bool Whole>
@@ -160,7 +174,7 @@ class stencil_kernel {
     }
   }
 
-  template <int Rows, int Vectors, bool Whole>
+  template <int Rows, int Vectors, bool Whole, int Step = 1>
   WEFT_INLINE static void run_tile(const stencil_call<T>& call, index_t row, index_t col,
                                    int count) {
     constexpr int size = Rows * Vectors;
@@ -170,16 +184,18 @@ class stencil_kernel {
     vec lines[size];
     WEFT_UNROLL
     for (int i = 0; i < size; ++i) results[i] = lines[i] = Rule::identity;
+    constexpr bool has_planes = Rule::has_weights && Rule::has_one_filter;
+    for (index_t c = 0; c < (has_planes ? call.planes : 1); ++c) {
     for (index_t ty = 0; ty < call.taps_down; ++ty) {
-      const T* const line = call.in + row * call.row_step + ty * call.tap_down + col;
+      const T* const line = call.in + row * call.row_step + c * call.plane_step + ty * call.tap_down + col * Step;
       for (index_t tx = 0; tx < call.taps_across; ++tx) {
         const weight* tap = weights;
-        if constexpr (Rule::has_weights) tap += (ty * call.filter_width + tx) * packed_panel_cols;
+        if constexpr (Rule::has_weights) tap += (c + ty * call.filter_down + tx * call.filter_across) * packed_panel_cols;
         WEFT_UNROLL
         for (int i = 0; i < size; ++i) {
           const T* in = line + tx * call.tap_across + i % Rows * call.row_step + i / Rows * lanes;
           vec& so_far = Rule::sums_lines_apart ? lines[i] : results[i];
-          so_far = Rule::combine(so_far, load<Whole>(in, count),
+          so_far = Rule::combine(so_far, load<Whole, Step>(in, count),
                                  weights_at<Whole>(tap, i / Rows, count));
         }
       }
@@ -187,6 +203,7 @@ class stencil_kernel {
         WEFT_UNROLL
         for (int i = 0; i < size; ++i) results[i] = results[i] + std::exchange(lines[i], T{0});
       }
+    }
     }
     WEFT_UNROLL
     for (int i = 0; i < size; ++i) {

@@ -1,0 +1,82 @@
+// The tile function of a map whose values all have one narrow integer type. A register then holds two
+// or four times as many as in the 32-bit lanes that other formulas use.
+#pragma once
+
+#include <limits>
+
+#include <weft/cpu/compute.hpp>
+#include <weft/ops/ops.hpp>
+#include <weft/simd/packed.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template <class Op, class... Known>
+concept one_of = (std::is_same_v<Op, Known> || ...);
+
+/// Has `run` if the term can be computed in packed lanes of `T`.
+template <class Term, class T>
+struct packed_computation {
+  static constexpr bool exists = false;
+};
+
+template <int Operand, class T>
+struct packed_computation<load_term<Operand, T>, T> {
+  static constexpr bool exists = true;
+
+  template <bool Partial, class Inputs>
+  WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t col, int count) {
+    const T* row = reinterpret_cast<const T*>(in.operands[Operand].data);
+    if (!in.operands[Operand].advances) return *row;
+    return Partial ? simd::packed<T>::load(row + col, count) : simd::packed<T>::load(row + col);
+  }
+};
+
+/// A scalar of a wider type is one that `minimum`, `maximum` or `clip` clamps.
+template <int Constant, class S, class T>
+struct packed_computation<constant_term<Constant, S>, T> {
+  static constexpr bool exists = std::is_same_v<S, T> || std::is_same_v<S, std::int32_t>;
+
+  template <bool Partial, class Inputs>
+  WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t /*col*/, int /*count*/) {
+    using limits = std::numeric_limits<T>;
+    return static_cast<T>(clamped(in.template constant_as<S>(Constant), limits::min(), limits::max()));
+  }
+};
+
+template <class Op, class... A, class... Operands, class T>
+struct packed_computation<apply_term<map_op<Op, A...>, 0, Operands...>, T> {
+  static constexpr bool exists =
+      one_of<Op, ops::add, ops::subtract, ops::multiply, ops::minimum, ops::maximum, ops::clip, ops::bit_and, ops::bit_or, ops::bit_xor, ops::bit_not> &&
+      ((std::is_same_v<A, T> || operand_type_of<A>.is_weak) && ...) && std::is_same_v<result_t<Op, A...>, T> &&
+      (packed_computation<Operands, T>::exists && ...);
+
+  template <bool Partial, class Inputs>
+  WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t col, int count) {
+    return Op::apply(packed_computation<Operands, T>::template run<Partial>(in, col, count)...);
+  }
+};
+
+template <class Program, class Out>
+concept is_packed = simd::has_packed && integer_element<Out> && sizeof(Out) <= 2 &&
+                    std::is_same_v<typename Program::value_type, Out> &&
+                    packed_computation<typename Program::term, Out>::exists;
+
+template <class Program, class T>
+WEFT_FLATTEN WEFT_NOINLINE void packed_tile(const tile& given) {
+  using value = packed_computation<typename Program::term, T>;
+  constexpr int lanes = simd::packed<T>::lanes;
+  const tile t = given;
+  inputs_for<Program> in(given);
+  for (index_t row = 0; row < t.rows; ++row) {
+    if (row > 0) in.next_row();
+    T* const out = reinterpret_cast<T*>(t.out.data + row * t.out.row_stride);
+    index_t col = t.first;
+    for (; col + lanes <= t.cols; col += lanes) value::template run<false>(in, col, lanes).store(out + col);
+    if (const auto count = static_cast<int>(t.cols - col); count > 0)
+      value::template run<true>(in, col, count).store(out + col, count);
+  }
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,100 @@
+// A register full of 8- or 16-bit integers, with the few operations that need no wider lanes.
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+
+#include <weft/simd/arrange.hpp>
+#include <weft/simd/memory.hpp>
+
+namespace weft::simd {
+inline namespace WEFT_ISA {
+
+/// It is built on the compiler's own vectors.
+inline constexpr bool has_packed = detail::native::can_arrange;
+
+#if defined(__GNUC__)
+
+template <class T>
+struct packed {
+  using value_type = T;
+  /// It has no comparisons.
+  using mask_type = void;
+  static constexpr int lanes = detail::native::lanes_of<T>;
+  /// Unsigned lanes wrap.
+  using bits = detail::native::bundle<std::make_unsigned_t<T>, lanes>;
+  using values = detail::native::bundle<T, lanes>;
+
+  bits raw;
+
+  WEFT_INLINE packed(T value) : raw(bits{} + static_cast<std::make_unsigned_t<T>>(value)) {}
+  WEFT_INLINE explicit packed(bits all) : raw(all) {}
+
+  WEFT_INLINE static packed load(const T* p) {
+    bits all;
+    std::memcpy(&all, p, sizeof all);
+    return packed(all);
+  }
+
+  WEFT_INLINE void store(T* p) const { std::memcpy(p, &raw, sizeof raw); }
+
+  /// Fewer than `lanes` elements.
+  WEFT_INLINE static packed load(const T* p, int count) {
+#if defined(WEFT_ISA_AVX512)
+    return packed(__builtin_bit_cast(bits, _mm512_maskz_loadu_epi8(first_bytes(count), p)));
+#else
+    bits some{};
+    copy_some(&some, p, count);
+    return packed(some);
+#endif
+  }
+
+  WEFT_INLINE void store(T* p, int count) const {
+#if defined(WEFT_ISA_AVX512)
+    _mm512_mask_storeu_epi8(p, first_bytes(count), __builtin_bit_cast(__m512i, raw));
+#else
+    copy_some(p, &raw, count);
+#endif
+  }
+
+  WEFT_INLINE friend packed operator+(packed a, packed b) { return packed(a.raw + b.raw); }
+  WEFT_INLINE friend packed operator-(packed a, packed b) { return packed(a.raw - b.raw); }
+  WEFT_INLINE friend packed operator*(packed a, packed b) { return packed(a.raw * b.raw); }
+  WEFT_INLINE friend packed operator&(packed a, packed b) { return packed(a.raw & b.raw); }
+  WEFT_INLINE friend packed operator|(packed a, packed b) { return packed(a.raw | b.raw); }
+  WEFT_INLINE friend packed operator^(packed a, packed b) { return packed(a.raw ^ b.raw); }
+  WEFT_INLINE friend packed operator~(packed a) { return packed(~a.raw); }
+
+  WEFT_INLINE static packed minimum(packed a, packed b) {
+    const values x = a.numbers();
+    const values y = b.numbers();
+    return packed(__builtin_bit_cast(bits, y < x ? y : x));
+  }
+
+  WEFT_INLINE static packed maximum(packed a, packed b) {
+    const values x = a.numbers();
+    const values y = b.numbers();
+    return packed(__builtin_bit_cast(bits, x < y ? y : x));
+  }
+
+ private:
+  WEFT_INLINE values numbers() const { return __builtin_bit_cast(values, raw); }
+
+  WEFT_INLINE static std::uint64_t first_bytes(int count) {
+    return (std::uint64_t{1} << count * static_cast<int>(sizeof(T))) - 1;
+  }
+
+  WEFT_INLINE static void copy_some(void* to, const void* from, int count) {
+    detail::native::copy_few<sizeof(bits) / 2, sizeof(T)>(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  }
+};
+
+#else
+
+template <class T>
+struct packed;
+
+#endif
+
+}  // namespace WEFT_ISA
+}  // namespace weft::simd
