@@ -237,7 +237,9 @@ class Maker:
         kinds += [self.scanning, self.sorting, self.scattering]
         weft, numpy, loop = self.form.choice(kinds)()
         shapes = ", ".join(f"{name} {list(x.shape)}" for name, x in self.arrays.items())
-        head = f"using T = {cpp_type(self.dtype)}; const T LOWEST = std::numeric_limits<T>::lowest();"
+        head = (
+            f"using T = {cpp_type(self.dtype)}; const T LOWEST = std::numeric_limits<T>::lowest();"
+        )
         head += "".join(f" const long n{k} = sizes({k});" for k in range(len(self.sizes)))
         return Case(
             f"{weft} {self.dtype}: {shapes}",

@@ -25,6 +25,6 @@ double seconds(std::int64_t repeats, Work work) {
 }  // namespace suites
 
 /// Returns the seconds of `repeats` runs, after one more. With none, it leaves the first's results.
-#define SUITES_ENTRY(name)                                                     \
+#define SUITES_ENTRY(name)                                                           \
   extern "C" [[gnu::visibility("default")]] double name(const suites::array* arrays, \
                                                         std::int64_t repeats)

@@ -362,15 +362,43 @@ BROADCASTING = [
 ]
 
 ORDERING = [
-    Case("`sort` of 1e6 floats", dict(a=f32(10 * N), out=f32(10 * N)), "out = sort(a);", numpy=lambda a: np.sort(a)),
-    Case("`sort` of N doubles", dict(a=f64(N), out=f64(N)), "out = sort(a);", numpy=lambda a: np.sort(a)),
-    Case("`sort` of 1e6 bytes", dict(a=u8(10 * N), out=u8(10 * N)), "out = sort(a);", numpy=lambda a: np.sort(a, kind="stable")),
-    Case("`sort` of rows of 10", dict(a=f32(N, 10), out=f32(N, 10)), "out = sort(a);", numpy=lambda a: np.sort(a)),
-    Case("`sort` of rows of 1,000", dict(a=f32(300, 1000), out=f32(300, 1000)), "out = sort(a);", numpy=lambda a: np.sort(a)),
+    Case(
+        "`sort` of 1e6 floats",
+        dict(a=f32(10 * N), out=f32(10 * N)),
+        "out = sort(a);",
+        numpy=lambda a: np.sort(a),
+    ),
+    Case(
+        "`sort` of N doubles",
+        dict(a=f64(N), out=f64(N)),
+        "out = sort(a);",
+        numpy=lambda a: np.sort(a),
+    ),
+    Case(
+        "`sort` of 1e6 bytes",
+        dict(a=u8(10 * N), out=u8(10 * N)),
+        "out = sort(a);",
+        numpy=lambda a: np.sort(a, kind="stable"),
+    ),
+    Case(
+        "`sort` of rows of 10",
+        dict(a=f32(N, 10), out=f32(N, 10)),
+        "out = sort(a);",
+        numpy=lambda a: np.sort(a),
+    ),
+    Case(
+        "`sort` of rows of 1,000",
+        dict(a=f32(300, 1000), out=f32(300, 1000)),
+        "out = sort(a);",
+        numpy=lambda a: np.sort(a),
+    ),
     Case(
         "`argsort` of 1e6 floats",
         # They all differ, since NumPy's quickest sort is not stable.
-        dict(a=Input("float32", (10 * N,), make=lambda r: r.permutation(10 * N) / N - 5), out=indices(1, 10 * N)),
+        dict(
+            a=Input("float32", (10 * N,), make=lambda r: r.permutation(10 * N) / N - 5),
+            out=indices(1, 10 * N),
+        ),
         "out = argsort(a);",
         numpy=lambda a: np.argsort(a),
     ),
@@ -466,4 +494,15 @@ FILTERING = [
     ),
 ]
 
-CASES = [*ASSEMBLING, *REARRANGING, *SCATTERING, *REDUCING, *MULTIPLYING, *BROADCASTING, *ORDERING, *SINGLE, *FILTERING, *SMALL]
+CASES = [
+    *ASSEMBLING,
+    *REARRANGING,
+    *SCATTERING,
+    *REDUCING,
+    *MULTIPLYING,
+    *BROADCASTING,
+    *ORDERING,
+    *SINGLE,
+    *FILTERING,
+    *SMALL,
+]

@@ -55,7 +55,8 @@ class merged_axes {
   bool is_distinct(const merged_operand& x) const {
     const index_t down = magnitude(x.down);
     const index_t across = magnitude(x.across);
-    return across > 0 && (rows == 1 || down >= cols * across || (down > 0 && across >= rows * down));
+    return across > 0 &&
+           (rows == 1 || down >= cols * across || (down > 0 && across >= rows * down));
   }
 
   bool spans_meet(const merged_operand& a, const merged_operand& b) const {

@@ -69,7 +69,9 @@ inline bool may_read(const bound_pass& pass, const bound_operand& out) {
 inline void check_distinct(std::string_view operation, const layout& dest) {
   for (int axis = 0; axis < dest.rank; ++axis) {
     if (dest.shape[axis] == 1 || dest.strides[axis] != 0) continue;
-    fail<shape_error>(operation, {"the destination ", {dest.shape, dest.rank}, " repeats its elements along axis ", axis});
+    fail<shape_error>(
+        operation,
+        {"the destination ", {dest.shape, dest.rank}, " repeats its elements along axis ", axis});
   }
 }
 

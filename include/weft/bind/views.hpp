@@ -43,7 +43,8 @@ inline byte_span span_of(const void* first, const index_t* shape, const index_t*
     (strides[axis] < 0 ? below : above) += (shape[axis] - 1) * strides[axis];
   }
   const auto base = reinterpret_cast<std::uintptr_t>(first);
-  return {base + static_cast<std::uintptr_t>(below * bytes), base + static_cast<std::uintptr_t>(above * bytes)};
+  return {base + static_cast<std::uintptr_t>(below * bytes),
+          base + static_cast<std::uintptr_t>(above * bytes)};
 }
 
 inline bool same_sizes(const index_t* a, int a_rank, const index_t* b, int b_rank) {

@@ -76,7 +76,8 @@ class box {
   /// The same box, read and written the other way round. What it repeats is then written once.
   box reversed() const {
     box other;
-    for (const side& s : *this) other.add({s.from == 0 ? lesser(s.count, 1) : s.count, s.to, s.from});
+    for (const side& s : *this)
+      other.add({s.from == 0 ? lesser(s.count, 1) : s.count, s.to, s.from});
     return other;
   }
 

@@ -52,7 +52,8 @@ class concat_picker final : public indexed_picker {
 
   bool is_interleaved(const region& r, side fields) const {
     const index_t total = r.sides.total();
-    return fields.to == 1 && fields.count <= 4 && total >= 256 && total * bytes_ <= most_interleaved_bytes;
+    return fields.to == 1 && fields.count <= 4 && total >= 256 &&
+           total * bytes_ <= most_interleaved_bytes;
   }
 
   /// Parts that take turns every element or two are picked into rows, which are then transposed.
@@ -72,7 +73,8 @@ class concat_picker final : public indexed_picker {
     copier_for(parts_[0].context, bytes_)(rows, out, transposed);
   }
 
-  WEFT_NOINLINE void pick_widened(const bound_operand& part, const region& r, std::byte* out) const {
+  WEFT_NOINLINE void pick_widened(const bound_operand& part, const region& r,
+                                  std::byte* out) const {
     constexpr index_t chunk = 256;
     alignas(cache_line) std::byte halves[2 * chunk]{};
     list<float, chunk> floats;
@@ -98,12 +100,14 @@ class concat_picker final : public indexed_picker {
 };
 
 /// For vectors and matrices.
-WEFT_NOINLINE inline bool concat_small(table<const small_operand> parts, const layout& result, int axis, index_t bytes, std::byte* out) {
+WEFT_NOINLINE inline bool concat_small(table<const small_operand> parts, const layout& result,
+                                       int axis, index_t bytes, std::byte* out) {
   if (result.rank > 2) return false;
   const int last = result.rank - 1;
   const index_t width = result.shape[last];
   for (const small_operand& x : parts) {
-    copy_small({x.first, bytes, x.strides[0], x.strides[last]}, {out, bytes, width, 1}, last == 0 ? 1 : x.shape[0], x.shape[last]);
+    copy_small({x.first, bytes, x.strides[0], x.strides[last]}, {out, bytes, width, 1},
+               last == 0 ? 1 : x.shape[0], x.shape[last]);
     out += x.shape[axis] * (axis == last ? 1 : width) * bytes;
   }
   return true;
@@ -128,8 +132,8 @@ struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
                                                                                           Axis);
   }
 
-  static bool small_result(table<const small_operand> parts, const layout& result, std::byte* out)
-  requires(std::is_same_v<Parts, T>&&...) {
+  static bool small_result(table<const small_operand> parts, const layout& result,
+                           std::byte* out) requires(std::is_same_v<Parts, T>&&...) {
     return concat_small(parts, result, Axis, size_of<T>, out);
   }
 };

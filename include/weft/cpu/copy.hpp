@@ -67,7 +67,8 @@ struct copier {
     const side cols = b.last();
     for (int i = 0; i < b.size() - 1 && cols.to == 1; ++i) {
       const side rows = b[i];
-      const bool is_packed = rows.count < cols.count ? cols.from == rows.count : rows.to == cols.count;
+      const bool is_packed =
+          rows.count < cols.count ? cols.from == rows.count : rows.to == cols.count;
       const bool has_squares = lesser(rows.count, cols.count) * bytes >= 16;
       if (rows.from == 1 && (has_squares || (is_packed && greater(rows.count, cols.count) >= 64)))
         return i;

@@ -59,7 +59,8 @@ WEFT_NOINLINE void copy_runs(const std::byte* from, std::byte* to, side sheets, 
         copy_run(source + r * rows.from, target + r * rows.to, bytes);
       } else {
         std::memcpy(target + r * rows.to, source + r * rows.from, Piece);
-        std::memcpy(target + r * rows.to + bytes - Piece, source + r * rows.from + bytes - Piece, Piece);
+        std::memcpy(target + r * rows.to + bytes - Piece, source + r * rows.from + bytes - Piece,
+                    Piece);
       }
     }
   }

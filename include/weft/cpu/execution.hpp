@@ -196,7 +196,8 @@ class execution {
       prepare_picker(*x.origin);
       // A gather would fetch from it one index at a time.
       const bool is_gather = s.index != nowhere && s.node().facts.is_gather;
-      if (!is_gather || s.operands[1].count() < 8 || x.count() > 256 * s.operands[1].count()) continue;
+      if (!is_gather || s.operands[1].count() < 8 || x.count() > 256 * s.operands[1].count())
+        continue;
       bound_.tell("a gather reads much of an assembled operand, so that is copied");
       store_picked(x, nullptr);
     }

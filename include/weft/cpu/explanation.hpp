@@ -33,12 +33,13 @@ class explanation {
   void see(table<bound_stage* const> stages, const nest& loops) {
     list_stages(stages, loops.workers());
     const tile_shape& tile = loops.tiles().shape;
-    append(text_,
-           {"  tiles of ", tile.rows, " x ", tile.cols,
-            tile.grain > 1 ? join({", with ", tile.cols / tile.grain, " records of ", tile.grain, " in a row"}) : "",
-            loops.shape().along_block ? ", vectors across the results" : "",
-            loops.splits_rows() ? ", long rows shared between threads" : "",
-            loops.tiles().streams ? ", stores bypass the cache" : ""});
+    append(text_, {"  tiles of ", tile.rows, " x ", tile.cols,
+                   tile.grain > 1 ? join({", with ", tile.cols / tile.grain, " records of ",
+                                          tile.grain, " in a row"})
+                                  : "",
+                   loops.shape().along_block ? ", vectors across the results" : "",
+                   loops.splits_rows() ? ", long rows shared between threads" : "",
+                   loops.tiles().streams ? ", stores bypass the cache" : ""});
     list_buffers(loops.tiles());
   }
 

@@ -16,8 +16,8 @@ struct geometry {
   const pass_operand* lead = nullptr;
   /// Vectors run along the block, and not along the innermost loop.
   bool along_block = false;
-  /// Then the innermost loop of the record may be a folded one, of this extent. Its lanes are folded
-  /// last, and each of them gets the result.
+  /// Then the innermost loop of the record may be a folded one, of this extent. Its lanes are
+  /// folded last, and each of them gets the result.
   index_t folded_lanes = 1;
 };
 
@@ -45,7 +45,8 @@ inline void place_tile(tiler& tiles, const geometry& g) {
 }
 
 /// The loop of `rest` along which an operand is densest, if the columns of a tile skip through it.
-inline int find_transposed(const loops& rest, const tiled_loops& cols, table<pass_operand> operands) {
+inline int find_transposed(const loops& rest, const tiled_loops& cols,
+                           table<pass_operand> operands) {
   for (const pass_operand& p : operands) {
     index_t least = magnitude(p.strides[cols.cut.slot]);
     for (const loop& l : cols.record.all()) {
@@ -106,8 +107,8 @@ inline index_t least_columns(table<pass_operand> operands) {
   return has_picked(operands) ? index_t{max_unroll} * base_lanes : greater(base_lanes, 8);
 }
 
-/// Whether the two innermost loops are one, but for operands that repeat a row. A buffer holds those
-/// once for many tiles.
+/// Whether the two innermost loops are one, but for operands that repeat a row. A buffer holds
+/// those once for many tiles.
 inline bool joins_freely(const loops& nest, table<pass_operand> operands) {
   if (nest.all().size != 2 || nest.last().extent % (max_unroll * base_lanes) == 0) return false;
   for (const pass_operand& p : operands) {
@@ -121,7 +122,9 @@ inline bool joins_freely(const loops& nest, table<pass_operand> operands) {
 WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.sort_by(tiles.operands.back());
   axes.merge(tiles.operands);
-  geometry g{.inner = columns_of(axes, joins_freely(axes, tiles.operands) ? 2 * max_unroll * base_lanes : least_columns(tiles.operands))};
+  geometry g{.inner = columns_of(axes, joins_freely(axes, tiles.operands)
+                                           ? 2 * max_unroll * base_lanes
+                                           : least_columns(tiles.operands))};
   axes = std::exchange(g.inner.rest, {});
   const index_t cols = g.inner.line();
   const int transposed = find_transposed(axes, g.inner, tiles.operands);
@@ -151,7 +154,8 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   }
   g.inner.limit_tile(widest);
   g.outer.limit_tile(budget / g.inner.tile());
-  if (g.outer.steps > base_lanes && g.outer.steps < rows) g.outer.steps -= g.outer.steps % base_lanes;
+  if (g.outer.steps > base_lanes && g.outer.steps < rows)
+    g.outer.steps -= g.outer.steps % base_lanes;
   place_tile(tiles, g);
   return g;
 }
@@ -201,12 +205,13 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   tiled_loops& cols = g.along_block ? g.outer : g.inner;
   const loops& across = g.along_block ? outer : inner;
   rows.rest = g.along_block ? inner : outer;
-  const int chosen = keeps_order && g.along_block ? inner.all().size - 1
-                                                  : find_rows(rows.rest, across.total());
+  const int chosen =
+      keeps_order && g.along_block ? inner.all().size - 1 : find_rows(rows.rest, across.total());
   if (chosen != nowhere) rows.cut = rows.rest.take(chosen);
   // Along rows, each row of each tile ends in a fold of its lanes, so rows must be longer.
   const index_t least = least_columns(operands) * (g.along_block ? 1 : 4);
-  cols = columns_of(across, greater(greater(least, least_tile / rows.cut.extent), g.folded_lanes + 1));
+  cols =
+      columns_of(across, greater(greater(least, least_tile / rows.cut.extent), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
   const int transposed = find_transposed(cols.rest, cols, operands);
   if (transposed == nowhere) return 1;

@@ -24,8 +24,8 @@ WEFT_FLATTEN void hoisted_tile(const tile& t) {
   }
 }
 
-/// The stage that computes a hoistable term of `s`, over only the axes that its operands walk. It is
-/// null unless that saves more than it costs.
+/// The stage that computes a hoistable term of `s`, over only the axes that its operands walk. It
+/// is null unless that saves more than it costs.
 WEFT_SETUP inline bound_stage* hoisted_stage(workspace& space, const bound_stage& s,
                                              const hoistable_code& term) {
   per_axis shape{};
@@ -45,18 +45,23 @@ WEFT_SETUP inline bound_stage* hoisted_stage(workspace& space, const bound_stage
   planned.kind = stage_kind::map;
   planned.outer = identity_on(all_axes(s.rank));
   planned.outputs = planned.memos = {};
-  auto& hoisted = space.make<bound_stage>(bound_stage{s.context, &planned, nowhere, s.rank, space.make<per_axis>(shape).begin(), space.room_for<bound_operand>(s.operands.size)});
+  auto& hoisted = space.make<bound_stage>(
+      bound_stage{s.context, &planned, nowhere, s.rank, space.make<per_axis>(shape).begin(),
+                  space.room_for<bound_operand>(s.operands.size)});
   hoisted.added_code = &term.code;
   for (int k = 0; k < s.operands.size; ++k) {
     const bool is_read = k >= term.operands.first && k < term.operands.end();
-    hoisted.operands.append(is_read ? s.operands[k] : own_operand(*s.context, term.type, nullptr, 0, &s));
+    hoisted.operands.append(is_read ? s.operands[k]
+                                    : own_operand(*s.context, term.type, nullptr, 0, &s));
   }
   return &hoisted;
 }
 
-/// Lets the term of `s` read `values`, in place of its first operand. It no longer reads the others.
+/// Lets the term of `s` read `values`, in place of its first operand. It no longer reads the
+/// others.
 inline void use_hoisted(const bound_stage& s, const hoistable_code& term, bound_operand values) {
-  for (bound_operand& x : term.operands.of(s.operands)) x = own_operand(*s.context, x.type, nullptr, 0, &s);
+  for (bound_operand& x : term.operands.of(s.operands))
+    x = own_operand(*s.context, x.type, nullptr, 0, &s);
   values.shape = s.shape;
   values.is_hoisted = true;
   s.operands[term.operands.first] = values;

@@ -29,9 +29,11 @@ struct sort_keys_of {
     auto is_lossy = simd::first_lanes<Key>(0);
     for (index_t i = 0; i < count; i += lanes) {
       const int some = static_cast<int>(lesser(count - i, lanes));
-      keys key = simd::bit_cast<Key>(some == lanes ? simd::load(in + i) : simd::load_partial(in + i, some));
+      keys key = simd::bit_cast<Key>(some == lanes ? simd::load(in + i)
+                                                   : simd::load_partial(in + i, some));
       if constexpr (floating_element<T>) {
-        constexpr Key infinity = sizeof(Key) == 4 ? Key{0xFF} << 23 : static_cast<Key>(0x7FFLL << 52);
+        constexpr Key infinity =
+            sizeof(Key) == 4 ? Key{0xFF} << 23 : static_cast<Key>(0x7FFLL << 52);
         const keys size = key & largest;
         is_lossy = is_lossy | (key == sign) | (size > infinity);
         key = simd::select(size > infinity, keys(largest), simd::select(key < 0, -size, size));
@@ -115,7 +117,9 @@ WEFT_NOINLINE void sort_by_keys(const Key* keys, index_t bound, index_t* indices
 
   const index_t index_mask = (index_t{1} << index_bits) - 1;
   const auto precedes = [&](index_t a, index_t b) {
-    return keys[a & index_mask] != keys[b & index_mask] ? keys[a & index_mask] < keys[b & index_mask] : a < b;
+    return keys[a & index_mask] != keys[b & index_mask]
+               ? keys[a & index_mask] < keys[b & index_mask]
+               : a < b;
   };
   for (index_t first = 0, last = 1; first < count && dropped > 0; first = last++) {
     while (last < count && (indices[last] ^ indices[first]) <= index_mask) ++last;
@@ -157,7 +161,8 @@ index_t list_candidates(const Key* keys, index_t count, index_t wanted, index_t*
 
 /// Writes the indices of the first `wanted` elements in order, and overwrites up to `count`.
 template <bool Descends, class In>
-void sort_indices(const In* in, index_t count, index_t wanted, index_t* out, std::int64_t* scratch) {
+void sort_indices(const In* in, index_t count, index_t wanted, index_t* out,
+                  std::int64_t* scratch) {
   auto* const keys = reinterpret_cast<typename sort_keys_of<In>::Key*>(scratch);
   sort_keys_of<In>::template make<Descends>(in, count, keys);
   sort_by_keys(keys, count, out, list_candidates(keys, count, wanted, out));

@@ -60,8 +60,8 @@ class lookahead {
   void add(const pass_operand& p, const geometry& g, int sweep, index_t ahead) {
     const bool has_one_row = g.outer.total() == 1;
     const bool is_one_run =
-        p.memory->bytes == size_of<float> && !p.memory->is_picked() && !p.is_narrow &&
-        p.is_even && p.across == 1 && (p.down == g.inner.total() || has_one_row) && g.inner.rest.all().size == 0;
+        p.memory->bytes == size_of<float> && !p.memory->is_picked() && !p.is_narrow && p.is_even &&
+        p.across == 1 && (p.down == g.inner.total() || has_one_row) && g.inner.rest.all().size == 0;
     if (is_one_run && !g.along_block && count_ < most_streams)
       streams_[count_++] = {&p, sweep, ahead};
   }

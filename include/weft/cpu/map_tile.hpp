@@ -39,7 +39,8 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
     for (index_t col = grouped; col < cols; col += base_lanes) {
       spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
       for (; at.row < rows; ++at.row)
-        at.store(reinterpret_cast<Out*>(out + at.row * out_stride) + col, compute_as<Program, Out>(in, at));
+        at.store(reinterpret_cast<Out*>(out + at.row * out_stride) + col,
+                 compute_as<Program, Out>(in, at));
     }
     left -= rows;
     if (left == 0) break;

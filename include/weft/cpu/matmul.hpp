@@ -148,7 +148,8 @@ WEFT_ENGINE producer& make_product(workspace& space, const bound_stage& s,
                                    describe_operand<T> right, tiny_products::kernel in_lanes) {
   if (in_lanes != nullptr && s.rank > 2) {
     const product_layout joined(s, *request.out);
-    if (tiny_products::suit(count_of(s.shape, joined.batch_rank), joined.m, joined.n, joined.k, size_of<T>))
+    if (tiny_products::suit(count_of(s.shape, joined.batch_rank), joined.m, joined.n, joined.k,
+                            size_of<T>))
       return space.make<tiny_products>(s, request, in_lanes);
   }
   return space.make<matmul_producer<T>>(s, request, left, right);
@@ -161,11 +162,13 @@ WEFT_PREBUILT(make_product<double>);
 template <class T, class A, class B>
 struct cpu_implementation<this_isa, matmul_op, T, A, B> {
   static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
-    return make_product<T>(space, s, request, &stored_as<T, A>, &stored_as<T, B>, &multiply_lanes<T, A, B>);
+    return make_product<T>(space, s, request, &stored_as<T, A>, &stored_as<T, B>,
+                           &multiply_lanes<T, A, B>);
   }
 
-  static bool small_result(table<const small_operand> operands, const layout& result, std::byte* out)
-  requires(std::is_floating_point_v<T> && std::is_same_v<A, T> && std::is_same_v<B, T>) {
+  static bool
+  small_result(table<const small_operand> operands, const layout& result, std::byte* out) requires(
+      std::is_floating_point_v<T>&& std::is_same_v<A, T>&& std::is_same_v<B, T>) {
     return small_product<T>(operands, result, out);
   }
 };

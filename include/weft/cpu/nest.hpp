@@ -32,8 +32,7 @@ class nest final : public job {
       tiles_.connect_outputs(m, pass.targets, place.slots);
       add_loops(place, 0, is_one_map() ? inner : outer);
     }
-    shape_ = is_one_map() ? map_geometry(tiles_, inner)
-                          : for_folds(tiles_, outer, inner);
+    shape_ = is_one_map() ? map_geometry(tiles_, inner) : for_folds(tiles_, outer, inner);
     share_out();
     lay_out();
     if (sweeps_ > 1) strips_.lay_out(tiles_, shape_);
@@ -156,7 +155,8 @@ class nest final : public job {
                   keeps_blocks ? block : 0, memo_down);
     locals_ = tiles_.reserve(locals_bytes_);
     const auto depth = std::bit_width(static_cast<std::uint64_t>(segment_tiles_ - 1));
-    if (shape_.folded_lanes > 1) apart_ = tiles_.reserve(shape_.folded_lanes * apart_pitch() * size_of<index_t>);
+    if (shape_.folded_lanes > 1)
+      apart_ = tiles_.reserve(shape_.folded_lanes * apart_pitch() * size_of<index_t>);
     stack_ = tiles_.reserve(static_cast<index_t>(depth) * partial_bytes_);
   }
 

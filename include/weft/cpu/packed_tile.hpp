@@ -1,5 +1,5 @@
-// The tile function of a map whose values all have one narrow integer type. A register then holds two
-// or four times as many as in the 32-bit lanes that other formulas use.
+// The tile function of a map whose values all have one narrow integer type. A register then holds
+// two or four times as many as in the 32-bit lanes that other formulas use.
 #pragma once
 
 #include <limits>
@@ -40,16 +40,18 @@ struct packed_computation<constant_term<Constant, S>, T> {
   template <bool Partial, class Inputs>
   WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t /*col*/, int /*count*/) {
     using limits = std::numeric_limits<T>;
-    return static_cast<T>(clamped(in.template constant_as<S>(Constant), limits::min(), limits::max()));
+    return static_cast<T>(
+        clamped(in.template constant_as<S>(Constant), limits::min(), limits::max()));
   }
 };
 
 template <class Op, class... A, class... Operands, class T>
 struct packed_computation<apply_term<map_op<Op, A...>, 0, Operands...>, T> {
   static constexpr bool exists =
-      one_of<Op, ops::add, ops::subtract, ops::multiply, ops::minimum, ops::maximum, ops::clip, ops::bit_and, ops::bit_or, ops::bit_xor, ops::bit_not> &&
-      ((std::is_same_v<A, T> || operand_type_of<A>.is_weak) && ...) && std::is_same_v<result_t<Op, A...>, T> &&
-      (packed_computation<Operands, T>::exists && ...);
+      one_of<Op, ops::add, ops::subtract, ops::multiply, ops::minimum, ops::maximum, ops::clip,
+             ops::bit_and, ops::bit_or, ops::bit_xor, ops::bit_not> &&
+      ((std::is_same_v<A, T> || operand_type_of<A>.is_weak) && ...) &&
+      std::is_same_v<result_t<Op, A...>, T> && (packed_computation<Operands, T>::exists && ...);
 
   template <bool Partial, class Inputs>
   WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t col, int count) {
@@ -59,8 +61,8 @@ struct packed_computation<apply_term<map_op<Op, A...>, 0, Operands...>, T> {
 
 template <class Program, class Out>
 concept is_packed = simd::has_packed && integer_element<Out> && sizeof(Out) <= 2 &&
-                    std::is_same_v<typename Program::value_type, Out> &&
-                    packed_computation<typename Program::term, Out>::exists;
+                    std::is_same_v<typename Program::value_type,
+                                   Out>&& packed_computation<typename Program::term, Out>::exists;
 
 template <class Program, class T>
 WEFT_FLATTEN WEFT_NOINLINE void packed_tile(const tile& given) {
@@ -72,7 +74,8 @@ WEFT_FLATTEN WEFT_NOINLINE void packed_tile(const tile& given) {
     if (row > 0) in.next_row();
     T* const out = reinterpret_cast<T*>(t.out.data + row * t.out.row_stride);
     index_t col = t.first;
-    for (; col + lanes <= t.cols; col += lanes) value::template run<false>(in, col, lanes).store(out + col);
+    for (; col + lanes <= t.cols; col += lanes)
+      value::template run<false>(in, col, lanes).store(out + col);
     if (const auto count = static_cast<int>(t.cols - col); count > 0)
       value::template run<true>(in, col, count).store(out + col, count);
   }

@@ -44,7 +44,8 @@ struct region {
     if (room_below >= 0 && room_above >= 0) return {};
     const side& s = sides[widest];
     if ((s.from < 0 ? room_above : room_below) < 0) return {widest};
-    return {widest, greater(s.count - ceil_div(-lesser(room_below, room_above), magnitude(s.from)), 1)};
+    return {widest,
+            greater(s.count - ceil_div(-lesser(room_below, room_above), magnitude(s.from)), 1)};
   }
 };
 

@@ -103,11 +103,13 @@ class scan_producer final : public producer {
     if (!is_even_) in_ = {sizes_.begin(), 3, 0, {sizes_[1] * sizes_[2], sizes_[2], 1}};
     reads_directly_ = is_even_ && !from_.is_picked() && (!has_vectors || in_.strides[2] == 1);
     writes_directly_ = request.may_borrow_out && request.only_copies &&
-                       try_reshape(out_, sizes_.begin(), 3) && (!has_vectors || out_.strides[2] == 1);
+                       try_reshape(out_, sizes_.begin(), 3) &&
+                       (!has_vectors || out_.strides[2] == 1);
 
     tile_[2] = lesser(sizes_[2], reads_directly_ ? 2 * tuning.line_piece : tuning.line_piece / 2);
     tile_[1] = clamped(tuning.line_tile / tile_[2], 1, sizes_[1]);
-    tile_[0] = tile_[1] < sizes_[1] ? 1 : clamped(tuning.line_tile / (tile_[1] * tile_[2]), 1, sizes_[0]);
+    tile_[0] =
+        tile_[1] < sizes_[1] ? 1 : clamped(tuning.line_tile / (tile_[1] * tile_[2]), 1, sizes_[0]);
     const double cycles = static_cast<double>(s.operands[0].count()) * (has_vectors ? 0.5 : 3);
     workers_ = static_cast<int>(lesser(workers_for(request.threads, cycles), tasks()));
     const index_t elements = tile_[0] * tile_[1] * tile_[2];
@@ -125,7 +127,8 @@ class scan_producer final : public producer {
     run_tasks(request_.threads, workers_, tasks(), [&](index_t first, index_t last, int slot) {
       for (index_t t = first; t < last; ++t) {
         per_axis at{t / tiles_along(2) * tile_[0], 0, t % tiles_along(2) * tile_[2]};
-        for (; at[1] < sizes_[1]; at[1] += tile_[1]) run_tile(at, scratch + slot * slot_.bytes(), slot);
+        for (; at[1] < sizes_[1]; at[1] += tile_[1])
+          run_tile(at, scratch + slot * slot_.bytes(), slot);
       }
     });
   }
@@ -155,9 +158,12 @@ class scan_producer final : public producer {
            sides[2], scratch + carried_at_, at[1] == 0});
     if (writes_directly_) return;
     const index_t length = sides[1].count;
-    request_.epilogue(sizes_[2] == 1 ? finished_block{0, at[0], at[1], sides[0].count, length, to, length}
-                                     : finished_block{0, at[0] * sizes_[1] + at[1], at[2], sides[0].count * length, sides[2].count, to, sides[2].count},
-                      slot);
+    request_.epilogue(
+        sizes_[2] == 1
+            ? finished_block{0, at[0], at[1], sides[0].count, length, to, length}
+            : finished_block{0, at[0] * sizes_[1] + at[1], at[2], sides[0].count * length,
+                             sides[2].count, to, sides[2].count},
+        slot);
   }
 
   const bound_operand& from_;

@@ -26,16 +26,26 @@ struct wide_sum_kernels {
 class scatter {
  public:
   /// `slice` has the sides of one slice, and is not empty.
-  WEFT_SETUP scatter(const scatter_call& whole, const box& slice, index_t from_bytes, index_t to_bytes, allowed_threads threads)
-      : call_(whole), outer_(slice), from_bytes_(from_bytes), to_bytes_(to_bytes), threads_(threads) {
+  WEFT_SETUP scatter(const scatter_call& whole, const box& slice, index_t from_bytes,
+                     index_t to_bytes, allowed_threads threads)
+      : call_(whole),
+        outer_(slice),
+        from_bytes_(from_bytes),
+        to_bytes_(to_bytes),
+        threads_(threads) {
     outer_.simplify();
     const auto elements = static_cast<double>(outer_.total() * whole.slices.count);
-    const bool lies_inside = outer_.size() > 0 && magnitude(outer_.last().to) <= magnitude(whole.slices.to);
-    is_pieced_ = whole.slices.count * (lies_inside ? outer_.last().count : 1) < 32 && outer_.total() >= 64;
-    call_.inner = is_pieced_ ? outer_.take_long(least_piece) : lies_inside ? outer_.take_last() : side{};
+    const bool lies_inside =
+        outer_.size() > 0 && magnitude(outer_.last().to) <= magnitude(whole.slices.to);
+    is_pieced_ =
+        whole.slices.count * (lies_inside ? outer_.last().count : 1) < 32 && outer_.total() >= 64;
+    call_.inner = is_pieced_    ? outer_.take_long(least_piece)
+                  : lies_inside ? outer_.take_last()
+                                : side{};
     // A long inner side is cut into pieces, if there is no outer one.
     tasks_ = cuts_outer() ? outer_[0].count : greater(call_.inner.count / least_piece, 1);
-    workers_ = static_cast<int>(lesser(workers_for(threads, elements * (call_.has_vectors() ? 0.3 : 1.5)), tasks_));
+    workers_ = static_cast<int>(
+        lesser(workers_for(threads, elements * (call_.has_vectors() ? 0.3 : 1.5)), tasks_));
   }
 
   void run(scatter_function kernel) const {
@@ -60,7 +70,8 @@ class scatter {
   }
 
   WEFT_NOINLINE void for_each_call(function_ref<void(const scatter_call&, int slot)> visit) const {
-    const index_t tasks = lesser(tasks_, workers_ * (cuts_outer() ? tuning.segments_per_worker : 1));
+    const index_t tasks =
+        lesser(tasks_, workers_ * (cuts_outer() ? tuning.segments_per_worker : 1));
     run_tasks(threads_, workers_, tasks, [&](index_t first_task, index_t last_task, int slot) {
       scatter_call part = call_;
       box outer(outer_);
@@ -121,9 +132,22 @@ class scatter {
     std::byte* const tables = space.bytes(workers_ * table_bytes);
     for_each_call([&](const scatter_call& c, int slot) {
       std::byte* const sums = tables + slot * table_bytes;
-      kernels.widen({c.to, sums, {named_count, c.slices.to, width}, {width, c.inner.to, 1}, named, size, named});
-      kernels.add({c.from, sums, {count, c.slices.from, width}, {width, c.inner.from, 1}, targets, size});
-      kernels.narrow({sums, c.to, {named_count, width, c.slices.to}, {width, 1, c.inner.to}, named, size, named});
+      kernels.widen({c.to,
+                     sums,
+                     {named_count, c.slices.to, width},
+                     {width, c.inner.to, 1},
+                     named,
+                     size,
+                     named});
+      kernels.add(
+          {c.from, sums, {count, c.slices.from, width}, {width, c.inner.from, 1}, targets, size});
+      kernels.narrow({sums,
+                      c.to,
+                      {named_count, width, c.slices.to},
+                      {width, 1, c.inner.to},
+                      named,
+                      size,
+                      named});
     });
   }
 

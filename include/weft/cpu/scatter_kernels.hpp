@@ -48,7 +48,8 @@ WEFT_INLINE auto converted_lanes(const Lanes& lanes) {
 template <class T>
 WEFT_INLINE T added(T a, T b) {
   if constexpr (integer_element<T>) {
-    return static_cast<T>(static_cast<std::make_unsigned_t<T>>(a) + static_cast<std::make_unsigned_t<T>>(b));
+    return static_cast<T>(static_cast<std::make_unsigned_t<T>>(a) +
+                          static_cast<std::make_unsigned_t<T>>(b));
   } else {
     return static_cast<T>(a + b);
   }
@@ -69,14 +70,16 @@ WEFT_FLATTEN void scatter_slices(const scatter_call& given) {
   };
   if (c.inner.count == 1 && c.sources == nullptr && c.slices.from == 1 && c.slices.to == 1) {
     WEFT_UNROLL_BY_4
-    for (index_t i = 0; i < c.slices.count; ++i) put(to[position_of(c.targets[i], c.size)], from[i]);
+    for (index_t i = 0; i < c.slices.count; ++i)
+      put(to[position_of(c.targets[i], c.size)], from[i]);
   } else if (c.inner.count == 1) {
     for (index_t i = 0; i < c.slices.count; ++i) put(to[c.target(i)], from[c.source(i)]);
   } else if (!c.has_vectors()) {
     for (index_t i = 0; i < c.slices.count; ++i) {
       To* const target = to + c.target(i);
       const From* const source = from + c.source(i);
-      for (index_t k = 0; k < c.inner.count; ++k) put(target[k * c.inner.to], source[k * c.inner.from]);
+      for (index_t k = 0; k < c.inner.count; ++k)
+        put(target[k * c.inner.to], source[k * c.inner.from]);
     }
   } else {
     for (index_t i = 0; i < c.slices.count; ++i) {
@@ -91,7 +94,8 @@ WEFT_FLATTEN void scatter_slices(const scatter_call& given) {
   }
 }
 
-/// Adds slices whose equal targets are neighbours in the list. Each sum is a `Sum` until it is whole.
+/// Adds slices whose equal targets are neighbours in the list. Each sum is a `Sum` until it is
+/// whole.
 template <class To, class Sum, class From>
 WEFT_FLATTEN void add_grouped_slices(const scatter_call& given) {
   const scatter_call c = given;

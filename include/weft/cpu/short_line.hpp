@@ -15,14 +15,17 @@ inline constexpr int most_line_operands = 8;
 /// last, so it may overlap them.
 WEFT_NOINLINE inline void run_short_line(tile_function stage, table<tile_operand> operands,
                                          const planned_operand* planned, const constant* constants,
-                                         index_t count, const merged_operand& out, index_t results) {
-  alignas(cache_line) std::byte rooms[most_line_operands + 1][longest_short_line * size_of<index_t>];
+                                         index_t count, const merged_operand& out,
+                                         index_t results) {
+  alignas(cache_line)
+      std::byte rooms[most_line_operands + 1][longest_short_line * size_of<index_t>];
   for (int k = 0; k < operands.size; ++k) {
     tile_operand& x = operands[k];
     const index_t step = std::exchange(x.row_stride, 0);
     x.advances = step != 0;
     if (step == 0 || step == 1) continue;
-    copy_line(std::exchange(x.data, rooms[k + 1]), step, rooms[k + 1], 1, count, bytes_of(planned[k].type));
+    copy_line(std::exchange(x.data, rooms[k + 1]), step, rooms[k + 1], 1, count,
+              bytes_of(planned[k].type));
   }
   stage({operands.items, constants, 1, count, {rooms[0], 0, true, memo_role::none}, false, 0});
   copy_line(rooms[0], 1, bytes_at(out.first), out.across, results, out.bytes);

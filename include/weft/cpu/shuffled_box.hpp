@@ -66,7 +66,9 @@ class shuffled_box {
 
   /// How many elements a record has, or 0 if the box does not suit.
   index_t elements() const { return elements_; }
-  bool fills_registers() const { return elements_ > 0 && 4 * record_.total() >= 3 * kernel_.writes; }
+  bool fills_registers() const {
+    return elements_ > 0 && 4 * record_.total() >= 3 * kernel_.writes;
+  }
 
   WEFT_NOINLINE void copy(const std::byte* from, std::byte* to) {
     list<index_t, 32> read;

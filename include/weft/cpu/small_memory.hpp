@@ -14,7 +14,9 @@ inline std::byte* bytes_at(const void* first) {
   return static_cast<std::byte*>(const_cast<void*>(first));
 }
 
-WEFT_FLATTEN WEFT_NOINLINE inline void copy_line(const std::byte* from, index_t from_step, std::byte* to, index_t to_step, index_t count, index_t bytes) {
+WEFT_FLATTEN WEFT_NOINLINE inline void copy_line(const std::byte* from, index_t from_step,
+                                                 std::byte* to, index_t to_step, index_t count,
+                                                 index_t bytes) {
   const side line{count, from_step, to_step};
   if (from_step == 1 && to_step == 1) return copy_run(from, to, count * bytes);
   if (bytes == 4) return copy_kernels<4>::one_by_one(from, to, {}, line);
@@ -23,7 +25,8 @@ WEFT_FLATTEN WEFT_NOINLINE inline void copy_line(const std::byte* from, index_t 
   copy_kernels<1>::one_by_one(from, to, {}, line);
 }
 
-inline void copy_small(const merged_operand& from, const merged_operand& to, index_t rows, index_t cols) {
+inline void copy_small(const merged_operand& from, const merged_operand& to, index_t rows,
+                       index_t cols) {
   side outer{rows, from.down, to.down};
   side inner{cols, from.across, to.across};
   if (cols < 4 && rows > cols) std::swap(outer, inner);

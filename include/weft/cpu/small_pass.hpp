@@ -40,7 +40,8 @@ class small_pass {
       if (is_local(s) && !open_local(s)) return false;
     }
     // Without twins, memos and hoisting, work may be repeated, which must cost less than they do.
-    if (cycles_ >= tuning.set_up_cycles && (cycles_ >= 2 * tuning.cycles_per_worker || may_repeat()))
+    if (cycles_ >= tuning.set_up_cycles &&
+        (cycles_ >= 2 * tuning.cycles_per_worker || may_repeat()))
       return false;
 
     for (int i = 0; i + 1 < stage_count(); ++i) {
@@ -74,11 +75,13 @@ class small_pass {
     const runtime_node& given = runtime_nodes_[planned.node];
     const bool is_leaf = planned.stage == nowhere;
     x.offset = 0;
-    lay_out(x, given.shape, planned_.nodes[planned.node].shape.rank, is_leaf ? given.strides : nullptr);
+    lay_out(x, given.shape, planned_.nodes[planned.node].shape.rank,
+            is_leaf ? given.strides : nullptr);
     for (int v = planned.view; v != nowhere; v = planned_.views[v].outer) {
       if (!try_view(x, planned_.nodes, runtime_nodes_, planned_.views[v].node)) return false;
     }
-    x.first = bytes_at(is_leaf ? given.data : wholes_[planned.stage]) + x.offset * bytes_of(planned.type);
+    x.first =
+        bytes_at(is_leaf ? given.data : wholes_[planned.stage]) + x.offset * bytes_of(planned.type);
     return true;
   }
 
@@ -92,7 +95,8 @@ class small_pass {
     std::byte* const room = memory_.take(result.count(), bytes_of(stage.type));
     list<small_operand, small_plan::most_stored_operands> operands;
     for (int k = 0; k < stage.operands.count; ++k) {
-      if (room == nullptr || !find(operands[k], planned_.operands[stage.operands.first + k])) return false;
+      if (room == nullptr || !find(operands[k], planned_.operands[stage.operands.first + k]))
+        return false;
     }
     wholes_[s] = room;
     ++whole_count_;
@@ -102,10 +106,12 @@ class small_pass {
   bool merge(merged_operand& x, const merged_axes& axes, const planned_operand& planned) const {
     if (is_plain || (planned.view == nowhere && planned.stage == nowhere)) {
       const runtime_node& leaf = runtime_nodes_[planned.node];
-      return axes.merge(x, leaf.data, planned.type, leaf.shape, leaf.strides, planned_.nodes[planned.node].shape.rank);
+      return axes.merge(x, leaf.data, planned.type, leaf.shape, leaf.strides,
+                        planned_.nodes[planned.node].shape.rank);
     }
     small_operand found;
-    return find(found, planned) && axes.merge(x, found.first, planned.type, found.shape, found.strides.begin(), found.rank);
+    return find(found, planned) &&
+           axes.merge(x, found.first, planned.type, found.shape, found.strides.begin(), found.rank);
   }
 
   /// Whether the root may read `x` while it writes: that is an output itself, or apart from them.
@@ -119,7 +125,8 @@ class small_pass {
   bool open_operands(int s, const merged_axes& axes, bool results_are_columns, bool may_gather) {
     const planned_stage& stage = planned_.stages[s];
     const int memos = is_plain ? 0 : stage.memos.count;
-    if (axes.rows == 0 || axes.cols == 0 || (axes.cols < 2 * base_lanes && axes.rows > most_results))
+    if (axes.rows == 0 || axes.cols == 0 ||
+        (axes.cols < 2 * base_lanes && axes.rows > most_results))
       return false;
     const bool is_copy = s == 0 && code_[0].map == nullptr;
     tile_operand* const operands = &operands_[used_operands_];
@@ -127,10 +134,12 @@ class small_pass {
       const planned_operand& planned = planned_.operands[stage.operands.first + k];
       merged_operand x;
       if (PlainStages != 1 && planned.stage != nowhere && is_local(planned.stage)) {
-        x = {locals_[planned.stage], bytes_of(planned.type), results_are_columns ? 0 : 1, results_are_columns ? 1 : 0};
+        x = {locals_[planned.stage], bytes_of(planned.type), results_are_columns ? 0 : 1,
+             results_are_columns ? 1 : 0};
       } else {
         if (!merge(x, axes, planned)) return false;
-        const bool is_readable = is_copy || x.across == 1 || (x.across == 0 && !(planned.is_steady && results_are_columns));
+        const bool is_readable = is_copy || x.across == 1 ||
+                                 (x.across == 0 && !(planned.is_steady && results_are_columns));
         if ((!is_readable || (s == 0 && !is_safe(axes, x))) &&
             !(may_gather && memory_.gather(x, axes.rows, axes.cols))) {
           return false;
@@ -175,8 +184,10 @@ class small_pass {
 
   bool open_root_as(axis_set row_axes, bool is_narrow, bool may_gather) {
     const merged_axes axes(root_shape_, root_rank_, row_axes);
-    if (code_[0].map == nullptr && axes.rows * axes.cols > small_memory::most_elements) return false;
-    if (!open_outputs(axes, may_gather) || !open_operands(0, axes, is_narrow, may_gather)) return false;
+    if (code_[0].map == nullptr && axes.rows * axes.cols > small_memory::most_elements)
+      return false;
+    if (!open_outputs(axes, may_gather) || !open_operands(0, axes, is_narrow, may_gather))
+      return false;
     for (int i = 0; i < output_count(); ++i) operands_[used_operands_++] = opened(written_[i]);
     tiles_[0].out = opened(written_[0]);
     results_ = is_narrow ? axes.cols : axes.rows;
@@ -218,7 +229,12 @@ class small_pass {
     const bool has_one_way = is_map || planned_.passes[0].is_chained || results_ == 1;
     functions_[s] = is_map ? code_[s].map : code_[s].fold_rows;
     bool is_down = is_map;
-    while (!open_operands(s, {shape, rank, is_map ? 0 : is_down ? ~outer : outer}, is_down, is_down || has_one_way)) {
+    while (!open_operands(s,
+                          {shape, rank,
+                           is_map    ? 0
+                           : is_down ? ~outer
+                                     : outer},
+                          is_down, is_down || has_one_way)) {
       if (std::exchange(is_down, true) || has_one_way) return false;
       functions_[s] = code_[s].fold_columns;
     }
@@ -242,7 +258,8 @@ class small_pass {
       };
       const planned_stage& stage = planned_.stages[s];
       if (s > 0 && !is_local(s)) continue;
-      if (planned_.nodes[stage.looped].has_costly && repeats({0, stage.operands.count})) return true;
+      if (planned_.nodes[stage.looped].has_costly && repeats({0, stage.operands.count}))
+        return true;
       for (const hoistable_code& term : code_[s].hoistable) {
         if (repeats(term.operands)) return true;
       }

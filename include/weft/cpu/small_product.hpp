@@ -12,7 +12,8 @@ inline namespace WEFT_ISA {
 inline constexpr index_t longest_small_dot = 256;
 
 template <class T>
-WEFT_NOINLINE WEFT_FLATTEN T small_dot(const T* a, index_t a_step, const T* b, index_t b_step, index_t count) {
+WEFT_NOINLINE WEFT_FLATTEN T small_dot(const T* a, index_t a_step, const T* b, index_t b_step,
+                                       index_t count) {
   constexpr int lanes = simd::width<T>;
   if (a_step == 1 && b_step == 1 && count >= 4) {
     simd::vec<T> sums(0);
@@ -34,7 +35,8 @@ WEFT_NOINLINE WEFT_FLATTEN T small_dot(const T* a, index_t a_step, const T* b, i
 
 /// A `small_function`, for one pair of floating matrices.
 template <class T>
-WEFT_FLATTEN WEFT_ENGINE bool small_product(table<const small_operand> operands, const layout& result, std::byte* out) {
+WEFT_FLATTEN WEFT_ENGINE bool small_product(table<const small_operand> operands,
+                                            const layout& result, std::byte* out) {
   constexpr int lanes = simd::width<T>;
   const small_operand& left = operands[0];
   const small_operand& right = operands[1];
@@ -46,15 +48,19 @@ WEFT_FLATTEN WEFT_ENGINE bool small_product(table<const small_operand> operands,
   const index_t b_down = right.strides[right.rank - 2];
   const index_t b_across = right.strides[right.rank - 1];
   const bool has_rows = n > 1 && b_across == 1;
-  const index_t steps = has_rows ? m * ceil_div(n, lanes) * (k + 4)
-                                 : m * n * (8 + (a_across == 1 && b_down == 1 ? ceil_div(k, lanes) : k));
-  if (result.count() != m * n || k > longest_small_dot || static_cast<double>(steps) > tuning.set_up_cycles / 3) return false;
+  const index_t steps = has_rows
+                            ? m * ceil_div(n, lanes) * (k + 4)
+                            : m * n * (8 + (a_across == 1 && b_down == 1 ? ceil_div(k, lanes) : k));
+  if (result.count() != m * n || k > longest_small_dot ||
+      static_cast<double>(steps) > tuning.set_up_cycles / 3)
+    return false;
 
   const T* a = reinterpret_cast<const T*>(left.first);
   const T* const b = reinterpret_cast<const T*>(right.first);
   T* c = reinterpret_cast<T*>(out);
   for (index_t i = 0; i < m; ++i, a += a_down, c += n) {
-    for (index_t j = 0; j < n && !has_rows; ++j) c[j] = small_dot(a, a_across, b + j * b_across, b_down, k);
+    for (index_t j = 0; j < n && !has_rows; ++j)
+      c[j] = small_dot(a, a_across, b + j * b_across, b_down, k);
     for (index_t j = 0; j < n && has_rows; j += lanes) {
       const int some = static_cast<int>(lesser(n - j, lanes));
       simd::vec<T> sums(0);

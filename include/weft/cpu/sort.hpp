@@ -37,10 +37,12 @@ class sort_producer final : public producer {
     lines_.rest = others;
     // Lines across memory share their cache lines with their neighbours.
     const bool is_across = is_staged_ && lines_.cut.slot != unit_slot && lines_.cut.slot > axis;
-    lines_.limit_tile(greater(tuning.line_tile / pitch_, is_across && length_ <= 16 * tuning.line_tile ? 8 : 1));
+    lines_.limit_tile(
+        greater(tuning.line_tile / pitch_, is_across && length_ <= 16 * tuning.line_tile ? 8 : 1));
     const double elements = static_cast<double>(lines_.total()) * static_cast<double>(length_);
     const double cycles_each = 8 * wanted_ < length_ ? 1 : 6;
-    workers_ = static_cast<int>(lesser(workers_for(request.threads, elements * cycles_each), lines_.tiles()));
+    workers_ = static_cast<int>(
+        lesser(workers_for(request.threads, elements * cycles_each), lines_.tiles()));
     in_at_ = slot_.reserve(is_staged_ ? lines_.steps * pitch_ * from_.bytes : 0);
     out_at_ = slot_.reserve(lines_.steps * pitch_ * out_bytes_);
     keys_at_ = slot_.reserve(pitch_ * greater(from_.bytes, 4));
@@ -78,8 +80,8 @@ class sort_producer final : public producer {
             length_, wanted_, scratch + out_at_ + r * pitch_ * out_bytes_,
             part_of<std::int64_t>(scratch, keys_at_));
     }
-    request_.epilogue({rows.first / lines_.cut.extent, rows.first % lines_.cut.extent, 0, rows.count,
-                       wanted_, scratch + out_at_, pitch_},
+    request_.epilogue({rows.first / lines_.cut.extent, rows.first % lines_.cut.extent, 0,
+                       rows.count, wanted_, scratch + out_at_, pitch_},
                       slot);
   }
 

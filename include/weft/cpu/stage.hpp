@@ -39,7 +39,8 @@ struct small_operand : layout {
 };
 
 /// Writes all of a small result in row-major order, unless it returns false. It throws nothing.
-using small_function = bool (*)(table<const small_operand> operands, const layout& result, std::byte* out);
+using small_function = bool (*)(table<const small_operand> operands, const layout& result,
+                                std::byte* out);
 
 /// The functions that were compiled for a stage. A map with none is a plain copy.
 struct stage_code {
@@ -67,7 +68,9 @@ struct hoistable_code {
   dtype type;
   int cost;
 
-  double cycles_per_element() const { return 0.6 * cost * bytes_of(lane_type(type)) / native::register_bytes; }
+  double cycles_per_element() const {
+    return 0.6 * cost * bytes_of(lane_type(type)) / native::register_bytes;
+  }
 };
 
 /// The parts of the engine that only some plans use. Defined in engine_parts.hpp.

@@ -136,7 +136,8 @@ class take_picker final : public indexed_picker {
     const index_t value_at = values_.offset_of(r.first, rank_);
     const index_t index_at = indices_.offset_of(r.first, rank_);
     const bool is_run = slice.last().from == 1 && slice.last().to == 1;
-    if (count == 1 && slice.total() >= 16 && !is_run && pick_stretches(sides[0], value_at, index_at, slice, out))
+    if (count == 1 && slice.total() >= 16 && !is_run &&
+        pick_stretches(sides[0], value_at, index_at, slice, out))
       return;
     const bool has_few_large = slice.total() >= 256 && (slices <= 8 || slice.last().to == 1);
     if (values_.is_picked() || indices_.is_picked() || has_few_large) {
@@ -158,16 +159,21 @@ class take_picker final : public indexed_picker {
   }
 
   /// Copies each stretch of evenly spaced indices as one box, unless there are more than a few.
-  WEFT_NOINLINE bool pick_stretches(gather_side along, index_t value_at, index_t index_at, const box& slice, std::byte* out) const {
+  WEFT_NOINLINE bool pick_stretches(gather_side along, index_t value_at, index_t index_at,
+                                    const box& slice, std::byte* out) const {
     const auto offset = [&](index_t i) {
-      return i * along.from + typed_.position_at(indices_, index_at + i * along.indices, size_) * stride_;
+      return i * along.from +
+             typed_.position_at(indices_, index_at + i * along.indices, size_) * stride_;
     };
     list<side, 4> stretches;
     int count = 0;
     for (index_t i = 0; i < along.count; i += stretches[count++].count) {
       if (count == 4 || slice.is_full()) return false;
-      side& s = stretches[count] = {1, i + 1 < along.count ? offset(i + 1) - offset(i) : 0, along.to};
-      for (const index_t first = offset(i); i + s.count < along.count && offset(i + s.count) == first + s.count * s.from;) ++s.count;
+      side& s =
+          stretches[count] = {1, i + 1 < along.count ? offset(i + 1) - offset(i) : 0, along.to};
+      for (const index_t first = offset(i);
+           i + s.count < along.count && offset(i + s.count) == first + s.count * s.from;)
+        ++s.count;
     }
     for (index_t k = 0, i = 0; k < count; i += stretches[k++].count) {
       box b(slice);
@@ -221,18 +227,25 @@ index_t position_at(const bound_operand& indices, index_t at, index_t size) {
 
 /// For a list of indices into a vector or a matrix. A wrong index is left to the general path.
 template <index_t Bytes, class Index>
-bool take_small(const index_rule& rule, const small_operand& values, const small_operand& indices, int axis, std::byte* out) {
+bool take_small(const index_rule& rule, const small_operand& values, const small_operand& indices,
+                int axis, std::byte* out) {
   if (rule.is_along || indices.rank != 1 || values.rank > 2) return false;
   const index_t count = indices.shape[0];
   const index_t size = values.shape[axis];
   for (index_t i = 0; i < count; ++i) {
-    const index_t index = to_index(reinterpret_cast<const Index*>(indices.first)[i * indices.strides[0]]);
+    const index_t index =
+        to_index(reinterpret_cast<const Index*>(indices.first)[i * indices.strides[0]]);
     if (index >= size || index < (rule.allows_negative ? -size : 0)) return false;
   }
   const index_t others = values.rank == 1 ? 1 : values.shape[1 - axis];
-  gather_elements<Bytes, Index>({values.first, indices.first, out,
+  gather_elements<Bytes, Index>({values.first,
+                                 indices.first,
+                                 out,
                                  {{others, values.strides[1 - axis], axis == 0 ? 1 : count}, 0},
-                                 {{count, 0, axis == 0 ? others : 1}, indices.strides[0]}, 1, size, values.strides[axis]});
+                                 {{count, 0, axis == 0 ? others : 1}, indices.strides[0]},
+                                 1,
+                                 size,
+                                 values.strides[axis]});
   return true;
 }
 
@@ -258,7 +271,8 @@ struct cpu_implementation<this_isa, take_op<Axis, Rule>, T, Values, Index> {
     return make_take<size_of<T>, Index>(space, rule_of<Rule>, s, Axis);
   }
 
-  static bool small_result(table<const small_operand> operands, const layout& /*result*/, std::byte* out) {
+  static bool small_result(table<const small_operand> operands, const layout& /*result*/,
+                           std::byte* out) {
     return take_small<size_of<T>, Index>(rule_of<Rule>, operands[0], operands[1], Axis, out);
   }
 };

@@ -254,7 +254,8 @@ class tiler {
 
   WEFT_NOINLINE void write(const pass_operand& out, const std::byte* values, index_t pitch,
                            const task& t, index_t rows, index_t cols, int slot) const {
-    copier_of (*out.memory)(values, address(out, t), box_of(out, pitch, rows, cols, slot).reversed());
+    copier_of (*out.memory)(values, address(out, t),
+                            box_of(out, pitch, rows, cols, slot).reversed());
   }
 
   bool needs_gathering(const pass_operand& p) const {

@@ -63,9 +63,11 @@ class tiny_products final : public producer {
         b_(s, s.operands[1]) {
     const index_t elements = m_ * k_ + k_ * n_ + m_ * n_;
     // An odd number of vectors spreads the rows over the sets of the cache.
-    const index_t vectors = share_of(caches().l1, tuning.staged_share_of_l1) / (elements * bytes_ * base_lanes);
+    const index_t vectors =
+        share_of(caches().l1, tuning.staged_share_of_l1) / (elements * bytes_ * base_lanes);
     pitch_ = (lesser(vectors, ceil_div(batches_, base_lanes)) | 1) * base_lanes;
-    workers_ = static_cast<int>(lesser(workers_for(request.threads, static_cast<double>(batches_ * elements) / 2), tiles()));
+    workers_ = static_cast<int>(lesser(
+        workers_for(request.threads, static_cast<double>(batches_ * elements) / 2), tiles()));
     writes_directly_ = request.may_borrow_out && request.only_copies &&
                        is_row_major(s.shape, request.out->strides.begin(), s.rank);
     width_ = n_ > 1 ? n_ : m_;
@@ -80,11 +82,14 @@ class tiny_products final : public producer {
   axis_groups groups() const override { return groups_; }
   int workers() const override { return workers_; }
   index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
-  std::string describe() const override { return join({"vectors across the batch, ", pitch_, " products at a time"}); }
+  std::string describe() const override {
+    return join({"vectors across the batch, ", pitch_, " products at a time"});
+  }
 
   void run(std::byte* scratch) const override {
     run_tasks(request_.threads, workers_, tiles(), [&](index_t first, index_t last, int slot) {
-      for (index_t t = first; t < last; ++t) run_tile(t * pitch_, scratch + slot * slot_.bytes(), slot);
+      for (index_t t = first; t < last; ++t)
+        run_tile(t * pitch_, scratch + slot * slot_.bytes(), slot);
     });
   }
 
@@ -118,12 +123,14 @@ class tiny_products final : public producer {
     b_.read(first, count, pitch_, scratch + b_at_);
     multiply_({scratch + a_at_, scratch + b_at_, scratch + c_at_, m_, n_, k_, count, pitch_});
     const bound_operand& out = *request_.out;
-    std::byte* const to = writes_directly_ ? address_of(out, out.offset + first * each) : scratch + out_at_;
+    std::byte* const to =
+        writes_directly_ ? address_of(out, out.offset + first * each) : scratch + out_at_;
     copier_for(out.context, bytes_)(scratch + c_at_, to, {{count, 1, each}, {each, pitch_, 1}});
     if (writes_directly_) return;
     const index_t rows = each / width_;
-    request_.epilogue(each == 1 ? finished_block{0, 0, first, 1, count, to, count}
-                                : finished_block{0, first * rows, 0, count * rows, width_, to, width_},
+    request_.epilogue(each == 1
+                          ? finished_block{0, 0, first, 1, count, to, count}
+                          : finished_block{0, first * rows, 0, count * rows, width_, to, width_},
                       slot);
   }
 

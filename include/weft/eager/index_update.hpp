@@ -34,7 +34,8 @@ using addend_t =
 template <class A, class B>
 bool may_overlap(const A& a, const B& b) {
   const auto span = [](const auto& x) {
-    return span_of(x.data(), x.shape().data(), x.strides().data(), x.rank, size_of<element_t<decltype(x)>>);
+    return span_of(x.data(), x.shape().data(), x.strides().data(), x.rank,
+                   size_of<element_t<decltype(x)>>);
   };
   return span(a).meets(span(b));
 }
@@ -64,14 +65,16 @@ tensor_view<const index_t, 1> targets_in(std::string_view operation, const Dest&
 /// The source as `Value`s of this shape, where no write to `dest` can change them.
 template <class Value, class Dest, class Source>
 tensor_view<const Value, Dest::rank> values_in(std::string_view operation, const Dest& dest,
-                                               const shape_t<Dest::rank>& shape, const Source& source) {
+                                               const shape_t<Dest::rank>& shape,
+                                               const Source& source) {
   constexpr int rank = Dest::rank;
   shape_t<rank> strides{};
   if constexpr (tensor_like<Source>) {
     if constexpr (std::is_same_v<element_t<Source>, Value> && rank_of<Source> <= rank) {
       check_broadcasts_to(operation, source.shape().data(), rank_of<Source>, shape.data(), rank);
       for (int axis = 0; axis < rank_of<Source>; ++axis)
-        strides.data()[rank - rank_of<Source> + axis] = source.extent(axis) == 1 ? 0 : source.stride(axis);
+        strides.data()[rank - rank_of<Source> + axis] =
+            source.extent(axis) == 1 ? 0 : source.stride(axis);
       if (!may_overlap(source, dest)) return {source.data(), shape, strides};
     }
   }
@@ -103,9 +106,14 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
     if (a != axis) slice.add({dest.extent(a), values.stride(a), dest.stride(a)});
   }
   T* const to = dest.data();
-  scatter work({reinterpret_cast<const std::byte*>(values.data()), reinterpret_cast<std::byte*>(to),
-                {targets.size(), values.stride(axis), dest.stride(axis)}, {}, targets.data(), dest.extent(axis)},
-               slice, size_of<Value>, size_of<T>, may_overlap_itself(written) ? one_thread : allowed_threads{});
+  scatter work({reinterpret_cast<const std::byte*>(values.data()),
+                reinterpret_cast<std::byte*>(to),
+                {targets.size(), values.stride(axis), dest.stride(axis)},
+                {},
+                targets.data(),
+                dest.extent(axis)},
+               slice, size_of<Value>, size_of<T>,
+               may_overlap_itself(written) ? one_thread : allowed_threads{});
   if constexpr (Adds && std::is_same_v<Value, float>) {
     if (targets.size() > built_tuning.most_additions)
       return work.add_widely(wide_sum_kernels::of<T, double, Value>());

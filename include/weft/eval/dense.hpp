@@ -1,6 +1,6 @@
-// The short cuts for the commonest small plans, which are bound inline: a map or a whole reduction of
-// operands that are laid out alike, either of those on a short vector with any strides, and a dot
-// product.
+// The short cuts for the commonest small plans, which are bound inline: a map or a whole reduction
+// of operands that are laid out alike, either of those on a short vector with any strides, and a
+// dot product.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +31,8 @@ constexpr bool reads_leaves_in_order(const plan& p) {
 
 /// Whether the plan copies the one value of its second stage to a destination of type `out`.
 constexpr bool gives_one_value(const plan& p, dtype out) {
-  return p.stages.size == 2 && p.nodes.back().shape.rank == 0 && is_copy(p, 0, out) && reads_leaves_in_order(p);
+  return p.stages.size == 2 && p.nodes.back().shape.rank == 0 && is_copy(p, 0, out) &&
+         reads_leaves_in_order(p);
 }
 
 constexpr bool may_be_dense_map(const plan& p) {
@@ -55,8 +56,8 @@ constexpr bool is_dot_product(const plan& p, dtype out) {
          p.views.size == 4;
 }
 
-/// Opens an operand on each leaf of a tree. It has no branches, which are slow to compile. For vectors,
-/// each `row_stride` is that which `run_short_line` takes.
+/// Opens an operand on each leaf of a tree. It has no branches, which are slow to compile. For
+/// vectors, each `row_stride` is that which `run_short_line` takes.
 template <int Rank, index_t OutBytes>
 struct dense_binder {
   const void* out;
@@ -106,24 +107,34 @@ struct dense_stage {
   bool is_dense;
 
   template <class Tree>
-  WEFT_LAYER dense_stage(const void* out, const shape_t<Rank>& shape, const shape_t<Rank>& strides, const Tree& tree)
+  WEFT_LAYER dense_stage(const void* out, const shape_t<Rank>& shape, const shape_t<Rank>& strides,
+                         const Tree& tree)
       : count(count_of(shape.data(), Rank)) {
-    dense_binder<Rank, OutBytes> binder{out, strides.data(), count, operands.begin(), constants.begin()};
+    dense_binder<Rank, OutBytes> binder{out, strides.data(), count, operands.begin(),
+                                        constants.begin()};
     tree.walk(binder);
     constexpr double cycles = vector_cycles(stage) / base_lanes;
-    is_dense = binder.misfit == 0 && static_cast<double>(count) * cycles < 2 * tuning.cycles_per_worker &&
+    is_dense = binder.misfit == 0 &&
+               static_cast<double>(count) * cycles < 2 * tuning.cycles_per_worker &&
                is_row_major(shape.data(), strides.data(), Rank);
   }
 
   WEFT_LAYER tile whole(void* out) const {
-    return {operands.begin(), constants.begin(), 1, count, {bytes_at(out), 0, true, memo_role::none}, false, 0};
+    return {operands.begin(),
+            constants.begin(),
+            1,
+            count,
+            {bytes_at(out), 0, true, memo_role::none},
+            false,
+            0};
   }
 
   WEFT_LAYER bool try_line(tile_function run, void* out, index_t step, index_t results) {
     if constexpr (may_be_line) {
       if (count == 0 || count > longest_short_line || step == 0) return false;
-      run_short_line(run, {operands.begin(), stage.operands.count}, Planned::value.operands.begin() + stage.operands.first,
-                     constants.begin(), count, {out, OutBytes, 0, step}, results);
+      run_short_line(run, {operands.begin(), stage.operands.count},
+                     Planned::value.operands.begin() + stage.operands.first, constants.begin(),
+                     count, {out, OutBytes, 0, step}, results);
     }
     return may_be_line;
   }
@@ -157,7 +168,9 @@ WEFT_FLATTEN WEFT_INLINE bool try_dense_fold(void* data, const Tree& tree) {
   constexpr stage_code code = code_for<Planned, dtype_of<Out>>::code[1];
   if constexpr (std::is_same_v<typename decltype(tree.op)::fold, folds::log_sum_exp>) return false;
   const auto& shape = child_at<0>(tree.children).stored_shape();
-  dense_stage<Planned, Planned::value.nodes[Planned::value.stages[1].looped].shape.rank, size_of<Out>> fold(nullptr, shape, row_major(shape), tree);
+  dense_stage<Planned, Planned::value.nodes[Planned::value.stages[1].looped].shape.rank,
+              size_of<Out>>
+      fold(nullptr, shape, row_major(shape), tree);
   if (!fold.is_dense) return fold.try_line(code.fold_rows, data, 1, 1);
   if (fold.count > tuning.longest_fold * base_lanes) return false;
   code.fold_rows(fold.whole(data));
@@ -175,7 +188,8 @@ WEFT_FLATTEN WEFT_INLINE bool try_dot_product(Out* data, const Tree& tree) {
 
 template <class Planned, class Out, std::size_t Rank, class Tree>
 WEFT_INLINE bool try_dense([[maybe_unused]] Out* data, [[maybe_unused]] const shape_t<Rank>& shape,
-                           [[maybe_unused]] const shape_t<Rank>& strides, [[maybe_unused]] const Tree& tree) {
+                           [[maybe_unused]] const shape_t<Rank>& strides,
+                           [[maybe_unused]] const Tree& tree) {
   if constexpr (may_be_dense_map(Planned::value)) {
     return try_dense_map<Planned, type_of<dtype_of<Out>>>(data, shape, strides, tree);
   } else if constexpr (Rank == 0 && may_be_dense_fold(Planned::value, dtype_of<Out>)) {

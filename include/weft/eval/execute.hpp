@@ -31,7 +31,8 @@ constexpr part_set needs_of(const plan& p, index_t out_bytes) {
     if (n.is(node_kind::reduction)) needs |= fold_part;
   }
   for (const planned_step& step : p.steps) {
-    if (step.hoistable.count > 0) needs |= static_cast<part_set>(bytes_of(compute_type(p.nodes[step.node].type)));
+    if (step.hoistable.count > 0)
+      needs |= static_cast<part_set>(bytes_of(compute_type(p.nodes[step.node].type)));
   }
   for (const planned_stage& stage : p.stages) {
     if (stage.pass == nowhere || !p.passes[stage.pass].has_slabs) continue;

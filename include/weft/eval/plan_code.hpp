@@ -22,9 +22,9 @@ constexpr bool is_copy(const plan& p, int s, dtype out) {
 template <class Planned, int Stage, int... K>
 constexpr auto implementation_at(std::integer_sequence<int, K...> /*operands*/) {
   constexpr planned_stage stage = Planned::value.stages[Stage];
-  return cpu_implementation<
-      this_isa, typename Planned::template entry_at<stage.node>::op, type_of<stage.type>,
-      type_of<Planned::value.operands[stage.operands.first + K].type>...>{};
+  return cpu_implementation<this_isa, typename Planned::template entry_at<stage.node>::op,
+                            type_of<stage.type>,
+                            type_of<Planned::value.operands[stage.operands.first + K].type>...>{};
 }
 
 template <class Planned, int Stage, dtype... Out, int... O>
@@ -60,13 +60,15 @@ constexpr int hoistable_step(const plan& p, const planned_stage& stage, int n) {
 
 constexpr int count_hoistable(const plan& p, const planned_stage& stage) {
   int count = 0;
-  for (const planned_step& step : stage.steps.of(p.steps)) count += step.hoistable.count > 0 ? 1 : 0;
+  for (const planned_step& step : stage.steps.of(p.steps))
+    count += step.hoistable.count > 0 ? 1 : 0;
   return count;
 }
 
 template <class At>
 constexpr hoistable_code hoistable_at() {
-  using Program = program<typename At::plain, typename At::T, At::stage.operands.count, At::stage.constants.count, 0, false>;
+  using Program = program<typename At::plain, typename At::T, At::stage.operands.count,
+                          At::stage.constants.count, 0, false>;
   return {{&hoisted_tile<Program>},
           {At::step.hoistable.first - At::stage.operands.first, At::step.hoistable.count},
           dtype_of<typename At::T>,
@@ -94,13 +96,15 @@ constexpr stage_code code_at() {
     using Fold = folds::kernels_of<typename Planned::template entry_at<stage.node>::op::fold>;
     code = fold_code_for<Fold, typename program_at<Planned, Stage>::type>();
   } else {
-    using implementation = decltype(implementation_at<Planned, Stage>(std::make_integer_sequence<int, stage.operands.count>()));
+    using implementation = decltype(implementation_at<Planned, Stage>(
+        std::make_integer_sequence<int, stage.operands.count>()));
     if constexpr (stage.kind == stage_kind::picker) {
       code.make_picker = &implementation::make;
     } else {
       code.make_producer = &implementation::make;
     }
-    if constexpr (small_plan::suits(Planned::value) && requires { &implementation::small_result; }) {
+    if constexpr (small_plan::suits(Planned::value) &&
+                  requires { &implementation::small_result; }) {
       code.small_result = &implementation::small_result;
     }
     if constexpr (has_joined_operand(Planned::value, stage)) {

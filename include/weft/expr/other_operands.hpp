@@ -18,10 +18,10 @@ struct either_operand {
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
-#define WEFT_OTHER_OPERANDS(op, sentence)        \
-  WEFT_REFUSE("weft: " sentence)                 \
+#define WEFT_OTHER_OPERANDS(op, sentence)                  \
+  WEFT_REFUSE("weft: " sentence)                           \
   auto op(detail::either_operand<true>, detail::anything); \
-  WEFT_REFUSE("weft: " sentence)                 \
+  WEFT_REFUSE("weft: " sentence)                           \
   auto op(detail::either_operand<false>, detail::either_operand<true>)
 // NOLINTEND(bugprone-macro-parentheses)
 

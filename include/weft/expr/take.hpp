@@ -32,7 +32,8 @@ struct one_hot_rule : take_rule {
 
 template <int Axis, class Rule>
 struct take_op {
-  static constexpr node_facts facts{.kind = node_kind::picker, .name = Rule::name, .is_gather = true};
+  static constexpr node_facts facts{
+      .kind = node_kind::picker, .name = Rule::name, .is_gather = true};
 };
 
 /// `from`, with all of `inserted` in place of one axis.

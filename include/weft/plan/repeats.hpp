@@ -173,7 +173,9 @@ class repeat_finder {
         own.is_tree &= input.is_tree && input.users == 1 && d_.steps[d_.inputs[k]].memo == nowhere;
         if (input.hoisted != nowhere) own.hoisted = input.hoisted;
       }
-      own.is_tree &= step.results == 1 && (own.hoisted == nowhere || counts_[own.hoisted].operands.count == own.operands.count);
+      own.is_tree &=
+          step.results == 1 &&
+          (own.hoisted == nowhere || counts_[own.hoisted].operands.count == own.operands.count);
       const graph_node& n = d_.nodes[step.node];
       if (step.kind != step_kind::apply || !n.is(node_kind::map) || !is_costly(n) || !own.is_tree ||
           own.operands.count == 0 || own.operands.count == stage.operands.count) {

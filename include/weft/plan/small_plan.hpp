@@ -34,8 +34,9 @@ constexpr int plain_stages(const plan& p) {
 /// Whether it could have twins or memos, and so may repeat work in the short cut.
 constexpr bool may_repeat(const plan& p) { return p.stages.size > 2 || p.memos.size > 0; }
 
-/// It is one pass, whose producer and pickers read only leaves and other pickers. The short cut finds no twins and keeps no memos, so it would
-/// call a user's scalar function more often; nor does it guard outputs against one that throws.
+/// It is one pass, whose producer and pickers read only leaves and other pickers. The short cut
+/// finds no twins and keeps no memos, so it would call a user's scalar function more often; nor
+/// does it guard outputs against one that throws.
 constexpr bool suits(const plan& p) {
   if (p.passes.size > 1 || p.outputs.size > most_outputs || p.stages.size > most_stages ||
       p.operands.size + p.memos.size + p.outputs.size > most_operands ||

@@ -94,8 +94,9 @@ struct term_at<Planned, Stage, Step, step_kind::apply, std::integer_sequence<int
       typename entry::op, step.entry == nowhere ? 0 : step.entry - stage.constants.first,
       typename term_at<Planned, Stage, Planned::value.inputs[step.inputs.first + K]>::type...>;
   using called = std::conditional_t<step.is_called, called_term<plain>, plain>;
-  using whole = std::conditional_t<step.hoistable.count == 0, called,
-                                   hoistable_term<step.hoistable.first - stage.operands.first, T, called>>;
+  using whole =
+      std::conditional_t<step.hoistable.count == 0, called,
+                         hoistable_term<step.hoistable.first - stage.operands.first, T, called>>;
   using own =
       std::conditional_t<step.memo == nowhere, whole,
                          memo_term<stage.operands.count + step.memo - stage.memos.first, T, whole>>;

@@ -33,7 +33,8 @@ WEFT_INLINE vec<T, M> part(const vec<T, N>& v) {
 /// Every other lane of two registers, from the first.
 WEFT_INLINE vec<float> even_lanes(const vec<float, 2 * width<float>>& v) {
   using native::u64;
-  return vec<float>({}, native::as<float>(native::narrow(native::as<u64>(v.registers[0]), native::as<u64>(v.registers[1]))));
+  return vec<float>({}, native::as<float>(native::narrow(native::as<u64>(v.registers[0]),
+                                                         native::as<u64>(v.registers[1]))));
 }
 
 template <class T, int N>

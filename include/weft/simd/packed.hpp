@@ -85,7 +85,8 @@ struct packed {
   }
 
   WEFT_INLINE static void copy_some(void* to, const void* from, int count) {
-    detail::native::copy_few<sizeof(bits) / 2, sizeof(T)>(to, from, static_cast<std::size_t>(count) * sizeof(T));
+    detail::native::copy_few<sizeof(bits) / 2, sizeof(T)>(
+        to, from, static_cast<std::size_t>(count) * sizeof(T));
   }
 };
 

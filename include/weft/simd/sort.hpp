@@ -42,7 +42,9 @@ class bitonic_sorter {
     return static_cast<index_t>(std::bit_floor(static_cast<u64>(count - 1)));
   }
 
-  WEFT_INLINE static R load(const Key* keys, index_t i) { return R::load_unaligned(keys + i * lanes); }
+  WEFT_INLINE static R load(const Key* keys, index_t i) {
+    return R::load_unaligned(keys + i * lanes);
+  }
   WEFT_INLINE static void store(Key* keys, index_t i, R r) { r.store_unaligned(keys + i * lanes); }
 
   WEFT_INLINE static void order(R& low, R& high) {
@@ -54,7 +56,7 @@ class bitonic_sorter {
   /// Gives each lane the value of the one whose number differs in the bits of `Mask`.
   template <int Mask>
   WEFT_INLINE static R exchanged(R r) {
-    return as<Key>(native::exchange_lanes<Mask * static_cast<int>(sizeof(Key) / 4)>(as<u32>(r)));
+    return as<Key>(native::exchange_lanes<Mask* static_cast<int>(sizeof(Key) / 4)>(as<u32>(r)));
   }
 
   WEFT_INLINE static R mirrored(R r) { return exchanged<lanes - 1>(r); }
@@ -63,7 +65,8 @@ class bitonic_sorter {
   WEFT_INLINE static R ordered_lanes(R r) {
     constexpr auto top = static_cast<Key>(std::bit_floor(static_cast<unsigned>(Mask)));
     const R other = exchanged<Mask>(r);
-    const auto is_low = native::equal(R::load_unaligned(lane_numbers<Key, lanes>.values) & R(top), R(Key{0}));
+    const auto is_low =
+        native::equal(R::load_unaligned(lane_numbers<Key, lanes>.values) & R(top), R(Key{0}));
     return native::blend(is_low, native::lesser(r, other), native::greater(r, other));
   }
 

@@ -49,8 +49,8 @@ class alignas(cache_line) owner_count {
   }
 
  private:
-  /// In `shared_`, 40 bits count owners, and may wrap while the block is biased. The bits above tell
-  /// whether it has been added to between two looks.
+  /// In `shared_`, 40 bits count owners, and may wrap while the block is biased. The bits above
+  /// tell whether it has been added to between two looks.
   static constexpr std::uint64_t biased_flag = 1;
   static constexpr std::uint64_t one = 2;
   static constexpr std::uint64_t one_change = one << 40;

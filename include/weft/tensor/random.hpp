@@ -28,7 +28,8 @@ class random_bits {
   template <class Positions>
   WEFT_INLINE auto fractions(const Positions& positions, int bits) const {
     const auto whole = mix((positions + 1) * golden + start_) >> (64 - bits);
-    return simd::convert<double>(simd::bit_cast<index_t>(whole)) * (1 / static_cast<double>(index_t{1} << bits));
+    return simd::convert<double>(simd::bit_cast<index_t>(whole)) *
+           (1 / static_cast<double>(index_t{1} << bits));
   }
 
  private:
@@ -55,16 +56,19 @@ inline namespace WEFT_ISA {
 inline constexpr int draw_size = 128;
 using drawn = list<double, draw_size>;
 
-/// Draws at least `count` numbers from position `first` on: normal ones, or else fractions of `bits`.
+/// Draws at least `count` numbers from position `first` on: normal ones, or else fractions of
+/// `bits`.
 template <bool IsNormal>
-WEFT_FLATTEN WEFT_ENGINE void draw(const random_bits& from, index_t first, index_t count, int bits, drawn& out) {
+WEFT_FLATTEN WEFT_ENGINE void draw(const random_bits& from, index_t first, index_t count, int bits,
+                                   drawn& out) {
   constexpr int lanes = 2 * simd::width<double>;
   for (index_t i = 0; i < count; i += lanes) {
     const auto at = simd::iota<std::uint64_t, lanes>() + static_cast<std::uint64_t>(first + i);
     if constexpr (IsNormal) {
       // The Box-Muller transform.
       const auto radius = simd::sqrt(simd::log(1 - from.fractions(at + at, 53)) * -2);
-      simd::store(&out[i], radius * simd::cos(from.fractions(at + at + 1, 53) * (2 * std::numbers::pi)));
+      simd::store(&out[i],
+                  radius * simd::cos(from.fractions(at + at + 1, 53) * (2 * std::numbers::pi)));
     } else {
       simd::store(&out[i], from.fractions(at, bits));
     }
@@ -78,7 +82,8 @@ Tensor generated(Tensor result, const random_bits& from) {
   using T = element_t<Tensor>;
   static_assert(floating_element<T>, "weft::uniform, normal: the elements must be floating");
   T* out = result.data();
-  const int workers = workers_for(nullptr, (IsNormal ? 12 : 2) * static_cast<double>(result.size()));
+  const int workers =
+      workers_for(nullptr, (IsNormal ? 12 : 2) * static_cast<double>(result.size()));
   run_tasks(nullptr, workers, result.size(), [&](index_t first, index_t last, int /*slot*/) {
     for (drawn values; first < last; first += draw_size) {
       const index_t count = lesser(draw_size, last - first);
@@ -98,7 +103,8 @@ inline namespace WEFT_ISA {
 template <element T, detail::whole_number Seed, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto uniform(Seed seed, const Sizes&... sizes) {
-  return detail::generated<false>(detail::unset<T>("uniform", detail::to_shape(sizes...)), {static_cast<std::uint64_t>(seed), 1});
+  return detail::generated<false>(detail::unset<T>("uniform", detail::to_shape(sizes...)),
+                                  {static_cast<std::uint64_t>(seed), 1});
 }
 WEFT_OTHER_SIZES(uniform, (element T, detail::whole_number Seed, ), (Seed seed, ),
                  [seed](auto shape) { return weft::uniform<T>(seed, shape); });
@@ -107,7 +113,8 @@ WEFT_OTHER_SIZES(uniform, (element T, detail::whole_number Seed, ), (Seed seed, 
 template <element T, detail::whole_number Seed, class... Sizes>
 requires detail::shape_arguments<Sizes...>
 auto normal(Seed seed, const Sizes&... sizes) {
-  return detail::generated<true>(detail::unset<T>("normal", detail::to_shape(sizes...)), {static_cast<std::uint64_t>(seed), 2});
+  return detail::generated<true>(detail::unset<T>("normal", detail::to_shape(sizes...)),
+                                 {static_cast<std::uint64_t>(seed), 2});
 }
 WEFT_OTHER_SIZES(normal, (element T, detail::whole_number Seed, ), (Seed seed, ),
                  [seed](auto shape) { return weft::normal<T>(seed, shape); });

@@ -29,7 +29,8 @@ WEFT_ENGINE producer& make_convolution(workspace& space, const bound_stage& s,
                                0,
                                divisor::none,
                                &space.make<filter_bank>(filters),
-                               size_of<W>, group_channels};
+                               size_of<W>,
+                               group_channels};
     return space.make<stencil<T>>(s, request, at, image, code);
   }
   return space.make<convolution<T>>(s, request, at, groups, image, filters,

@@ -1,5 +1,5 @@
-// Windowed operations with too few channels in a group for a product: pooling, and depthwise or thin
-// convolution. Vectors run across channels, or along the lines of one plane.
+// Windowed operations with too few channels in a group for a product: pooling, and depthwise or
+// thin convolution. Vectors run across channels, or along the lines of one plane.
 #pragma once
 
 #include <cstdint>
@@ -36,7 +36,8 @@ class stencil final : public producer {
   stencil(const bound_stage& s, const producer_request& request, const windows& at,
           const block_reader<T>& image, const stencil_code<T>& code)
       // The results of one column lie as those of one line do.
-      : stencil(s, request, at.x.output == 1 ? windows{at.x, at.y} : at, at.x.output == 1 ? image.turned() : image, code, at.x.output == 1) {}
+      : stencil(s, request, at.x.output == 1 ? windows{at.x, at.y} : at,
+                at.x.output == 1 ? image.turned() : image, code, at.x.output == 1) {}
 
   stencil(const bound_stage& s, const producer_request& request, const windows& at,
           const block_reader<T>& image, const stencil_code<T>& code, bool is_turned)
@@ -48,7 +49,9 @@ class stencil final : public producer {
         multiplier_(outputs_ * code.planes / s.operands[0].shape[1]),
         is_planar_(prefers_planes(image)),
         block_(is_planar_ ? 1 : lesser(outputs_, most_channels(image))),
-        grid_(image, at, {block_, most_pixels(), is_planar_ ? has_whole_lines(image) : is_channels_last(image), is_planar_, is_planar_ && !skips_columns()}),
+        grid_(image, at,
+              {block_, most_pixels(), is_planar_ ? has_whole_lines(image) : is_channels_last(image),
+               is_planar_, is_planar_ && !skips_columns()}),
         epilogue_(request.epilogue),
         threads_(request.threads) {
     const index_t taps = at.y.taps(at.y.output / 2).count() * at.x.taps(at.x.output / 2).count();
@@ -102,8 +105,11 @@ class stencil final : public producer {
 
   /// Whether every window lies inside the image, whose lines a kernel can read.
   bool has_whole_lines(const block_reader<T>& image) const {
-    const auto is_inside = [](const window_axis& a) { return a.padding == 0 && a.end(a.output - 1) <= a.input; };
-    return image.is_native() && image.stride(3) == 1 && (at_.x.stride == 1 || skips_columns()) && is_inside(at_.x) && is_inside(at_.y);
+    const auto is_inside = [](const window_axis& a) {
+      return a.padding == 0 && a.end(a.output - 1) <= a.input;
+    };
+    return image.is_native() && image.stride(3) == 1 && (at_.x.stride == 1 || skips_columns()) &&
+           is_inside(at_.x) && is_inside(at_.y);
   }
 
   bool is_channels_last(const block_reader<T>& image) const {
@@ -206,7 +212,8 @@ class stencil final : public producer {
         call.taps_across = across.count();
         const index_t first = input.line_offset(p, y) + down.first * call.tap_down +
                               input.pixel_offset(p, x) + across.first * call.tap_across;
-        const index_t skipped = (down.first * call.filter_down + across.first * call.filter_across) * packed_panel_cols;
+        const index_t skipped =
+            (down.first * call.filter_down + across.first * call.filter_across) * packed_panel_cols;
         call.in = input.data + (call.taps_down > 0 ? first : 0);
         call.weights = static_cast<const std::byte*>(whole.weights) + skipped * code_.weight_bytes;
         call.out = whole.out + done.rows * call.cols;

@@ -149,7 +149,7 @@ class stencil_kernel {
     for (index_t row = 0; row < call.rows && first < last; row += Rows) {
       for (index_t col = first; col < last; col += index_t{Vectors} * lanes) {
         run_tile<Rows, Vectors, Whole, Step>(call, lesser(row, call.rows - Rows), col,
-                                       static_cast<int>(lesser(last - col, lanes)));
+                                             static_cast<int>(lesser(last - col, lanes)));
       }
     }
   }
@@ -186,24 +186,26 @@ class stencil_kernel {
     for (int i = 0; i < size; ++i) results[i] = lines[i] = Rule::identity;
     constexpr bool has_planes = Rule::has_weights && Rule::has_one_filter;
     for (index_t c = 0; c < (has_planes ? call.planes : 1); ++c) {
-    for (index_t ty = 0; ty < call.taps_down; ++ty) {
-      const T* const line = call.in + row * call.row_step + c * call.plane_step + ty * call.tap_down + col * Step;
-      for (index_t tx = 0; tx < call.taps_across; ++tx) {
-        const weight* tap = weights;
-        if constexpr (Rule::has_weights) tap += (c + ty * call.filter_down + tx * call.filter_across) * packed_panel_cols;
-        WEFT_UNROLL
-        for (int i = 0; i < size; ++i) {
-          const T* in = line + tx * call.tap_across + i % Rows * call.row_step + i / Rows * lanes;
-          vec& so_far = Rule::sums_lines_apart ? lines[i] : results[i];
-          so_far = Rule::combine(so_far, load<Whole, Step>(in, count),
-                                 weights_at<Whole>(tap, i / Rows, count));
+      for (index_t ty = 0; ty < call.taps_down; ++ty) {
+        const T* const line =
+            call.in + row * call.row_step + c * call.plane_step + ty * call.tap_down + col * Step;
+        for (index_t tx = 0; tx < call.taps_across; ++tx) {
+          const weight* tap = weights;
+          if constexpr (Rule::has_weights)
+            tap += (c + ty * call.filter_down + tx * call.filter_across) * packed_panel_cols;
+          WEFT_UNROLL
+          for (int i = 0; i < size; ++i) {
+            const T* in = line + tx * call.tap_across + i % Rows * call.row_step + i / Rows * lanes;
+            vec& so_far = Rule::sums_lines_apart ? lines[i] : results[i];
+            so_far = Rule::combine(so_far, load<Whole, Step>(in, count),
+                                   weights_at<Whole>(tap, i / Rows, count));
+          }
+        }
+        if constexpr (Rule::sums_lines_apart) {
+          WEFT_UNROLL
+          for (int i = 0; i < size; ++i) results[i] = results[i] + std::exchange(lines[i], T{0});
         }
       }
-      if constexpr (Rule::sums_lines_apart) {
-        WEFT_UNROLL
-        for (int i = 0; i < size; ++i) results[i] = results[i] + std::exchange(lines[i], T{0});
-      }
-    }
     }
     WEFT_UNROLL
     for (int i = 0; i < size; ++i) {

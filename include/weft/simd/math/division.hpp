@@ -80,7 +80,8 @@ WEFT_INLINE auto divide_integers(const A& a, const B& b) {
     using S = simd::rebind_t<A, std::make_signed_t<bits>>;
     using F = format_of<R>;
     if (!simd::any((U::from_bits(abs(a)) | (divisor - 1)) >= bits{1} << (F::fraction_bits - 2))) {
-      const R exact = simd::floor(simd::convert<Real>(S::from_bits(a)) / simd::convert<Real>(S::from_bits(b)));
+      const R exact =
+          simd::floor(simd::convert<Real>(S::from_bits(a)) / simd::convert<Real>(S::from_bits(b)));
       const U whole = to_bits(exact + F::rounder) - F::rounder_bits;
       return division<U>{whole, U::from_bits(a) - whole * U::from_bits(b)};
     }
