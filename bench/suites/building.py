@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import hashlib
 import os
 import subprocess
@@ -91,8 +90,9 @@ def sources(cases: list[Case]) -> dict[str, str]:
     return files
 
 
-def build(cases: list[Case], folder: Path, arch: str) -> ctypes.CDLL:
-    written = folder / "cases"
+def build(cases: list[Case], suite: str, folder: Path, arch: str) -> Path:
+    """Returns the module. The suites share `folder`, so that the engine is built once."""
+    written = folder / "cases" / suite
     written.mkdir(parents=True, exist_ok=True)
     files = sources(cases)
     for old in written.iterdir():
@@ -105,4 +105,4 @@ def build(cases: list[Case], folder: Path, arch: str) -> ctypes.CDLL:
     subprocess.run(["cmake", "-S", HERE, "-B", folder, *options], check=True, stdout=2)
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count()))
     subprocess.run(["cmake", "--build", folder, "--parallel", jobs], check=True, stdout=2)
-    return ctypes.CDLL(str(folder / "cases.so"))
+    return folder / "cases.so"

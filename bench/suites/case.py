@@ -58,6 +58,8 @@ class Case:
     `weft` is C++ in which each array is a tensor, and `prepare` runs before it, untimed. In `loop`,
     an array `a` has elements `a(i, j)`, sizes `a_0` and `a_1`, and the address `a_data`.
     The Python functions take arrays by name. They return the results, or else write them.
+    `compiled` runs under both `torch.compile` and `jax.jit`. It may also take `xp`, which is
+    `torch` or `jax.numpy`, and `nn`, which has that system's own activations.
     """
 
     name: str
@@ -66,8 +68,7 @@ class Case:
     prepare: str = ""
     loop: str = ""
     numpy: Function | None = None
-    torch: Function | None = None
-    jax: Function | None = None
+    compiled: Function | None = None
     # For work too small to match an inlined loop, the target in place of a ratio.
     nanoseconds: float | None = None
     # As a share of the largest result.

@@ -7,6 +7,8 @@ import inspect
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -29,7 +31,8 @@ class Runner:
 
 @dataclass
 class Timing:
-    case: Case
+    name: str
+    nanoseconds: float | None
     weft: float
     peers: dict[str, float]
 
@@ -78,13 +81,17 @@ def in_python(work: Callable[[], Any], case: Case, arrays: Arrays) -> Runner:
     return Runner([np.asarray(x).copy() for x in results], seconds)
 
 
-def arguments_of(function: Function, arrays: Arrays) -> list[Array]:
-    return [arrays[name] for name in inspect.signature(function).parameters]
+def arguments_of(function: Function, named: dict[str, Any]) -> dict[str, Any]:
+    return {name: named[name] for name in inspect.signature(function).parameters if name in named}
 
 
 def with_numpy(function: Function, arrays: Arrays) -> Callable[[], Any]:
-    given = arguments_of(function, arrays)
+    given = arguments_of(function, arrays).values()
     return lambda: function(*given)
+
+
+def in_system(function: Function, xp: Any, **nn: Function) -> Function:
+    return partial(function, **arguments_of(function, {"xp": xp, "nn": SimpleNamespace(**nn)}))
 
 
 def with_torch(function: Function, arrays: Arrays) -> Callable[[], Any]:
@@ -93,17 +100,22 @@ def with_torch(function: Function, arrays: Arrays) -> Callable[[], Any]:
 
     if not pick_vec_isa():
         raise RuntimeError("torch.compile found no vector instructions, which would flatter weft")
-    given = [torch.from_numpy(x) for x in arguments_of(function, arrays)]
-    compiled = torch.compile(function, fullgraph=True, dynamic=False)
-    return lambda: compiled(*given)
+    given = {name: torch.from_numpy(x) for name, x in arguments_of(function, arrays).items()}
+    own = {name: getattr(torch, name) for name in ("erf", "logsumexp", "sigmoid", "softmax")}
+    own |= {"gelu": torch.nn.functional.gelu, "silu": torch.nn.functional.silu}
+    torch.compiler.reset()
+    compiled = torch.compile(in_system(function, torch, **own), fullgraph=True, dynamic=False)
+    return lambda: compiled(**given)
 
 
 def with_jax(function: Function, arrays: Arrays) -> Callable[[], Any]:
     import jax
 
-    given = [jax.device_put(x) for x in arguments_of(function, arrays)]
-    compiled = jax.jit(function)
-    return lambda: jax.block_until_ready(compiled(*given))
+    given = jax.device_put(arguments_of(function, arrays))
+    own = {name: getattr(jax.nn, name) for name in ("logsumexp", "sigmoid", "silu", "softmax")}
+    own |= {"erf": jax.lax.erf, "gelu": partial(jax.nn.gelu, approximate=False)}
+    compiled = jax.jit(in_system(function, jax.numpy, **own))
+    return lambda: jax.block_until_ready(compiled(**given))
 
 
 def check(case: Case, peer: str, ours: list[Array], theirs: list[Array]) -> None:
@@ -127,8 +139,8 @@ def measure(module: ctypes.CDLL, case: Case) -> Timing:
         runners["loop"] = in_cpp(module, loop_function(case)[0], case, fresh())
     for peer, function, prepare in (
         ("NumPy", case.numpy, with_numpy),
-        ("torch.compile", case.torch, with_torch),
-        ("jax.jit", case.jax, with_jax),
+        ("torch.compile", case.compiled, with_torch),
+        ("jax.jit", case.compiled, with_jax),
     ):
         if function is not None:
             arrays = fresh()
@@ -145,4 +157,4 @@ def measure(module: ctypes.CDLL, case: Case) -> Timing:
                 continue
             repeats = max(int(TURN_SECONDS / best[name]), 1)
             best[name] = min(best[name], runner.seconds(repeats) / repeats)
-    return Timing(case, best.pop("weft"), best)
+    return Timing(case.name, case.nanoseconds, best.pop("weft"), best)

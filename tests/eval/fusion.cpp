@@ -138,7 +138,7 @@ TEST_CASE(
     "fusion: a last reshape is read in tiles if the destination allows, and is right either way") {
   const auto x = sample(1, 6, 20);
   const auto regrouped = [](const auto& v) { return reshape(transpose(v) + 1, 4, 30); };
-  CHECK_THAT(explain(regrouped(x)), ContainsSubstring("tiles of 20 x 6"));
+  CHECK_THAT(explain(regrouped(x)), ContainsSubstring("20 records of 6"));
   for (const layout out : testing::layouts) CHECK(agrees_into(out, float_tolerance, regrouped, x));
   const auto twice = sample(2, 2, 4, 30);
   twice = regrouped(x);

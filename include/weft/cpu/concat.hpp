@@ -133,8 +133,8 @@ struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
   }
 
   static bool small_result(table<const small_operand> parts, const layout& result,
-                           std::byte* out) requires(std::is_same_v<Parts, T>&&...) {
-    return concat_small(parts, result, Axis, size_of<T>, out);
+                           std::byte* out) {
+    return (std::is_same_v<Parts, T> && ...) && concat_small(parts, result, Axis, size_of<T>, out);
   }
 };
 

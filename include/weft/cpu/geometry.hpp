@@ -85,7 +85,8 @@ inline void widen_record(tiled_loops& cols) {
 
 /// Makes columns of the innermost loop, with as many more as it takes to have `least` of them.
 WEFT_SETUP inline tiled_loops columns_of(const loops& nest, index_t least) {
-  tiled_loops cols{nest};
+  tiled_loops cols;
+  cols.rest = nest;
   cols.cut = cols.rest.take_last();
   while (cols.line() < least && cols.rest.all().size > 0) {
     widen_record(cols);
@@ -194,7 +195,7 @@ inline bool runs_along_block(const pass_operand& lead, const loops& outer, const
 /// then be read as they lie, across the first two.
 inline bool has_folded_lanes(const pass_operand& lead, const loops& outer, const loops& inner) {
   const loop lanes = inner.last();
-  return lanes.extent <= 2 * base_lanes && inner.total() >= 16 * lanes.extent &&
+  return lanes.extent > 1 && lanes.extent <= 2 * base_lanes && inner.total() >= 16 * lanes.extent &&
          lead.strides[lanes.slot] == 1 && lead.strides[outer.last().slot] == lanes.extent;
 }
 
@@ -210,8 +211,8 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   if (chosen != nowhere) rows.cut = rows.rest.take(chosen);
   // Along rows, each row of each tile ends in a fold of its lanes, so rows must be longer.
   const index_t least = least_columns(operands) * (g.along_block ? 1 : 4);
-  cols =
-      columns_of(across, greater(greater(least, least_tile / rows.cut.extent), g.folded_lanes + 1));
+  const index_t height = greater(rows.cut.extent, 1);
+  cols = columns_of(across, greater(greater(least, least_tile / height), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
   const int transposed = find_transposed(cols.rest, cols, operands);
   if (transposed == nowhere) return 1;
@@ -219,7 +220,7 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   while (banded.rest.all().size > transposed) widen_record(banded);
   if (banded.grain > tuning.free_tile_elements) return 1;
   cols = banded;
-  return cols.grain * clamped(4 * tuning.free_tile_elements / cols.grain / rows.cut.extent, 4, 16);
+  return cols.grain * clamped(4 * tuning.free_tile_elements / cols.grain / height, 4, 16);
 }
 
 /// For a kernel with folds.

@@ -166,10 +166,13 @@ struct cpu_implementation<this_isa, matmul_op, T, A, B> {
                            &multiply_lanes<T, A, B>);
   }
 
-  static bool
-  small_result(table<const small_operand> operands, const layout& result, std::byte* out) requires(
-      std::is_floating_point_v<T>&& std::is_same_v<A, T>&& std::is_same_v<B, T>) {
-    return small_product<T>(operands, result, out);
+  static bool small_result([[maybe_unused]] table<const small_operand> operands,
+                           [[maybe_unused]] const layout& result, [[maybe_unused]] std::byte* out) {
+    if constexpr (std::is_floating_point_v<T> && std::is_same_v<A, T> && std::is_same_v<B, T>) {
+      return small_product<T>(operands, result, out);
+    } else {
+      return false;
+    }
   }
 };
 

@@ -169,8 +169,8 @@ class repeat_finder {
       for (int k = step.inputs.first; k < step.inputs.end(); ++k) {
         const counts& input = counts_[d_.inputs[k]];
         if (own.operands.count == 0) own.operands.first = input.operands.first;
-        own.operands.count += input.operands.count;
         own.is_tree &= input.is_tree && input.users == 1 && d_.steps[d_.inputs[k]].memo == nowhere;
+        if (own.is_tree) own.operands.count += input.operands.count;
         if (input.hoisted != nowhere) own.hoisted = input.hoisted;
       }
       own.is_tree &=

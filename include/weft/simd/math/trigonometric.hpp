@@ -102,11 +102,11 @@ WEFT_NOINLINE angle<V> reduce_large(const V& a) {
   const auto huge = a > (V::has_fma ? 0x1p30F : 0x1p20F);
   const auto wide = simd::convert<double>(select(huge, V(0), a));
   const auto shifted = fma(wide, 0.63661977236758134, D::rounder);
-  const angle<V> near{simd::convert<std::uint32_t>(to_bits(shifted)),
+  const angle<V> large{simd::convert<std::uint32_t>(to_bits(shifted)),
                       simd::convert<float>(without_quadrants(wide, shifted - D::rounder))};
-  if (!maybe_any(huge)) return near;
-  const angle<V> far = reduce_huge(a);
-  return {select(huge, far.quadrant, near.quadrant), select(huge, far.r, near.r)};
+  if (!maybe_any(huge)) return large;
+  const angle<V> exact = reduce_huge(a);
+  return {select(huge, exact.quadrant, large.quadrant), select(huge, exact.r, large.r)};
 }
 
 template <class V>
