@@ -47,13 +47,13 @@ TEST_CASE("map: four axes in any layouts") {
   }
 }
 
-TEST_CASE("map: flat tiles, buffers and threads are used where they should be") {
+TEST_CASE("map: records, buffers and threads are used where they should be") {
   const auto explained = [](const shape<2>& sizes, layout kind) {
     const auto x = testing::laid_out<float>(sizes, kind);
     return explain(testing::laid_out<float>(sizes, layout::dense), relu(exp(x) * x) + 1,
                    {.threads = &testing::pool_of(8)});
   };
-  CHECK_THAT(explained({40001, 3}, layout::padded), ContainsSubstring("each as one row"));
+  CHECK_THAT(explained({40001, 3}, layout::padded), ContainsSubstring("records of 3"));
   CHECK_THAT(explained({257, 255}, layout::transposed), ContainsSubstring("through buffers"));
   CHECK_THAT(explained({9, 9}, layout::dense), ContainsSubstring("on 1 thread"));
   CHECK_THAT(explained({2000, 2000}, layout::dense), ContainsSubstring("on 8 threads"));

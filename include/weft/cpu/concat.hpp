@@ -27,11 +27,24 @@ class concat_picker final : public indexed_picker {
         widen_(widen) {}
 
  private:
+  /// The part in which a region starts, and its first index along the axis.
+  const bound_operand* part_at(const region& r, index_t& start) const {
+    const bound_operand* part = parts_.begin();
+    for (start = 0; r.first[axis_] >= start + part->shape[axis_]; ++part) start += part->shape[axis_];
+    return part;
+  }
+
+  const bound_operand* holder_of(region& r) const override {
+    index_t start = 0;
+    const bound_operand* const part = part_at(r, start);
+    const bool holds = r.cut_to(axis_, start, start + part->shape[axis_]).side == nowhere;
+    r.first[axis_] -= start;
+    return holds && part->bytes == bytes_ ? part : nullptr;
+  }
+
   void pick(region& rest, std::byte* out) const override {
-    for (;;) {
-      const bound_operand* part = parts_.begin();
-      index_t start = 0;
-      for (; rest.first[axis_] >= start + part->shape[axis_]; ++part) start += part->shape[axis_];
+    for (index_t start = 0;;) {
+      const bound_operand* const part = part_at(rest, start);
       const region::cut cut = rest.cut_to(axis_, start, start + part->shape[axis_]);
       if (cut.side == nowhere) {
         rest.first[axis_] -= start;

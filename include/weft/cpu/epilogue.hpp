@@ -75,7 +75,9 @@ class epilogue final : public job {
       for (index_t c = 0, cols = 0; c < block.cols; c += cols) {
         cols = lesser(piece(cols_, block.col + c, t), lesser(block.cols - c, tiles_.shape.cols));
         t.locals = values + (r * block.stride + c) * bytes_;
-        if (has_map()) {
+        if (cols == joined_row_ && cols == block.stride) {
+          tiles_.map(tiles_.members[0], t, 1, rows * cols);
+        } else if (has_map()) {
           tiles_.map(tiles_.members[0], t, rows, cols);
         } else {
           tiles_.write(0, t.locals, block.stride, t, rows, cols);
@@ -112,6 +114,11 @@ class epilogue final : public job {
       const index_t budget = tile_budget(staged_bytes);
       shape.cols = lesser(shape.cols, round_up(budget / lesser(shape.rows, 32), base_lanes));
       shape.rows = clamped(budget / shape.cols, 1, shape.rows);
+    } else if (has_map()) {
+      joined_row_ = shape.cols;
+      for (const pass_operand& p : tiles_.operands) {
+        if (p.kind != operand_role::local && p.down != p.across * shape.cols) joined_row_ = 0;
+      }
     }
     tiles_.finish({batch_.all(), rows_.all(), cols_.all()}, 0, 0);
   }
@@ -124,6 +131,8 @@ class epilogue final : public job {
   loops batch_;
   loops rows_;
   loops cols_;
+  /// If not 0, rows of this length follow each other in every operand, and are computed as one.
+  index_t joined_row_ = 0;
   std::byte* scratch_ = nullptr;
 };
 

@@ -65,13 +65,20 @@ inline int find_transposed(const loops& rest, const tiled_loops& cols,
   return nowhere;
 }
 
-/// A tile of fewer elements costs more to open than to compute.
-inline constexpr index_t least_tile = 512;
+inline bool has_picked(table<pass_operand> operands) {
+  for (const pass_operand& p : operands) {
+    if (p.memory->is_picked()) return true;
+  }
+  return false;
+}
 
-/// The innermost loop; but if that would make a tiny tile with `cols` columns, the longest.
-inline int find_rows(const loops& nest, index_t cols) {
+/// A tile of fewer elements costs more to open than to compute.
+inline index_t least_tile(table<pass_operand> operands) { return has_picked(operands) ? 2048 : 512; }
+
+/// The innermost loop; but if that has fewer than `least` steps, the longest.
+inline int find_rows(const loops& nest, index_t least) {
   int best = nest.all().size - 1;
-  for (int i = best - 1; i >= 0 && nest.all()[best].extent * cols < least_tile; --i) {
+  for (int i = best - 1; i >= 0 && nest.all()[best].extent < least; --i) {
     if (nest.all()[i].extent > nest.all()[best].extent) best = i;
   }
   return best;
@@ -94,13 +101,6 @@ WEFT_SETUP inline tiled_loops columns_of(const loops& nest, index_t least) {
     least = greater(least, index_t{max_unroll} * base_lanes);
   }
   return cols;
-}
-
-inline bool has_picked(table<pass_operand> operands) {
-  for (const pass_operand& p : operands) {
-    if (p.memory->is_picked()) return true;
-  }
-  return false;
 }
 
 /// Rows of fewer columns are better computed as one.
@@ -129,7 +129,7 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes = std::exchange(g.inner.rest, {});
   const index_t cols = g.inner.line();
   const int transposed = find_transposed(axes, g.inner, tiles.operands);
-  const int chosen = transposed != nowhere ? transposed : find_rows(axes, cols);
+  const int chosen = transposed != nowhere ? transposed : find_rows(axes, least_tile(tiles.operands) / greater(cols, 1));
   for (int i = 0; i < axes.all().size; ++i) {
     // Loops that lie inside the rows run inside them, so that memory is passed over once.
     if (i != chosen) (i < chosen ? g.outer : g.inner).rest.add(axes.all()[i]);
@@ -161,16 +161,20 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   return g;
 }
 
+/// How many distinct elements an operand has along some loops.
+inline index_t count_along(const pass_operand& p, const loops& nest) {
+  index_t count = 1;
+  for (const loop& l : nest.all()) count *= p.strides[l.slot] != 0 ? l.extent : 1;
+  return count;
+}
+
 /// The operand that a fold spends most on: the one with the most elements along these loops.
-inline const pass_operand& leading_operand(table<pass_operand> operands, const loops& outer,
+WEFT_SETUP inline const pass_operand& leading_operand(table<pass_operand> operands, const loops& outer,
                                            const loops& inner) {
   const pass_operand* lead = operands.begin();
   index_t most = -1;
   for (const pass_operand& p : operands) {
-    index_t count = 1;
-    for (const loops* side : {&outer, &inner}) {
-      for (const loop& l : side->all()) count *= p.strides[l.slot] != 0 ? l.extent : 1;
-    }
+    const index_t count = count_along(p, outer) * count_along(p, inner);
     if (p.kind == operand_role::input && !p.is_narrow && count > most) {
       most = count;
       lead = &p;
@@ -181,13 +185,14 @@ inline const pass_operand& leading_operand(table<pass_operand> operands, const l
 
 /// Vectors follow the leading operand's memory, unless the loops on that side are too short to fill
 /// them.
-inline bool runs_along_block(const pass_operand& lead, const loops& outer, const loops& inner) {
+inline bool runs_along_block(const pass_operand& lead, const loops& outer, const loops& inner,
+                             index_t short_side) {
   const index_t kept = magnitude(lead.strides[outer.last().slot]);
   const index_t folded = magnitude(lead.strides[inner.last().slot]);
   const bool kept_is_denser = kept != 0 && (folded == 0 || kept < folded);
   const index_t natural = (kept_is_denser ? outer : inner).total();
   const index_t other = (kept_is_denser ? inner : outer).total();
-  const bool is_too_short = natural <= greater(base_lanes / 2, 4) && other > natural;
+  const bool is_too_short = natural <= short_side && other > natural;
   return kept_is_denser != is_too_short;
 }
 
@@ -207,12 +212,12 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   const loops& across = g.along_block ? outer : inner;
   rows.rest = g.along_block ? inner : outer;
   const int chosen =
-      keeps_order && g.along_block ? inner.all().size - 1 : find_rows(rows.rest, across.total());
+      keeps_order && g.along_block ? inner.all().size - 1 : find_rows(rows.rest, least_tile(operands) / greater(across.total(), 1));
   if (chosen != nowhere) rows.cut = rows.rest.take(chosen);
   // Along rows, each row of each tile ends in a fold of its lanes, so rows must be longer.
   const index_t least = least_columns(operands) * (g.along_block ? 1 : 4);
   const index_t height = greater(rows.cut.extent, 1);
-  cols = columns_of(across, greater(greater(least, least_tile / height), g.folded_lanes + 1));
+  cols = columns_of(across, greater(greater(least, least_tile(operands) / height), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
   const int transposed = find_transposed(cols.rest, cols, operands);
   if (transposed == nowhere) return 1;
@@ -221,6 +226,32 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   if (banded.grain > tuning.free_tile_elements) return 1;
   cols = banded;
   return cols.grain * clamped(4 * tuning.free_tile_elements / cols.grain / height, 4, 16);
+}
+
+/// The most rows that one call folds down columns.
+inline constexpr index_t tallest_fold = 256;
+
+/// For a fold over all pairs, such as of points and centres, which reads each operand many times.
+/// Vectors run across the results. What varies there goes through a buffer once, for all the rows.
+/// Returns false if the loops suit vectors along the fold better.
+inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer, const loops& inner) {
+  loops across;
+  across.add(outer.last());
+  g.lead = &leading_operand(tiles.operands, across, {});
+  const bool is_dense = g.lead->strides[outer.last().slot] == 1;
+  if (inner.total() > (outer.last().extent < base_lanes ? base_lanes : is_dense ? inner.total() : tallest_fold / 2) ||
+      inner.all().size > 1)
+    return false;
+  g.along_block = true;
+  g.inner.cut = inner.last();
+  g.inner.limit_tile(tallest_fold);
+  g.outer = columns_of(outer, g.inner.tile() >= 16 ? 2 * base_lanes : max_unroll * base_lanes);
+  g.outer.is_cut_outermost = true;
+  constexpr index_t group = index_t{max_unroll} * base_lanes;
+  g.outer.limit_tile(round_up(ceil_div(tuning.free_tile_elements / 4, greater(g.inner.tile(), 1)), group));
+  place_tile(tiles, g);
+  tiles.orient();
+  return true;
 }
 
 /// For a kernel with folds.
@@ -235,15 +266,22 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
   }
   const bool rereads = sweeps > 1;
   const pass_operand& lead = leading_operand(tiles.operands, outer, inner);
-  outer.sort_by(lead);
   if (!keeps_order) inner.sort_by(lead);
-  outer.merge(tiles.operands);
   inner.merge(tiles.operands);
+  if (sweeps == 1 && 4 * count_along(lead, outer) <= outer.total() && inner.total() > 0) {
+    outer.merge(tiles.operands);
+    if (geometry g; outer.all().size > 1 && arrange_pairs(g, tiles, outer, inner)) return g;
+  } else {
+    outer.sort_by(lead);
+    outer.merge(tiles.operands);
+  }
   if (inner.total() == 0) {
     inner = {};
     inner.add({0, first_inner_slot});
   }
-  geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner)};
+  // A row that gives an index ends in two folds of its lanes.
+  const index_t short_side = greater(keeps_order ? base_lanes : base_lanes / 2, 4);
+  geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner, short_side)};
   if (!has_pairs && has_folded_lanes(lead, outer, inner)) {
     outer.add(inner.take_last());
     g.along_block = true;
@@ -266,7 +304,7 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     if (rereads && cached >= group) widest = lesser(widest, cached);
     g.outer.limit_tile(greater(greater(widest / group, 1) * group, band));
     const index_t width = g.outer.tile();
-    g.inner.limit_tile(width > 4 * group && band == 1 ? streams : lesser(budget / width, 256));
+    g.inner.limit_tile(width > 4 * group && band == 1 ? streams : lesser(budget / width, tallest_fold));
   } else {
     const bool is_staged = budget < tuning.free_tile_elements;
     const index_t longest =

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include <weft/simd/sort.hpp>
 #include <weft/simd/vec.hpp>
@@ -60,15 +61,34 @@ struct sort_keys_of {
   }
 };
 
+/// Sorts integers by counting each value, unless they span too many. `scratch` has `4 * count` bytes.
 template <class In, class Out>
-void sort_by_counting(const In* in, index_t count, Out* out) {
-  constexpr int lowest = std::numeric_limits<In>::min();
-  // Neighbours are counted apart, or a run of one value would wait for each of its own stores.
-  list<list<index_t, 256>, 2> counts{};
-  for (index_t i = 0; i < count; ++i) ++counts[i & 1][in[i] - lowest];
-  for (int value = 0; value < 256; ++value) {
-    out = std::fill_n(out, counts[0][value] + counts[1][value], static_cast<Out>(value + lowest));
+bool sort_by_counting(const In* in, index_t count, Out* out, std::int64_t* scratch) {
+  auto low = simd::load(in + count - simd::width<lane_t<In>>);
+  auto high = low;
+  for (index_t i = 0; i + low.lanes < count; i += low.lanes) {
+    low = simd::minimum(low, simd::load(in + i));
+    high = simd::maximum(high, simd::load(in + i));
   }
+  const auto least = static_cast<std::uint64_t>(
+      simd::fold_lanes(low, [](const auto& a, const auto& b) { return simd::minimum(a, b); }));
+  const auto span = static_cast<std::uint64_t>(simd::fold_lanes(
+      high, [](const auto& a, const auto& b) { return simd::maximum(a, b); })) - least;
+  // Neighbours are counted apart, or a run of one value would wait for each of its own stores.
+  constexpr index_t ways = 4;
+  if (span >= static_cast<std::uint64_t>(count / (2 * ways))) return false;
+  std::fill_n(scratch, (span + 1) * ways, 0);
+  WEFT_UNROLL_BY_4
+  for (index_t i = 0; i < count; ++i)
+    ++scratch[static_cast<index_t>(static_cast<std::uint64_t>(in[i]) - least) * ways + (i & (ways - 1))];
+  for (std::uint64_t above = 0; above <= span; ++above, scratch += ways) {
+    const Out* const end = out + std::accumulate(scratch, scratch + ways, index_t{0});
+    const simd::vec<lane_t<Out>> value(static_cast<Out>(least + above));
+    for (; end - out >= value.lanes; out += value.lanes) simd::store(out, value);
+    simd::store_partial(out, value, static_cast<int>(end - out));
+    out += end - out;
+  }
+  return true;
 }
 
 /// `scratch` has room for `count` keys, in whole vectors.
@@ -76,8 +96,8 @@ template <class In, class Out>
 void sort_values(const In* in, index_t count, Out* out, std::int64_t* scratch) {
   using keys_of = sort_keys_of<In>;
   if (count == 1) return static_cast<void>(*out = *in);
-  if constexpr (sizeof(In) == 1) {
-    if (count >= 1024) return sort_by_counting(in, count, out);
+  if constexpr (!floating_element<In>) {
+    if (count >= 256 && sort_by_counting(in, count, out, scratch)) return;
   }
   auto* const keys = reinterpret_cast<typename keys_of::Key*>(scratch);
   const bool is_lossy = keys_of::make(in, count, keys);

@@ -11,10 +11,14 @@ inline namespace WEFT_ISA {
 class lookahead {
  public:
   /// For a row chain. Only its first sweep would wait for the input, and only its last for the
-  /// output. Instead, the first prefetches the output, and the second the next block's input.
-  void for_rows(const tiler& tiles, const geometry& g) {
+  /// output. Instead, the first prefetches the output, and each later one an input of the next block.
+  void for_rows(const tiler& tiles, const geometry& g, int sweeps) {
     if (!tiles.streams) add(tiles.operands.back(), g, 0, 0);
-    add(*g.lead, g, 1, g.outer.tile() * g.inner.total());
+    int sweep = 1;
+    for (const pass_operand& p : tiles.operands) {
+      if (p.kind == operand_role::input && sweep < sweeps && add(p, g, sweep, g.outer.tile() * g.inner.total()))
+        ++sweep;
+    }
   }
 
   /// For a pass of a slab, whose own operands are in cache: its sweeps share the next slab's.
@@ -57,13 +61,14 @@ class lookahead {
   };
 
   /// Only if each block of the operand is one run of 4-byte elements, which the next block follows.
-  void add(const pass_operand& p, const geometry& g, int sweep, index_t ahead) {
+  bool add(const pass_operand& p, const geometry& g, int sweep, index_t ahead) {
     const bool has_one_row = g.outer.total() == 1;
     const bool is_one_run =
         p.memory->bytes == size_of<float> && !p.memory->is_picked() && !p.is_narrow && p.is_even &&
         p.across == 1 && (p.down == g.inner.total() || has_one_row) && g.inner.rest.all().size == 0;
-    if (is_one_run && !g.along_block && count_ < most_streams)
-      streams_[count_++] = {&p, sweep, ahead};
+    if (!is_one_run || g.along_block || count_ == most_streams) return false;
+    streams_[count_++] = {&p, sweep, ahead};
+    return true;
   }
 
   list<stream, most_streams> streams_;

@@ -97,6 +97,8 @@ struct tiled_loops {
   index_t grain = 1;
   /// The steps that a tile takes along `cut`.
   index_t steps = 1;
+  /// Tiles go through the other loops before they step along `cut`.
+  bool is_cut_outermost = false;
 
   /// The iterations of a tile, and of all the tiles along `cut`.
   index_t tile() const { return steps * grain; }
@@ -123,8 +125,10 @@ struct tiled_loops {
   span locate(index_t t, per_slot& at) const {
     index_t lines = 0;
     if (rest.all().size > 0) {
-      lines = t / tiles_along();
-      t -= lines * tiles_along();
+      const index_t inside = is_cut_outermost ? rest.total() : tiles_along();
+      lines = t / inside;
+      t -= lines * inside;
+      if (is_cut_outermost) std::swap(lines, t);
       rest.locate(lines, at);
     }
     at[cut.slot] = t * steps;

@@ -46,7 +46,7 @@ class nest final : public job {
     if (is_far_ && pass.slabs > 1 && sweeps_ > 0) {
       ahead_.for_slab(tiles_, shape_, sweeps_);
     } else if (is_far_ && sweeps_ > 1) {
-      ahead_.for_rows(tiles_, shape_);
+      ahead_.for_rows(tiles_, shape_, sweeps_);
     } else if (is_far_ && is_one_map() && pass.targets.size > 1) {
       ahead_.for_map(tiles_, shape_);
     }

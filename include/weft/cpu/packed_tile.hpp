@@ -3,8 +3,9 @@
 #pragma once
 
 #include <limits>
+#include <utility>
 
-#include <weft/cpu/compute.hpp>
+#include <weft/cpu/map_tile.hpp>
 #include <weft/ops/ops.hpp>
 #include <weft/simd/packed.hpp>
 
@@ -14,14 +15,20 @@ inline namespace WEFT_ISA {
 template <class Op, class... Known>
 concept one_of = (std::is_same_v<Op, Known> || ...);
 
-/// Has `run` if the term can be computed in packed lanes of `T`.
+/// Has `run` if the term can be computed in packed lanes of `T`, and `suits`, which says whether
+/// the values of its scalars allow that.
 template <class Term, class T>
 struct packed_computation {
   static constexpr bool exists = false;
 };
 
+struct packed_leaf {
+  template <class Inputs>
+  WEFT_LAYER static bool suits(const Inputs& /*in*/) { return true; }
+};
+
 template <int Operand, class T>
-struct packed_computation<load_term<Operand, T>, T> {
+struct packed_computation<load_term<Operand, T>, T> : packed_leaf {
   static constexpr bool exists = true;
 
   template <bool Partial, class Inputs>
@@ -34,7 +41,7 @@ struct packed_computation<load_term<Operand, T>, T> {
 
 /// A scalar of a wider type is one that `minimum`, `maximum` or `clip` clamps.
 template <int Constant, class S, class T>
-struct packed_computation<constant_term<Constant, S>, T> {
+struct packed_computation<constant_term<Constant, S>, T> : packed_leaf {
   static constexpr bool exists = std::is_same_v<S, T> || std::is_same_v<S, std::int32_t>;
 
   template <bool Partial, class Inputs>
@@ -53,9 +60,33 @@ struct packed_computation<apply_term<map_op<Op, A...>, 0, Operands...>, T> {
       ((std::is_same_v<A, T> || operand_type_of<A>.is_weak) && ...) &&
       std::is_same_v<result_t<Op, A...>, T> && (packed_computation<Operands, T>::exists && ...);
 
+  template <class Inputs>
+  WEFT_LAYER static bool suits(const Inputs& in) { return (packed_computation<Operands, T>::suits(in) && ...); }
+
   template <bool Partial, class Inputs>
   WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t col, int count) {
     return Op::apply(packed_computation<Operands, T>::template run<Partial>(in, col, count)...);
+  }
+};
+
+template <one_of<ops::floor_divide, ops::remainder> Op, class B, class Dividend, int Constant, class S, class T>
+struct packed_computation<apply_term<map_op<Op, T, B>, 0, Dividend, constant_term<Constant, S>>, T> {
+  using dividend = packed_computation<Dividend, T>;
+  static constexpr bool exists = dividend::exists && packed_computation<constant_term<Constant, S>, T>::exists &&
+      std::is_same_v<result_t<Op, T, B>, T>;
+
+  template <class Inputs>
+  WEFT_LAYER static bool suits(const Inputs& in) {
+    const S divisor = in.template constant_as<S>(Constant);
+    return divisor > 0 && std::in_range<T>(divisor) && dividend::suits(in);
+  }
+
+  template <bool Partial, class Inputs>
+  WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t col, int count) {
+    const auto x = dividend::template run<Partial>(in, col, count);
+    const auto divisor = static_cast<T>(in.template constant_as<S>(Constant));
+    const auto quotient = x.floor_divided(divisor);
+    return std::is_same_v<Op, ops::remainder> ? x - quotient * divisor : quotient;
   }
 };
 
@@ -70,6 +101,7 @@ WEFT_FLATTEN WEFT_NOINLINE void packed_tile(const tile& given) {
   constexpr int lanes = simd::packed<T>::lanes;
   const tile t = given;
   inputs_for<Program> in(given);
+  if (!value::suits(in)) return map_tile<Program, T>(given);
   for (index_t row = 0; row < t.rows; ++row) {
     if (row > 0) in.next_row();
     T* const out = reinterpret_cast<T*>(t.out.data + row * t.out.row_stride);

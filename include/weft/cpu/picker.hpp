@@ -75,6 +75,16 @@ class indexed_picker : public picker {
     }
   }
 
+  const std::byte* lend(index_t at, box& elements) const final {
+    region r{{}, elements};
+    const bound_operand* const from = locate(at, r).side == nowhere ? holder_of(r) : nullptr;
+    if (from == nullptr) return nullptr;
+    for (int i = 0; i < elements.size(); ++i)
+      elements[i].from = r.sides[i].from * from->strides[r.axes[i]];
+    const index_t first = from->offset_of(r.first, rank_);
+    return from->is_picked() ? picker_of(*from)->lend(first, elements) : address_of(*from, first);
+  }
+
  protected:
   indexed_picker(const index_t* shape, int rank, index_t bytes)
       : shape_(shape), rank_(rank), bytes_(bytes) {}
@@ -84,6 +94,9 @@ class indexed_picker : public picker {
 
   /// Writes a region, which lies within the shape and is not empty. It may be changed.
   virtual void pick(region& elements, std::byte* out) const = 0;
+
+  /// The operand with the same axes that has all of a region, if any. The region moves to its indices.
+  virtual const bound_operand* holder_of(region& /*elements*/) const { return nullptr; }
 
   /// Reads a region from an operand with the same axes.
   void pick_from(const bound_operand& from, const region& elements, std::byte* out) const {
@@ -134,6 +147,7 @@ class row_major_picker final : public indexed_picker {
 
  private:
   void pick(region& elements, std::byte* out) const override { pick_from(from_, elements, out); }
+  const bound_operand* holder_of(region& /*elements*/) const override { return &from_; }
 
   const bound_operand& from_;
 };

@@ -1,7 +1,7 @@
-// The binder's exit for small work. If a plan is one pass, and the axes of each stage merge into
+// The binder's exit for small work. If the axes of each stage merge into
 // rows and columns, each stage is one call of its tile function. Twins, lifetimes and loops would
 // cost several times as much as such work. What a tile function cannot read as it lies is first put
-// on the stack: a strided operand, a product, or the elements of a picker.
+// on the stack: a strided operand, a product and its operands, or the elements of a picker.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,8 @@ class small_pass {
 
   /// Returns false, having written nothing, if the sizes or the layout do not suit.
   bool run() {
+    for (int i = 0; i < planned_.constants.size; ++i)
+      constants_[i] = cell_for(planned_, runtime_nodes_, i);
     for (int i = 0; !is_plain && i + 1 < stage_count(); ++i) {
       if (!store_whole(planned_.order[i])) return false;
     }
@@ -33,8 +35,6 @@ class small_pass {
     const int looped = planned_.stages[0].looped;
     root_shape_ = is_lone() ? dests_[0].shape : runtime_nodes_[looped].shape;
     root_rank_ = is_lone() ? dests_[0].rank : planned_.nodes[looped].shape.rank;
-    for (int i = 0; i < planned_.constants.size; ++i)
-      constants_[i] = cell_for(planned_, runtime_nodes_, i);
     if (!open_root()) return false;
     for (int s = 1; s < stage_count(); ++s) {
       if (is_local(s) && !open_local(s)) return false;
@@ -64,6 +64,7 @@ class small_pass {
   int stage_count() const { return is_plain ? PlainStages : planned_.stages.size; }
   int output_count() const { return is_plain ? 1 : planned_.outputs.size; }
   bool is_local(int s) const { return is_plain || wholes_[s] == nullptr; }
+  bool is_chained() const { return planned_.passes.back().is_chained; }
   bool is_lone() const { return stage_count() == 1 + whole_count_; }
 
   static tile_operand opened(const merged_operand& x) {
@@ -85,22 +86,33 @@ class small_pass {
     return true;
   }
 
-  /// Runs a stage if it is a producer or a picker.
+  /// Runs a stage, unless it is a map or a fold of the last pass.
   WEFT_NOINLINE bool store_whole(int s) {
     const planned_stage& stage = planned_.stages[s];
     wholes_[s] = nullptr;
-    if (stage.kind == stage_kind::map || stage.kind == stage_kind::fold) return true;
+    const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
+    if (computes && stage.is_local) return true;
     const layout result{runtime_nodes_[stage.node].shape, planned_.nodes[stage.node].shape.rank};
-    if (code_[s].small_result == nullptr || result.count() == 0) return false;
+    if (result.count() == 0 || (!computes && code_[s].small_result == nullptr)) return false;
     std::byte* const room = memory_.take(result.count(), bytes_of(stage.type));
-    list<small_operand, small_plan::most_stored_operands> operands;
-    for (int k = 0; k < stage.operands.count; ++k) {
-      if (room == nullptr || !find(operands[k], planned_.operands[stage.operands.first + k]))
-        return false;
-    }
+    if (room == nullptr) return false;
     wholes_[s] = room;
     ++whole_count_;
+    if (computes) return store_map(s, result, room);
+    list<small_operand, small_plan::most_stored_operands> operands;
+    for (int k = 0; k < stage.operands.count; ++k) {
+      if (!find(operands[k], planned_.operands[stage.operands.first + k])) return false;
+    }
     return code_[s].small_result({operands.begin(), stage.operands.count}, result, room);
+  }
+
+  bool store_map(int s, const layout& result, std::byte* room) {
+    const merged_axes axes(result.shape, result.rank, all_axes(result.rank) >> 1);
+    if (!open_operands(s, axes, false, true)) return false;
+    const merged_operand out{room, bytes_of(planned_.stages[s].type), axes.cols, 1};
+    tiles_[s].out = opened(out);
+    code_[s].map != nullptr ? code_[s].map(tiles_[s]) : copy_small(copied_, out, axes.rows, axes.cols);
+    return true;
   }
 
   bool merge(merged_operand& x, const merged_axes& axes, const planned_operand& planned) const {
@@ -128,7 +140,7 @@ class small_pass {
     if (axes.rows == 0 || axes.cols == 0 ||
         (axes.cols < 2 * base_lanes && axes.rows > most_results))
       return false;
-    const bool is_copy = s == 0 && code_[0].map == nullptr;
+    const bool is_copy = stage.kind == stage_kind::map && !stage.is_local && code_[s].map == nullptr;
     tile_operand* const operands = &operands_[used_operands_];
     for (int k = 0; k < stage.operands.count; ++k) {
       const planned_operand& planned = planned_.operands[stage.operands.first + k];
@@ -204,7 +216,7 @@ class small_pass {
       // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
       const planned_stage& root = planned_.stages[0];
       row_axes = domain(root.outer);
-      is_narrow = !planned_.passes[0].is_chained ||
+      is_narrow = !is_chained() ||
                   row_axes == planned_.nodes[root.looped].shape.long_axes();
     }
     // A loop of at most two tries, here and in `open_local`, so that the call is inlined only once.
@@ -226,7 +238,7 @@ class small_pass {
     }
     // A map has one value for each row, as one row. A fold goes along its rows if they lie so.
     const bool is_map = !is_plain && stage.kind == stage_kind::map;
-    const bool has_one_way = is_map || planned_.passes[0].is_chained || results_ == 1;
+    const bool has_one_way = is_map || is_chained() || results_ == 1;
     functions_[s] = is_map ? code_[s].map : code_[s].fold_rows;
     bool is_down = is_map;
     while (!open_operands(s,

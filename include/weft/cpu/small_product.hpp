@@ -8,16 +8,31 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// Beyond this, the product engine repays its set-up.
+inline constexpr index_t longest_small_dot = 4096;
 /// A longer sum would need more running totals to stay accurate.
-inline constexpr index_t longest_small_dot = 256;
+inline constexpr index_t longest_plain_dot = 256;
 
 template <class T>
 WEFT_NOINLINE WEFT_FLATTEN T small_dot(const T* a, index_t a_step, const T* b, index_t b_step,
                                        index_t count) {
   constexpr int lanes = simd::width<T>;
+  if (count > longest_plain_dot) {
+    const index_t half = round_up(count / 2, longest_plain_dot / 2);
+    return small_dot(a, a_step, b, b_step, half) +
+           small_dot(a + half * a_step, a_step, b + half * b_step, b_step, count - half);
+  }
   if (a_step == 1 && b_step == 1 && count >= 4) {
     simd::vec<T> sums(0);
-    for (index_t i = 0; i < count; i += lanes) {
+    index_t i = 0;
+    if (count >= 4 * lanes) {
+      simd::vec<T, 4 * lanes> group(0);
+      for (; i + 4 * lanes <= count; i += 4 * lanes)
+        group = simd::fma(simd::load<4 * lanes>(a + i), simd::load<4 * lanes>(b + i), group);
+      sums = (simd::part<lanes, 0>(group) + simd::part<lanes, 1>(group)) +
+             (simd::part<lanes, 2>(group) + simd::part<lanes, 3>(group));
+    }
+    for (; i < count; i += lanes) {
       const int some = static_cast<int>(lesser(count - i, lanes));
       sums = simd::fma(simd::load_partial(a + i, some), simd::load_partial(b + i, some), sums);
     }
@@ -51,7 +66,7 @@ WEFT_FLATTEN WEFT_ENGINE bool small_product(table<const small_operand> operands,
   const index_t steps = has_rows
                             ? m * ceil_div(n, lanes) * (k + 4)
                             : m * n * (8 + (a_across == 1 && b_down == 1 ? ceil_div(k, lanes) : k));
-  if (result.count() != m * n || k > longest_small_dot ||
+  if (result.count() != m * n || k > (has_rows ? longest_plain_dot : longest_small_dot) ||
       static_cast<double>(steps) > tuning.set_up_cycles / 3)
     return false;
 

@@ -33,7 +33,7 @@ class sort_producer final : public producer {
     for (int a = 0; a < s.rank; ++a) {
       if (a != axis) others.add({s.shape[a], a});
     }
-    if (others.all().size > 0) lines_.cut = others.take(find_rows(others, length_));
+    if (others.all().size > 0) lines_.cut = others.take(find_rows(others, least_tile({}) / greater(length_, 1)));
     lines_.rest = others;
     // Lines across memory share their cache lines with their neighbours.
     const bool is_across = is_staged_ && lines_.cut.slot != unit_slot && lines_.cut.slot > axis;

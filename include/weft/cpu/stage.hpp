@@ -21,6 +21,10 @@ class picker {
   /// Writes a box of elements, whose first has the position `at`.
   virtual void fetch(index_t at, const box& elements, std::byte* out) const = 0;
 
+  /// Where the first element of a box lies, if all of it is evenly spaced in memory, or else null.
+  /// The `from` of its sides then step through that memory.
+  virtual const std::byte* lend(index_t /*at*/, box& /*elements*/) const { return nullptr; }
+
   /// Throws unless every position can be fetched. Runs before the reading pass writes anything.
   virtual void check() const {}
 

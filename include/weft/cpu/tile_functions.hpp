@@ -4,6 +4,7 @@
 #include <weft/cpu/fold_tile.hpp>
 #include <weft/cpu/log_sum_exp.hpp>
 #include <weft/cpu/map_tile.hpp>
+#include <weft/cpu/narrow_folds.hpp>
 #include <weft/cpu/outputs_tile.hpp>
 #include <weft/cpu/packed_tile.hpp>
 #include <weft/cpu/stage.hpp>

@@ -294,19 +294,34 @@ class tiler {
     const index_t at = offset(p, t);
     const memo_role role = p.memory->is_hoisted ? memo_role::reuse : memo_role::none;
     if (!p.is_staged) return {address_of(*p.memory, at), p.down * bytes, p.across != 0, role};
-    const bool one_row = p.down == 0;
-    stage_tile(index, t, {at, one_row ? lesser(rows, 1) : rows, cols});
-    return {t.scratch + p.buffer, one_row ? 0 : pitch_ * bytes, true, role};
+    tile_operand staged = stage_tile(index, t, {at, p.down == 0 ? lesser(rows, 1) : rows, cols});
+    staged.role = role;
+    return staged;
   }
 
-  WEFT_NOINLINE void stage_tile(int index, const task& t, staged_tile wanted) const {
+  WEFT_NOINLINE tile_operand stage_tile(int index, const task& t, staged_tile wanted) const {
+    const pass_operand& p = operands[index];
+    const tile_operand buffer{t.scratch + p.buffer, p.down == 0 ? 0 : pitch_ * p.memory->bytes, true, memo_role::none};
     staged_tile& held = staged_tiles(t)[index];
     if (held.rows >= wanted.rows && held.offset == wanted.offset && held.cols >= wanted.cols)
-      return;
-    const pass_operand& p = operands[index];
-    read_box(*p.memory, wanted.offset, box_of(p, pitch_, wanted.rows, wanted.cols, slot_of(p)),
-             t.scratch + p.buffer);
+      return buffer;
+    const box elements = box_of(p, pitch_, wanted.rows, wanted.cols, slot_of(p));
+    if (p.memory->is_picked() && elements.total() > 0) {
+      if (const tile_operand lent = borrow(p, wanted, elements); lent.data != nullptr) return lent;
+    }
+    read_box(*p.memory, wanted.offset, elements, buffer.data);
     held = wanted;
+    return buffer;
+  }
+
+  /// A picker's tile where it lies, if its rows are contiguous there. Otherwise it has no `data`.
+  static tile_operand borrow(const pass_operand& p, staged_tile wanted, box elements) {
+    const std::byte* const first = picker_of(*p.memory)->lend(wanted.offset, elements);
+    const index_t down = wanted.rows > 1 ? elements.take(0).from : 0;
+    for (const side& s : elements) {
+      if (s.from != s.to) return {};
+    }
+    return {const_cast<std::byte*>(first), down * p.memory->bytes, true, memo_role::none};
   }
 
   tile_operand open_memo(const memo_slot& slot, const task& t) const {

@@ -30,9 +30,12 @@ template <dtype Out, class Tree>
 WEFT_NOINLINE WEFT_FLATTEN void execute_tree(std::string_view operation, const destination& dest,
                                              const Tree& tree, const eval_options& options) {
   using Planned = planned_for<Tree>;
-  const auto runtime_nodes = runtime_nodes_of(tree);
-  execute_for<Planned>(operation, code_for<Planned, Out>::value, runtime_nodes.begin(), &dest,
-                       options);
+  if constexpr (has_choice<Tree>) {
+    with_chosen(tree, [&](const auto& chosen) { execute_tree<Out>(operation, dest, chosen, options); });
+  } else {
+    const auto runtime_nodes = runtime_nodes_of(tree);
+    execute_for<Planned>(operation, code_for<Planned, Out>::value, runtime_nodes.begin(), &dest, options);
+  }
 }
 
 template <class Dest, class Tree>

@@ -6,6 +6,7 @@
 
 #include <weft/cpu/hoisting.hpp>
 #include <weft/cpu/tile_functions.hpp>
+#include <weft/eval/choices.hpp>
 #include <weft/eval/execute.hpp>
 #include <weft/plan/static_layout.hpp>
 #include <weft/plan/terms.hpp>
@@ -133,22 +134,6 @@ struct code_of_stages<Planned, std::integer_sequence<int, S...>, Out...> {
 template <class Planned, dtype... Out>
 using code_for =
     code_of_stages<Planned, std::make_integer_sequence<int, Planned::counts.stages>, Out...>;
-
-/// The node at `Index` of a tree's flat list.
-template <int Index, class Op, class T, class Sizes, class... Children>
-WEFT_INLINE const auto& node_at(const node<Op, T, Sizes, Children...>& tree) {
-  constexpr int counts[] = {Children::node_count..., 1};
-  constexpr stretch child = [&] {
-    stretch found{0, 0};
-    while (found.first + counts[found.count] <= Index) found.first += counts[found.count++];
-    return found;
-  }();
-  if constexpr (child.count == sizeof...(Children)) {
-    return tree;
-  } else {
-    return node_at<Index - child.first>(child_at<child.count>(tree.children));
-  }
-}
 
 /// Lists the nodes of a tree as it is walked.
 struct node_collector {

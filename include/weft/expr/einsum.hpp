@@ -5,15 +5,14 @@
 #include <utility>
 
 #include <weft/expr/assemble.hpp>
-#include <weft/expr/einsum_equation.hpp>
+#include <weft/expr/choice.hpp>
+#include <weft/expr/einsum_order.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/expr/reshape.hpp>
 
 namespace weft {
 namespace detail {
-
-using label_sizes = list<index_t, blank_label>;
 
 /// An expression with a label for each axis.
 template <labels Labels, class X>
@@ -143,24 +142,23 @@ auto contract_pair(A a, B b, const label_sizes& full) {
   }
 }
 
-template <class T, equation E, class... Inputs>
+template <class T, equation E, input_pair Pair = cheapest_pair(E), class... Inputs>
 auto contract(const label_sizes& full, Inputs... inputs) {
   if constexpr (sizeof...(Inputs) == 1) {
     return align<E.output>(simplify<T, E.output.set()>(std::move(inputs)..., full), full);
   } else {
-    constexpr input_pair pair = cheapest_pair(E);
-    constexpr label_set needed = E.needed_after(pair.first, pair.second);
+    constexpr label_set needed = E.needed_after(Pair.first, Pair.second);
     std::tuple<Inputs&...> all(inputs...);
-    auto product = contract_pair<T, needed>(simplify<T, needed | E.inputs[pair.second].set()>(
-                                                std::move(std::get<pair.first>(all)), full),
-                                            simplify<T, needed | E.inputs[pair.first].set()>(
-                                                std::move(std::get<pair.second>(all)), full),
+    auto product = contract_pair<T, needed>(simplify<T, needed | E.inputs[Pair.second].set()>(
+                                                std::move(std::get<Pair.first>(all)), full),
+                                            simplify<T, needed | E.inputs[Pair.first].set()>(
+                                                std::move(std::get<Pair.second>(all)), full),
                                             full);
-    constexpr equation rest = after_contracting(E, pair, decltype(product)::names);
+    constexpr equation rest = after_contracting(E, Pair, decltype(product)::names);
     return [&]<int... K>(std::integer_sequence<int, K...>) {
       return contract<T, rest>(
           full, std::move(product),
-          std::move(std::get<K + (K >= pair.first) + (K + 1 >= pair.second)>(all))...);
+          std::move(std::get<K + (K >= Pair.first) + (K + 1 >= Pair.second)>(all))...);
     }
     (std::make_integer_sequence<int, sizeof...(Inputs) - 2>());
   }
@@ -195,6 +193,33 @@ decltype(auto) promoted_to(X&& x) {
       std::forward<X>(x));
 }
 
+/// The `Ways` of a `choice_op`.
+template <class T, equation E, class... Inputs>
+struct einsum_ways {
+  static constexpr einsum_orders orders{E};
+  static constexpr int count = orders.count;
+
+  label_sizes full;
+  std::tuple<Inputs...> inputs;
+
+  template <int K>
+  auto formula() const {
+    return std::apply([&](const Inputs&... each) { return contract<T, E, orders.all[K].first>(full, each...); }, inputs);
+  }
+};
+
+template <class T, equation E, class... Inputs>
+auto contract_cheaply(const label_sizes& full, Inputs... inputs) {
+  using Ways = einsum_ways<T, E, Inputs...>;
+  using Usual = decltype(contract<T, E>(full, std::move(inputs)...));
+  if constexpr (Ways::count > 1 && Usual::node_count <= 100 && !on_device<Usual> && !widens<Usual> &&
+                (std::is_copy_constructible_v<Inputs> && ...)) {
+    return with_choice(contract<T, E>(full, inputs...), Ways{full, {inputs...}}, Ways::orders.cheapest(full));
+  } else {
+    return contract<T, E>(full, std::move(inputs)...);
+  }
+}
+
 template <equation E, int... K, class... X>
 auto einsum_of(std::string_view text, std::integer_sequence<int, K...> /*inputs*/, X&&... xs) {
   label_sizes full;
@@ -202,7 +227,7 @@ auto einsum_of(std::string_view text, std::integer_sequence<int, K...> /*inputs*
   (measure_labels(text, E.inputs[K], xs.stored_shape().data(), full), ...);
   using T = type_of<promoted_type<X...>>;
   return as_type<T>(
-      contract<T, E>(full, label<E.inputs.items[K]>(promoted_to<T>(std::forward<X>(xs)))...));
+      contract_cheaply<T, E>(full, label<E.inputs.items[K]>(promoted_to<T>(std::forward<X>(xs)))...));
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-// Parses an `einsum` equation, and chooses the order of its contractions, at compile time.
+// Parses an `einsum` equation at compile time.
 #pragma once
 
 #include <bit>
@@ -31,6 +31,8 @@ using label_set = std::uint64_t;
 constexpr label_set label_bit(int label) {
   return label == blank_label ? 0 : label_set{1} << label;
 }
+
+using label_sizes = list<index_t, blank_label>;
 
 /// The labels of one tensor's axes. `rank` keeps counting past what fits.
 struct labels {
@@ -83,7 +85,7 @@ struct equation {
   list<labels, max_einsum_operands> inputs{};
   labels output{};
   /// The static size of each label.
-  list<index_t, blank_label> sizes{};
+  label_sizes sizes{};
   einsum_fault fault = einsum_fault::none;
 
   /// The labels that are still needed once inputs `i` and `j` are multiplied.
@@ -93,16 +95,6 @@ struct equation {
       if (other != i && other != j) needed |= inputs[other].set();
     }
     return needed;
-  }
-
-  /// An unknown size counts as a middling one.
-  constexpr double volume(label_set set) const {
-    double total = 1;
-    for (int label = 0; label < blank_label; ++label) {
-      if ((set & label_bit(label)) != 0)
-        total *= sizes[label] == dyn ? 64 : static_cast<double>(sizes[label]);
-    }
-    return total;
   }
 };
 
@@ -188,43 +180,6 @@ constexpr equation parse_equation(std::string_view text,
   if (e.fault == einsum_fault::none)
     add_output(e, is_given ? text.substr(arrow + 2) : "", is_given);
   return e;
-}
-
-struct input_pair {
-  int first = 0;
-  int second = 1;
-};
-
-/// The two inputs whose product takes the least work and memory. Those that share a label come
-/// before any outer product.
-constexpr input_pair cheapest_pair(const equation& e) {
-  input_pair best;
-  double least = 0;
-  bool best_shares = false;
-  for (int j = 1; j < e.count; ++j) {
-    for (int i = 0; i < j; ++i) {
-      const label_set both = e.inputs[i].set() | e.inputs[j].set();
-      const bool shares = (e.inputs[i].set() & e.inputs[j].set()) != 0;
-      const double cost = e.volume(both) + e.volume(both & e.needed_after(i, j));
-      if (j == 1 || (shares == best_shares ? cost < least : shares)) {
-        best = {i, j};
-        least = cost;
-        best_shares = shares;
-      }
-    }
-  }
-  return best;
-}
-
-/// The equation that is left when `product`, as the first input, replaces a pair.
-constexpr equation after_contracting(const equation& e, input_pair pair, const labels& product) {
-  equation rest = e;
-  rest.inputs = {{product}};
-  rest.count = 1;
-  for (int i = 0; i < e.count; ++i) {
-    if (i != pair.first && i != pair.second) rest.inputs[rest.count++] = e.inputs[i];
-  }
-  return rest;
 }
 
 }  // namespace weft::detail

@@ -72,6 +72,8 @@ struct node_facts {
   axis_map targets{};
   /// A view: it only renames or repeats axes, so index `i` along one is index `i` of its target.
   bool keeps_indices = false;
+  /// A view: it is a `choice_op`.
+  bool is_choice = false;
   /// A map: it calls a function that has effects or costs for each element, and not each vector.
   bool is_scalar = false;
   /// A map: that function may throw.

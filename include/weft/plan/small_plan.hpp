@@ -34,11 +34,11 @@ constexpr int plain_stages(const plan& p) {
 /// Whether it could have twins or memos, and so may repeat work in the short cut.
 constexpr bool may_repeat(const plan& p) { return p.stages.size > 2 || p.memos.size > 0; }
 
-/// It is one pass, whose producer and pickers read only leaves and other pickers. The short cut
+/// One pass writes the outputs, and any other is a single map or product. The short cut
 /// finds no twins and keeps no memos, so it would call a user's scalar function more often; nor
 /// does it guard outputs against one that throws.
 constexpr bool suits(const plan& p) {
-  if (p.passes.size > 1 || p.outputs.size > most_outputs || p.stages.size > most_stages ||
+  if (p.stages[0].outputs.count < p.outputs.size || p.outputs.size > most_outputs || p.stages.size > most_stages ||
       p.operands.size + p.memos.size + p.outputs.size > most_operands ||
       p.constants.size > most_constants) {
     return false;
@@ -46,10 +46,12 @@ constexpr bool suits(const plan& p) {
   for (const planned_stage& stage : p.stages) {
     const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
     if (computes ? !keeps_order(stage) : stage.operands.count > most_stored_operands) return false;
+    const bool is_stored = stage.pass != nowhere && stage.pass != p.stages[0].pass;
+    if (is_stored && computes && (stage.kind == stage_kind::fold || stage.is_local)) return false;
     if (stage.kind == stage_kind::producer && !p.nodes[stage.node].facts.is_product) return false;
   }
   for (const graph_node& n : p.nodes) {
-    if (n.facts.is_scalar && may_repeat(p)) return false;
+    if (n.facts.is_scalar && (may_repeat(p) || p.passes.size > 1)) return false;
   }
   return !may_fail_midway(p);
 }

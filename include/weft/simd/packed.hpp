@@ -1,6 +1,8 @@
 // A register full of 8- or 16-bit integers, with the few operations that need no wider lanes.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -75,6 +77,27 @@ struct packed {
     const values x = a.numbers();
     const values y = b.numbers();
     return packed(__builtin_bit_cast(bits, x < y ? y : x));
+  }
+
+  /// Rounds down. It multiplies by the divisor's reciprocal in lanes of twice the width, rounded up
+  /// if that is near enough, and else rounded down and applied to one more than the dividend.
+  WEFT_INLINE packed floor_divided(T positive) const {
+    using Wide = std::conditional_t<sizeof(T) == 1, std::uint16_t, std::uint32_t>;
+    using pairs = detail::native::bundle<Wide, lanes / 2>;
+    constexpr int size = 8 * sizeof(T);
+    const auto divisor = static_cast<std::uint32_t>(positive);
+    const int shift = 31 - std::countl_zero(divisor | 1);
+    const std::uint32_t one = 1U << (size + shift);
+    const std::uint32_t below = (one - 1) / divisor;
+    const bool rounds_up = (below + 1) * divisor - one <= 1U << shift;
+    const auto factor = static_cast<Wide>(below + (rounds_up ? 1 : 0));
+    const auto addend = static_cast<Wide>(rounds_up ? 0 : below);
+    // A negative number is divided as its complement.
+    const auto flip = std::is_signed_v<T> ? __builtin_bit_cast(bits, numbers() >> (size - 1)) : bits{};
+    const auto both = __builtin_bit_cast(pairs, raw ^ flip);
+    const pairs even = ((both & Wide{(1U << size) - 1}) * factor + addend) >> (size + shift);
+    const pairs odd = ((both >> size) * factor + addend) >> (size + shift);
+    return packed(__builtin_bit_cast(bits, even | odd << size) ^ flip);
   }
 
  private:

@@ -16,12 +16,12 @@ template <class T, class Tensor>
 Tensor filled(Tensor result, T value) {
   T* const first = result.data();
   const index_t count = result.size();
-  for (index_t i = 0; i < lesser(count, 16); ++i) first[i] = value;
-  // Copying from the start, which stays in cache, takes the widest stores whatever the flags.
-  for (index_t done = 16, part = 0; done < count; done += part) {
-    part = lesser(lesser(done, count - done), 8192 / size_of<T>);
-    std::memcpy(first + done, first, static_cast<std::size_t>(part) * sizeof(T));
-  }
+  // Whole lines take the widest stores, even where the compiler would not vectorise a loop.
+  list<T, cache_line / sizeof(T)> line;
+  for (T& element : line) element = value;
+  const index_t whole = count - count % (cache_line / size_of<T>);
+  for (index_t i = 0; i < whole; i += cache_line / size_of<T>) std::memcpy(static_cast<void*>(first + i), &line, cache_line);
+  for (index_t i = whole; i < count; ++i) first[i] = value;
   return result;
 }
 

@@ -40,8 +40,8 @@ class block_reader {
             index_t cols) const {
     if (rows == 0 || cols == 0) return;
     if (is_native_ && across != 1 && magnitude(across) <= 4) {
-      return read_box(*x_, x_->offset + at, {{rows, down, to_down}, {cols, across, 1}},
-                      reinterpret_cast<std::byte*>(to));
+      return copy_box<sizeof(T)>(address(at), reinterpret_cast<std::byte*>(to),
+                                 {{rows, down, to_down}, {cols, across, 1}});
     }
     if (to_down == cols && (cols == 1 || down == cols * across)) {
       across = cols == 1 ? down : across;

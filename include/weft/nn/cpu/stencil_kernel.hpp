@@ -130,11 +130,14 @@ class stencil_kernel {
     const stencil_call<T> call = given;
     // A tile has enough results to hide the latency of each. Wide ones read memory in longer runs.
     constexpr int rows = Rule::sums_lines_apart ? 1 : 3;
+    const index_t whole = call.cols / lanes * lanes;
     if constexpr (can_skip_columns<T> && Rule::has_one_filter) {
-      if (call.col_step == 2) return run_columns<rows + 1, 1, false, 2>(call, 0, call.cols);
+      if (call.col_step == 2) {
+        run_columns<rows + 1, 1, true, 2>(call, 0, whole);
+        return run_columns<1, 1, false, 2>(call, whole, call.cols);
+      }
     }
     const index_t wide = call.cols / (4 * lanes) * (4 * lanes);
-    const index_t whole = call.cols / lanes * lanes;
     run_columns<rows, 4, true>(call, 0, wide);
     run_columns<rows + 3, 1, true>(call, wide, whole);
     run_columns<rows + 3, 1, false>(call, whole, call.cols);
@@ -157,7 +160,7 @@ class stencil_kernel {
   template <bool Whole, int Step = 1, class E>
   WEFT_INLINE static vec load(const E* from, int count) {
     if constexpr (Step == 2) {
-      return simd::even_lanes(simd::load_partial<2 * lanes>(from, 2 * count - 1));
+      return simd::even_lanes(simd::load_partial<2 * lanes>(from, 2 * (Whole ? lanes : count) - 1));
     } else {
       return Whole ? simd::load(from) : simd::load_partial(from, count);
     }
