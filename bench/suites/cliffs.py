@@ -34,6 +34,8 @@ class Maker:
         self.form, self.scale = random.Random(form_seed), random.Random(size_seed)
         self.dtype = self.form.choice(TYPES)
         self.is_floating = self.dtype.startswith("float")
+        # Small integers keep a loop's products from overflowing.
+        self.bound = 5
         self.arrays: dict[str, Input] = {}
         self.sizes: list[int] = []
         self.shape = self.random_shape(self.form.choice([1, 2, 2, 2, 3, 3, 3, 4]))
@@ -71,7 +73,7 @@ class Maker:
         return terms.named(name)
 
     def described(self, shape: Shape, dtype: str | None = None) -> Input:
-        low, high = (-1, 1) if self.is_floating else (0, 5)
+        low, high = (-1, 1) if self.is_floating else (0, self.bound)
         return Input(dtype or self.dtype, tuple(size.value for size in shape), low, high)
 
     def array(self, shape: Shape) -> Term:
@@ -199,6 +201,7 @@ class Maker:
     def sorting(self) -> tuple[str, str, str]:
         """NumPy is far ahead of a loop around `std::sort`, so there is none."""
         axis = self.form.choice(self.axes)
+        self.bound = self.scale.choice([5, 256 if self.dtype == "uint8" else 30_000])
         x, _ = self.viewed(self.shape), self.result(self.shape)
         kind = "stable" if self.dtype == "uint8" else None
         return f"out = sort<{axis}>({x.weft});", f"np.sort({x.numpy}, {axis}, {kind!r})", ""

@@ -90,6 +90,8 @@ struct tuning_table {
 
   /// The three matrices of a product that takes one lane of a vector may have so many bytes.
   index_t tiny_product_bytes = 1600;
+  /// Each row takes a lane if it meets a floating matrix of at most so many elements.
+  index_t tiny_matrix_elements = 16;
   /// Beyond these rows of a product, packing B repays itself.
   index_t most_dot_rows = 12;
   index_t most_streamed_rows = 48;

@@ -25,10 +25,7 @@ struct copier {
     const index_t total = b.total();
     if (total == 0 || from == to) return;
     for (side& s : b) {
-      if (s.to > 0) continue;
-      from += (s.count - 1) * s.from * bytes;
-      to += (s.count - 1) * s.to * bytes;
-      s = {s.count, -s.from, -s.to};
+      if (s.to <= 0) turn_round(s, from, to);
     }
     b.simplify();
     const side inner = b.last();
@@ -53,6 +50,13 @@ struct copier {
   /// Fewer elements are copied one by one before a pattern could be made.
   static constexpr index_t least_for_registers = 48;
 
+  /// Makes a side start from its other end.
+  void turn_round(side& s, const std::byte*& from, std::byte*& to) const {
+    from += (s.count - 1) * s.from * bytes;
+    to += (s.count - 1) * s.to * bytes;
+    s = s.times(-1);
+  }
+
   /// `rest` has the other sides.
   void run(kernel two_sides, const std::byte* from, std::byte* to, box& rest, side cols,
            int rows_at = nowhere) const {
@@ -70,7 +74,7 @@ struct copier {
       const bool is_packed =
           rows.count < cols.count ? cols.from == rows.count : rows.to == cols.count;
       const bool has_squares = lesser(rows.count, cols.count) * bytes >= 16;
-      if (rows.from == 1 && (has_squares || (is_packed && greater(rows.count, cols.count) >= 64)))
+      if (has_squares ? magnitude(rows.from) == 1 : rows.from == 1 && is_packed && greater(rows.count, cols.count) >= 64)
         return i;
     }
     return nowhere;
@@ -80,6 +84,7 @@ struct copier {
     shuffled_box records(shuffle, b, bytes);
     const int transposed = records.fills_registers() ? nowhere : find_transposed(b);
     if (transposed != nowhere) {
+      if (b[transposed].from < 0) turn_round(b[transposed], from, to);
       run(transpose, from, to, b, b.take_last(), transposed);
       return true;
     }

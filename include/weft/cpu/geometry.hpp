@@ -44,23 +44,25 @@ inline void place_tile(tiler& tiles, const geometry& g) {
   tiles.shape.grain = cols.grain;
 }
 
-/// The loop of `rest` along which an operand is densest, if the columns of a tile skip through it.
-inline int find_transposed(const loops& rest, const tiled_loops& cols,
-                           table<pass_operand> operands) {
+/// The least step other than 0 that an operand takes along some loops, or than `least`.
+inline index_t least_step(const pass_operand& p, table<const loop> nest, index_t least = 0) {
+  for (const loop& l : nest) {
+    const index_t step = magnitude(p.strides[l.slot]);
+    if (least == 0 || (step != 0 && step < least)) least = step;
+  }
+  return least;
+}
+
+/// The loop of `cols.rest` along which an operand is densest, if a tile skips through it.
+WEFT_SETUP inline int find_transposed(const tiled_loops& cols, loop rows, table<pass_operand> operands) {
+  const table<const loop> rest = cols.rest.all();
   for (const pass_operand& p : operands) {
-    index_t least = magnitude(p.strides[cols.cut.slot]);
-    for (const loop& l : cols.record.all()) {
-      const index_t step = magnitude(p.strides[l.slot]);
-      if (least == 0 || (step != 0 && step < least)) least = step;
-    }
-    int densest = nowhere;
-    for (int i = 0; i < rest.all().size; ++i) {
-      const index_t step = magnitude(p.strides[rest.all()[i].slot]);
-      if (step == 0 || step >= least) continue;
-      least = step;
-      densest = i;
-    }
-    if (densest != nowhere) return densest;
+    const index_t across = least_step(p, cols.record.all(), magnitude(p.strides[cols.cut.slot]));
+    const index_t least = least_step(p, rest);
+    if (least == 0 || across == 0 || least >= least_step(p, {&rows, 1}, across)) continue;
+    int densest = 0;
+    while (magnitude(p.strides[rest[densest].slot]) != least) ++densest;
+    return densest;
   }
   return nowhere;
 }
@@ -119,6 +121,19 @@ inline bool joins_freely(const loops& nest, table<pass_operand> operands) {
   return true;
 }
 
+/// Whether the next loop would give a map too few rows, and can join the columns instead. It can if
+/// only operands that go through a buffer anyway would be uneven there.
+inline bool should_widen(const tiled_loops& cols, table<pass_operand> operands) {
+  const loop next = cols.rest.last();
+  if (cols.rest.all().size < 2 || next.extent * cols.line() >= least_tile(operands)) return false;
+  if (next.extent < 8 && find_transposed(cols, {}, operands) == cols.rest.all().size - 1) return true;
+  for (const pass_operand& p : operands) {
+    if (!p.memory->is_picked() && p.strides[next.slot] != p.strides[cols.cut.slot] * cols.cut.extent)
+      return false;
+  }
+  return true;
+}
+
 /// For a kernel that is one map. Tiles follow the destination's memory.
 WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.sort_by(tiles.operands.back());
@@ -126,9 +141,10 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   geometry g{.inner = columns_of(axes, joins_freely(axes, tiles.operands)
                                            ? 2 * max_unroll * base_lanes
                                            : least_columns(tiles.operands))};
+  while (should_widen(g.inner, tiles.operands)) widen_record(g.inner);
+  const int transposed = find_transposed(g.inner, {}, tiles.operands);
   axes = std::exchange(g.inner.rest, {});
   const index_t cols = g.inner.line();
-  const int transposed = find_transposed(axes, g.inner, tiles.operands);
   const int chosen = transposed != nowhere ? transposed : find_rows(axes, least_tile(tiles.operands) / greater(cols, 1));
   for (int i = 0; i < axes.all().size; ++i) {
     // Loops that lie inside the rows run inside them, so that memory is passed over once.
@@ -168,32 +184,44 @@ inline index_t count_along(const pass_operand& p, const loops& nest) {
   return count;
 }
 
-/// The operand that a fold spends most on: the one with the most elements along these loops.
+/// The operand that a fold spends most on: the one with the most elements along these loops. Among
+/// equals it takes the side, kept or folded, along which most of them are denser.
 WEFT_SETUP inline const pass_operand& leading_operand(table<pass_operand> operands, const loops& outer,
                                            const loops& inner) {
-  const pass_operand* lead = operands.begin();
-  index_t most = -1;
+  list<const pass_operand*, 2> leads{{operands.begin(), operands.begin()}};
+  list<index_t, 2> most{{-1, -1}};
+  list<index_t, 2> totals{};
   for (const pass_operand& p : operands) {
+    if (p.kind != operand_role::input || p.is_narrow) continue;
     const index_t count = count_along(p, outer) * count_along(p, inner);
-    if (p.kind == operand_role::input && !p.is_narrow && count > most) {
-      most = count;
-      lead = &p;
-    }
+    const index_t kept = least_step(p, outer.all());
+    const int way = kept != 0 && kept == least_step(p, inner.all(), kept) ? 1 : 0;
+    totals[way] += count;
+    if (count <= most[way]) continue;
+    most[way] = count;
+    leads[way] = &p;
   }
-  return *lead;
+  return *leads[(most[0] != most[1] ? most[1] > most[0] : totals[1] > totals[0]) ? 1 : 0];
 }
 
-/// Vectors follow the leading operand's memory, unless the loops on that side are too short to fill
-/// them.
+/// Rows of up to this length cost less to transpose than to end in a fold of their lanes, or in two
+/// such folds if they give an index.
+inline index_t longest_turned_row(table<pass_operand> operands, loop kept, loop folded, bool finds_index) {
+  index_t bytes = 0;
+  for (const pass_operand& p : operands) {
+    if (p.strides[kept.slot] != 0 && p.strides[folded.slot] != 0) bytes += p.memory->bytes;
+  }
+  return (8 + 32 / greater(bytes, 4)) * (finds_index ? 3 : 1);
+}
+
+/// Vectors follow the leading operand's memory, unless the loops on that side are too short.
 inline bool runs_along_block(const pass_operand& lead, const loops& outer, const loops& inner,
-                             index_t short_side) {
+                             index_t short_row) {
   const index_t kept = magnitude(lead.strides[outer.last().slot]);
   const index_t folded = magnitude(lead.strides[inner.last().slot]);
-  const bool kept_is_denser = kept != 0 && (folded == 0 || kept < folded);
-  const index_t natural = (kept_is_denser ? outer : inner).total();
-  const index_t other = (kept_is_denser ? inner : outer).total();
-  const bool is_too_short = natural <= short_side && other > natural;
-  return kept_is_denser != is_too_short;
+  if (kept != 0 && (folded == 0 || kept < folded))
+    return outer.total() > greater(base_lanes / 2, 4) || inner.total() <= outer.total();
+  return inner.total() <= short_row && outer.total() > inner.total();
 }
 
 /// Whether memory holds a short folded loop, then kept ones, and then long folded ones. Vectors can
@@ -219,7 +247,7 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   const index_t height = greater(rows.cut.extent, 1);
   cols = columns_of(across, greater(greater(least, least_tile(operands) / height), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
-  const int transposed = find_transposed(cols.rest, cols, operands);
+  const int transposed = find_transposed(cols, rows.cut, operands);
   if (transposed == nowhere) return 1;
   tiled_loops banded = cols;
   while (banded.rest.all().size > transposed) widen_record(banded);
@@ -279,9 +307,8 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     inner = {};
     inner.add({0, first_inner_slot});
   }
-  // A row that gives an index ends in two folds of its lanes.
-  const index_t short_side = greater(keeps_order ? base_lanes : base_lanes / 2, 4);
-  geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner, short_side)};
+  const index_t short_row = longest_turned_row(tiles.operands, outer.last(), inner.last(), keeps_order);
+  geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner, short_row)};
   if (!has_pairs && has_folded_lanes(lead, outer, inner)) {
     outer.add(inner.take_last());
     g.along_block = true;

@@ -46,8 +46,54 @@ struct fold_functions<folds::sum, Program> {
   static constexpr tile_function columns = &sum_in_32_bits<typename in_32_bits<Program>::type, false>;
 };
 
-/// The largest or least of a packed program. An element may be taken twice, so the last register of
-/// a row overlaps the one before.
+/// The largest or least of a packed program from column `first` up to `last`, which span at least a
+/// register. An element may be taken twice, so the last register overlaps the one before.
+template <class Fold, class Program, class T = typename Program::value_type>
+WEFT_LAYER T packed_extreme(const inputs_for<Program>& in, index_t first, index_t last) {
+  using value = packed_computation<typename Program::term, T>;
+  constexpr int lanes = simd::packed<T>::lanes;
+  auto best = value::template run<false>(in, last - lanes, lanes);
+  for (index_t col = first; col + lanes < last; col += lanes)
+    best = Fold::apply(best, value::template run<false>(in, col, lanes));
+  list<T, lanes> stored;
+  best.store(stored.begin());
+  return static_cast<T>(simd::fold_lanes(simd::load<lanes>(stored.begin()),
+                                         [](const auto& a, const auto& b) { return Fold::apply(a, b); }));
+}
+
+/// Finds the first piece of a long row that has the extreme, and then the index within that piece.
+template <class Fold, class Program>
+requires(Fold::finds_index && is_packed<Program, typename Program::value_type>)
+struct fold_functions<Fold, Program> {
+  using T = typename Program::value_type;
+  static constexpr index_t piece = 16 * simd::packed<T>::lanes;
+
+  static void rows(const tile& given) {
+    inputs_for<Program> in(given);
+    if (given.cols < 4 * piece || !packed_computation<typename Program::term, T>::suits(in))
+      return fold_rows<Fold, Program>(given);
+    for (index_t row = 0; row < given.rows; ++row) {
+      inputs_for<Program> at_row = in.below(row);
+      index_t start = 0;
+      T best = Fold::template start<T>;
+      for (index_t next = 0; next < given.cols; next += piece) {
+        const index_t first = lesser(next, given.cols - piece);
+        const T found = packed_extreme<Fold, Program>(at_row, first, first + piece);
+        if (std::is_base_of_v<folds::max, Fold> ? found <= best : found >= best) continue;
+        best = found;
+        start = first;
+      }
+      for (tile_operand& x : at_row.operands) x.data += x.advances ? start * size_of<T> : 0;
+      // The indices and their values have planes of their own.
+      const tile_operand out{given.out.data + row * size_of<index_t>,
+                             given.out.row_stride + row * (size_of<T> - size_of<index_t>), true, memo_role::none};
+      fold_rows<Fold, Program>({at_row.operands.begin(), given.constants, 1, piece, out, false, given.first + start});
+    }
+  }
+
+  static constexpr tile_function columns = &fold_columns<Fold, Program>;
+};
+
 template <class Fold, class Program>
 requires one_of<Fold, folds::max, folds::min> && is_packed<Program, typename Program::value_type>
 struct fold_functions<Fold, Program> {
@@ -57,17 +103,10 @@ struct fold_functions<Fold, Program> {
 
   WEFT_FLATTEN static void rows(const tile& given) {
     const tile t = given;
-    inputs_for<Program> in(given);
+    const inputs_for<Program> in(given);
     if (t.cols < 2 * lanes || !value::suits(in)) return fold_rows<Fold, Program>(given);
-    for (index_t row = 0; row < t.rows; ++row) {
-      if (row > 0) in.next_row();
-      auto best = value::template run<false>(in, t.cols - lanes, lanes);
-      for (index_t col = 0; col + lanes < t.cols; col += lanes)
-        best = Fold::apply(best, value::template run<false>(in, col, lanes));
-      list<T, lanes> stored;
-      best.store(stored.begin());
-      narrowed(partial<Fold, T, lanes>{simd::load<lanes>(stored.begin())}).write_total(t, row);
-    }
+    for (index_t row = 0; row < t.rows; ++row)
+      reinterpret_cast<T*>(t.out.data)[row] = packed_extreme<Fold, Program>(in.below(row), 0, t.cols);
   }
 
   WEFT_FLATTEN static void columns(const tile& given) {

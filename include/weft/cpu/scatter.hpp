@@ -2,6 +2,9 @@
 // in order.
 #pragma once
 
+#include <tuple>
+#include <utility>
+
 #include <weft/cpu/line_sort.hpp>
 #include <weft/cpu/scatter_kernels.hpp>
 #include <weft/runtime/parallel.hpp>
@@ -107,26 +110,38 @@ class scatter {
     call_.sources = order;
   }
 
+  /// The slices that are named. Unless most are named often, that is the list of targets itself.
+  std::pair<const index_t*, index_t> named_slices(workspace& space) const {
+    const index_t size = call_.size;
+    const index_t* const targets = call_.targets;
+    const index_t count = call_.slices.count;
+    if (count <= 2 * size) return {targets, count};
+    auto* const is_named = reinterpret_cast<bool*>(space.bytes(size));
+    std::fill_n(is_named, size, false);
+    index_t* const named = list_of(space, size + 1);
+    index_t found = 0;
+    // A histogram soon names every slice.
+    for (index_t done = 0; done < count && found < size;) {
+      for (const index_t end = lesser(count, 2 * done + 16 * size); done < end; ++done)
+        is_named[position_of(targets[done], size)] = true;
+      found = 0;
+      for (index_t i = 0; i < size; ++i) {
+        named[found] = i;
+        found += is_named[i] ? 1 : 0;
+      }
+    }
+    return {named, found};
+  }
+
   /// Each worker has a table with a row of sums for each slice. Only slices that are named are read
   /// and written.
   void add_in_table(workspace& space, const wide_sum_kernels& kernels) const {
     const index_t size = call_.size;
-    auto* const is_named = reinterpret_cast<bool*>(space.bytes(size));
-    std::fill_n(is_named, size, false);
     const index_t* const targets = call_.targets;
     const index_t count = call_.slices.count;
-    index_t* const named = list_of(space, size + 1);
+    const index_t* named = nullptr;
     index_t named_count = 0;
-    // A histogram soon names every slice.
-    for (index_t done = 0; done < count && named_count < size;) {
-      for (const index_t end = lesser(count, 2 * done + 16 * size); done < end; ++done)
-        is_named[position_of(targets[done], size)] = true;
-      named_count = 0;
-      for (index_t i = 0; i < size; ++i) {
-        named[named_count] = i;
-        named_count += is_named[i] ? 1 : 0;
-      }
-    }
+    std::tie(named, named_count) = named_slices(space);
     const index_t width = call_.inner.count;
     const index_t table_bytes = round_up(size * width * kernels.sum_bytes, cache_line);
     std::byte* const tables = space.bytes(workers_ * table_bytes);

@@ -19,6 +19,8 @@ struct lane_product {
   index_t m, n, k;
   index_t count;
   index_t pitch;
+  /// If it is only one vector, that serves for all.
+  index_t b_pitch;
 };
 
 template <class T, class A, class B>
@@ -29,9 +31,9 @@ WEFT_FLATTEN void multiply_lanes(const lane_product& given) {
     for (index_t i = 0; i < p.m; ++i) {
       for (index_t j = 0; j < p.n; ++j) {
         const A* a = reinterpret_cast<const A*>(p.a) + i * p.k * p.pitch + lane;
-        const B* b = reinterpret_cast<const B*>(p.b) + j * p.pitch + lane;
+        const B* b = reinterpret_cast<const B*>(p.b) + j * p.b_pitch + (p.b_pitch == base_lanes ? 0 : lane);
         simd::vec<T, base_lanes> sum(0);
-        for (index_t d = 0; d < p.k; ++d, a += p.pitch, b += p.n * p.pitch) {
+        for (index_t d = 0; d < p.k; ++d, a += p.pitch, b += p.n * p.b_pitch) {
           sum = simd::fma(simd::convert<T>(simd::load_partial<base_lanes>(a, count)),
                           simd::convert<T>(simd::load_partial<base_lanes>(b, count)), sum);
         }
@@ -51,17 +53,24 @@ class tiny_products final : public producer {
     return batches >= base_lanes && k > 0 && elements * sum_bytes <= tuning.tiny_product_bytes;
   }
 
-  WEFT_SETUP tiny_products(const bound_stage& s, const producer_request& request, kernel multiply)
+  /// Whether so many rows, which share a right-hand matrix, are better taken as a product each.
+  static bool suit_rows(index_t rows, index_t n, index_t k, bool is_floating) {
+    return rows >= 4 * base_lanes && k > 0 && n * k <= (is_floating ? 1 : 8) * tuning.tiny_matrix_elements && n <= 8;
+  }
+
+  /// With `by_rows`, the right-hand operand is one matrix.
+  WEFT_SETUP tiny_products(const bound_stage& s, const producer_request& request, kernel multiply, bool by_rows)
       : request_(request),
         multiply_(multiply),
         bytes_(bytes_of(s.planned->type)),
-        m_(s.shape[s.rank - 2]),
+        m_(by_rows ? 1 : s.shape[s.rank - 2]),
         n_(s.shape[s.rank - 1]),
         k_(s.operands[0].shape[s.operands[0].rank - 1]),
-        batches_(count_of(s.shape, s.rank - 2)),
+        batches_(count_of(s.shape, s.rank - (by_rows ? 1 : 2))),
+        shares_b_(by_rows),
         a_(s, s.operands[0]),
         b_(s, s.operands[1]) {
-    const index_t elements = m_ * k_ + k_ * n_ + m_ * n_;
+    const index_t elements = m_ * k_ + (shares_b_ ? 0 : k_ * n_) + m_ * n_;
     // An odd number of vectors spreads the rows over the sets of the cache.
     const index_t vectors =
         share_of(caches().l1, tuning.staged_share_of_l1) / (elements * bytes_ * base_lanes);
@@ -74,7 +83,7 @@ class tiny_products final : public producer {
     groups_.cols = width_ == 1 ? all_axes(s.rank) : axis_bit(s.rank - (n_ > 1 ? 1 : 2));
     groups_.rows = all_axes(s.rank) & ~groups_.cols;
     a_at_ = slot_.reserve(m_ * k_ * pitch_ * a_.whole.bytes);
-    b_at_ = slot_.reserve(k_ * n_ * pitch_ * b_.whole.bytes);
+    b_at_ = slot_.reserve(k_ * n_ * b_pitch() * b_.whole.bytes);
     c_at_ = slot_.reserve(m_ * n_ * pitch_ * bytes_);
     out_at_ = slot_.reserve(writes_directly_ ? 0 : m_ * n_ * pitch_ * bytes_);
   }
@@ -88,8 +97,9 @@ class tiny_products final : public producer {
 
   void run(std::byte* scratch) const override {
     run_tasks(request_.threads, workers_, tiles(), [&](index_t first, index_t last, int slot) {
-      for (index_t t = first; t < last; ++t)
-        run_tile(t * pitch_, scratch + slot * slot_.bytes(), slot);
+      std::byte* const own = scratch + slot * slot_.bytes();
+      if (shares_b_) b_.read(0, {base_lanes, 0, 1}, k_, n_, base_lanes, own + b_at_);
+      for (index_t t = first; t < last; ++t) run_tile(t * pitch_, own, slot);
     });
   }
 
@@ -105,23 +115,23 @@ class tiny_products final : public producer {
       broadcast(whole, shape.begin(), s.rank);
     }
 
-    void read(index_t first, index_t count, index_t pitch, std::byte* to) const {
-      const index_t rows = shape[whole.rank - 2];
-      const index_t cols = shape[whole.rank - 1];
+    /// Gives each element of a matrix a row of `pitch` lanes. `first` and `lanes` count matrices.
+    void read(index_t first, side lanes, index_t rows, index_t cols, index_t pitch, std::byte* to) const {
       box elements({rows, cols, cols * pitch}, {cols, 1, pitch});
-      elements.add({count, rows * cols, 1});
+      elements.add({lanes.count, lanes.from * rows * cols, 1});
       row_major_picker(whole).fetch(first * rows * cols, elements, to);
     }
   };
 
+  index_t b_pitch() const { return shares_b_ ? base_lanes : pitch_; }
   index_t tiles() const { return ceil_div(batches_, pitch_); }
 
   void run_tile(index_t first, std::byte* scratch, int slot) const {
     const index_t count = lesser(pitch_, batches_ - first);
     const index_t each = m_ * n_;
-    a_.read(first, count, pitch_, scratch + a_at_);
-    b_.read(first, count, pitch_, scratch + b_at_);
-    multiply_({scratch + a_at_, scratch + b_at_, scratch + c_at_, m_, n_, k_, count, pitch_});
+    a_.read(first, {count, 1, 1}, m_, k_, pitch_, scratch + a_at_);
+    if (!shares_b_) b_.read(first, {count, 1, 1}, k_, n_, pitch_, scratch + b_at_);
+    multiply_({scratch + a_at_, scratch + b_at_, scratch + c_at_, m_, n_, k_, count, pitch_, b_pitch()});
     const bound_operand& out = *request_.out;
     std::byte* const to =
         writes_directly_ ? address_of(out, out.offset + first * each) : scratch + out_at_;
@@ -139,6 +149,7 @@ class tiny_products final : public producer {
   index_t bytes_;
   index_t m_, n_, k_;
   index_t batches_;
+  bool shares_b_;
   factor a_, b_;
   /// The products of a tile.
   index_t pitch_ = 0;

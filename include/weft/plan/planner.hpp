@@ -244,7 +244,8 @@ class planner : public draft {
     for (const planned_step& step : stage.steps.of(steps)) {
       const graph_node& n = nodes[step.node];
       stage.cost += step.kind == step_kind::load ? 1 : n.facts.cost;
-      stage.is_wide |= bytes_of(n.type) == 8;
+      // A fold counts its indices in 32 bits.
+      stage.is_wide |= bytes_of(n.type) == 8 && (step.kind == step_kind::load || !n.facts.finds_index);
     }
   }
 
