@@ -24,7 +24,22 @@ class concat_picker final : public indexed_picker {
       : indexed_picker(s.shape, s.rank, bytes_of(s.planned->type)),
         parts_(s.operands),
         axis_(axis),
-        widen_(widen) {}
+        widen_(widen) {
+    const bound_operand* largest = parts_.begin();
+    for (const bound_operand& part : parts_) {
+      if (part.shape[axis] > largest->shape[axis]) largest = &part;
+    }
+    const index_t last = magnitude(largest->strides[s.rank - 1]);
+    for (int a = 0; a < s.rank - 1 && largest->shape[s.rank - 1] > 1; ++a) {
+      if (largest->shape[a] > 1 && largest->strides[a] != 0 && magnitude(largest->strides[a]) < last) transposed_ = largest;
+    }
+  }
+
+  index_t distance(index_t step) const override {
+    if (transposed_ == nullptr || transposed_->count() == 0) return magnitude(step);
+    const int axis = axis_of(step);
+    return greater(magnitude(step * transposed_->strides[axis]), 1);
+  }
 
  private:
   /// The part in which a region starts, and its first index along the axis.
@@ -110,6 +125,8 @@ class concat_picker final : public indexed_picker {
   table<bound_operand> parts_;
   int axis_;
   converter widen_;
+  /// The largest part, if its memory is not in the order of its axes.
+  const bound_operand* transposed_ = nullptr;
 };
 
 /// For vectors and matrices.

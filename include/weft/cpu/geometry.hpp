@@ -47,7 +47,7 @@ inline void place_tile(tiler& tiles, const geometry& g) {
 /// The least step other than 0 that an operand takes along some loops, or than `least`.
 inline index_t least_step(const pass_operand& p, table<const loop> nest, index_t least = 0) {
   for (const loop& l : nest) {
-    const index_t step = magnitude(p.strides[l.slot]);
+    const index_t step = p.distance(l.slot);
     if (least == 0 || (step != 0 && step < least)) least = step;
   }
   return least;
@@ -57,11 +57,11 @@ inline index_t least_step(const pass_operand& p, table<const loop> nest, index_t
 WEFT_SETUP inline int find_transposed(const tiled_loops& cols, loop rows, table<pass_operand> operands) {
   const table<const loop> rest = cols.rest.all();
   for (const pass_operand& p : operands) {
-    const index_t across = least_step(p, cols.record.all(), magnitude(p.strides[cols.cut.slot]));
+    const index_t across = least_step(p, cols.record.all(), p.distance(cols.cut.slot));
     const index_t least = least_step(p, rest);
     if (least == 0 || across == 0 || least >= least_step(p, {&rows, 1}, across)) continue;
     int densest = 0;
-    while (magnitude(p.strides[rest[densest].slot]) != least) ++densest;
+    while (p.distance(rest[densest].slot) != least) ++densest;
     return densest;
   }
   return nowhere;
@@ -106,9 +106,7 @@ WEFT_SETUP inline tiled_loops columns_of(const loops& nest, index_t least) {
 }
 
 /// Rows of fewer columns are better computed as one.
-inline index_t least_columns(table<pass_operand> operands) {
-  return has_picked(operands) ? index_t{max_unroll} * base_lanes : greater(base_lanes, 8);
-}
+inline constexpr index_t least_columns = greater(base_lanes, 8);
 
 /// Whether the two innermost loops are one, but for operands that repeat a row. A buffer holds
 /// those once for many tiles.
@@ -121,15 +119,22 @@ inline bool joins_freely(const loops& nest, table<pass_operand> operands) {
   return true;
 }
 
-/// Whether the next loop would give a map too few rows, and can join the columns instead. It can if
-/// only operands that go through a buffer anyway would be uneven there.
-inline bool should_widen(const tiled_loops& cols, table<pass_operand> operands) {
-  const loop next = cols.rest.last();
-  if (cols.rest.all().size < 2 || next.extent * cols.line() >= least_tile(operands)) return false;
-  if (next.extent < 8 && find_transposed(cols, {}, operands) == cols.rest.all().size - 1) return true;
+/// Whether a map would have few rows, or short ones, and the next loop can join its columns. It can
+/// if only operands that go through a buffer anyway would be uneven there.
+WEFT_SETUP inline bool should_widen(const tiled_loops& cols, table<pass_operand> operands) {
+  const table<const loop> rest = cols.rest.all();
+  if (rest.size == 0) return false;
+  const loop next = rest.back();
+  const int transposed = rest.size > 1 ? find_transposed(cols, {}, operands) : nowhere;
+  const index_t rows = transposed != nowhere ? rest[transposed].extent : next.extent;
+  const bool has_few_rows = rest.size > 1 && rows * cols.line() < least_tile(operands);
+  const bool has_tails = has_picked(operands) && cols.line() < max_unroll * base_lanes;
+  if (!has_few_rows && !has_tails) return false;
+  if (transposed == rest.size - 1 && rows < 8) return true;
   for (const pass_operand& p : operands) {
-    if (!p.memory->is_picked() && p.strides[next.slot] != p.strides[cols.cut.slot] * cols.cut.extent)
-      return false;
+    const index_t across = p.strides[(cols.grain > 1 ? cols.record.last() : cols.cut).slot];
+    const bool is_staged = p.memory->is_picked() || (across != 0 && across != 1);
+    if (!is_staged && p.strides[next.slot] != p.strides[cols.cut.slot] * cols.cut.extent) return false;
   }
   return true;
 }
@@ -140,7 +145,7 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.merge(tiles.operands);
   geometry g{.inner = columns_of(axes, joins_freely(axes, tiles.operands)
                                            ? 2 * max_unroll * base_lanes
-                                           : least_columns(tiles.operands))};
+                                           : least_columns)};
   while (should_widen(g.inner, tiles.operands)) widen_record(g.inner);
   const int transposed = find_transposed(g.inner, {}, tiles.operands);
   axes = std::exchange(g.inner.rest, {});
@@ -204,21 +209,29 @@ WEFT_SETUP inline const pass_operand& leading_operand(table<pass_operand> operan
   return *leads[(most[0] != most[1] ? most[1] > most[0] : totals[1] > totals[0]) ? 1 : 0];
 }
 
-/// Rows of up to this length cost less to transpose than to end in a fold of their lanes, or in two
-/// such folds if they give an index.
-inline index_t longest_turned_row(table<pass_operand> operands, loop kept, loop folded, bool finds_index) {
-  index_t bytes = 0;
-  for (const pass_operand& p : operands) {
-    if (p.strides[kept.slot] != 0 && p.strides[folded.slot] != 0) bytes += p.memory->bytes;
+/// Rows of up to this length cost less to transpose than to give a vector each, and a fold of its
+/// lanes. The factors are rough cycles.
+inline index_t longest_turned_row(const tiler& tiles, loop kept, loop folded) {
+  double vector = 0;
+  double ends = 0;
+  double transposing = 0;
+  for (const member& m : tiles.members) {
+    if (!m.sweeps()) continue;
+    vector += vector_cycles(*m.bound->planned);
+    ends += m.bound->finds_index() ? 24 : m.bound->is(stage_kind::fold) ? 8 : 0;
   }
-  return (8 + 32 / greater(bytes, 4)) * (finds_index ? 3 : 1);
+  for (const pass_operand& p : tiles.operands) {
+    if (p.strides[kept.slot] != 0 && p.strides[folded.slot] != 0)
+      transposing += 0.15 * static_cast<double>(p.memory->bytes);
+  }
+  return greater(static_cast<index_t>((vector + ends) / (vector / 16 + transposing + 0.01)), 4);
 }
 
 /// Vectors follow the leading operand's memory, unless the loops on that side are too short.
 inline bool runs_along_block(const pass_operand& lead, const loops& outer, const loops& inner,
                              index_t short_row) {
-  const index_t kept = magnitude(lead.strides[outer.last().slot]);
-  const index_t folded = magnitude(lead.strides[inner.last().slot]);
+  const index_t kept = lead.distance(outer.last().slot);
+  const index_t folded = lead.distance(inner.last().slot);
   if (kept != 0 && (folded == 0 || kept < folded))
     return outer.total() > greater(base_lanes / 2, 4) || inner.total() <= outer.total();
   return inner.total() <= short_row && outer.total() > inner.total();
@@ -243,7 +256,7 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
       keeps_order && g.along_block ? inner.all().size - 1 : find_rows(rows.rest, least_tile(operands) / greater(across.total(), 1));
   if (chosen != nowhere) rows.cut = rows.rest.take(chosen);
   // Along rows, each row of each tile ends in a fold of its lanes, so rows must be longer.
-  const index_t least = least_columns(operands) * (g.along_block ? 1 : 4);
+  const index_t least = least_columns * (has_picked(operands) ? max_unroll : 1) * (g.along_block ? 1 : 4);
   const index_t height = greater(rows.cut.extent, 1);
   cols = columns_of(across, greater(greater(least, least_tile(operands) / height), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
@@ -307,7 +320,7 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     inner = {};
     inner.add({0, first_inner_slot});
   }
-  const index_t short_row = longest_turned_row(tiles.operands, outer.last(), inner.last(), keeps_order);
+  const index_t short_row = lesser(longest_turned_row(tiles, outer.last(), inner.last()), 40);
   geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner, short_row)};
   if (!has_pairs && has_folded_lanes(lead, outer, inner)) {
     outer.add(inner.take_last());

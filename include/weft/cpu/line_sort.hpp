@@ -95,7 +95,6 @@ bool sort_by_counting(const In* in, index_t count, Out* out, std::int64_t* scrat
 template <class In, class Out>
 void sort_values(const In* in, index_t count, Out* out, std::int64_t* scratch) {
   using keys_of = sort_keys_of<In>;
-  if (count == 1) return static_cast<void>(*out = *in);
   if constexpr (!floating_element<In>) {
     if (count >= 256 && sort_by_counting(in, count, out, scratch)) return;
   }

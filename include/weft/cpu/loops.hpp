@@ -46,8 +46,8 @@ class loops {
   /// Puts the loops in the order of an operand's memory. Those along which it repeats go outside.
   WEFT_SETUP void sort_by(const pass_operand& lead) {
     const auto is_outside = [&](const loop& a, const loop& b) {
-      const index_t x = magnitude(lead.strides[a.slot]);
-      const index_t y = magnitude(lead.strides[b.slot]);
+      const index_t x = lead.distance(a.slot);
+      const index_t y = lead.distance(b.slot);
       return y != 0 && (x == 0 || x > y);
     };
     for (int i = 1; i < count_; ++i) {

@@ -32,6 +32,9 @@ struct pass_operand {
   bool is_even = true;
   /// A fold reads it as a `steady_term`.
   bool is_steady = false;
+
+  /// About how far a step along a slot leads in memory.
+  index_t distance(int slot) const { return distance_of(*memory, strides[slot]); }
 };
 
 }  // namespace WEFT_ISA

@@ -98,6 +98,14 @@ class indexed_picker : public picker {
   /// The operand with the same axes that has all of a region, if any. The region moves to its indices.
   virtual const bound_operand* holder_of(region& /*elements*/) const { return nullptr; }
 
+  /// The axis along which a step between positions goes. It becomes a step between indices.
+  int axis_of(index_t& step) const {
+    int axis = static_cast<int>(greater(rank_ - 1, 0));
+    for (; axis > 0 && magnitude(step) >= shape_[axis] && step % shape_[axis] == 0; --axis)
+      step /= shape_[axis];
+    return axis;
+  }
+
   /// Reads a region from an operand with the same axes.
   void pick_from(const bound_operand& from, const region& elements, std::byte* out) const {
     read_box(from, from.offset_of(elements.first, rank_), elements.within(from), out);
@@ -125,12 +133,7 @@ class indexed_picker : public picker {
       r.first[axis] = axis == 0 ? at : at % shape_[axis];
       if (axis > 0) at /= shape_[axis];
     }
-    for (int i = 0; i < r.sides.size(); ++i) {
-      index_t& step = r.sides[i].from;
-      int& axis = r.axes[i] = static_cast<int>(greater(rank_ - 1, 0));
-      for (; axis > 0 && magnitude(step) >= shape_[axis] && step % shape_[axis] == 0; --axis)
-        step /= shape_[axis];
-    }
+    for (int i = 0; i < r.sides.size(); ++i) r.axes[i] = axis_of(r.sides[i].from);
     for (int axis = rank_ - 1; axis > 0; --axis) {
       const region::cut cut = r.cut_to(axis, 0, shape_[axis]);
       if (cut.side != nowhere) return cut;

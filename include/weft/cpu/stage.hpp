@@ -25,6 +25,9 @@ class picker {
   /// The `from` of its sides then step through that memory.
   virtual const std::byte* lend(index_t /*at*/, box& /*elements*/) const { return nullptr; }
 
+  /// About how many elements apart in memory are two positions that differ by `step`.
+  virtual index_t distance(index_t step) const { return magnitude(step); }
+
   /// Throws unless every position can be fetched. Runs before the reading pass writes anything.
   virtual void check() const {}
 
@@ -144,6 +147,11 @@ inline copy_function copier_of(const bound_operand& x) { return copier_for(x.con
 /// Null unless `x.is_picked()`.
 inline const picker* picker_of(const bound_operand& x) {
   return x.is_picked() ? static_cast<const picker*>(x.origin->result) : nullptr;
+}
+
+/// About how many elements apart in memory a `stride` of `x` leads.
+inline index_t distance_of(const bound_operand& x, index_t stride) {
+  return x.is_picked() && stride != 0 ? picker_of(x)->distance(stride) : magnitude(stride);
 }
 
 /// Where the element at offset `at` lies, unless `x.is_picked()`.

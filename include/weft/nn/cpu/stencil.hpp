@@ -54,6 +54,8 @@ class stencil final : public producer {
                is_planar_, is_planar_ && !skips_columns()}),
         epilogue_(request.epilogue),
         threads_(request.threads) {
+    if (request.may_borrow_out && request.only_copies && is_planar_ && is_row_major(s.shape, request.out->strides.begin(), 4))
+      direct_ = reinterpret_cast<T*>(address_of(*request.out, request.out->offset));
     const index_t taps = at.y.taps(at.y.output / 2).count() * at.x.taps(at.x.output / 2).count();
     const double cycles =
         static_cast<double>(taps * code.planes + 4) / lanes + request.epilogue_cycles_per_element;
@@ -163,10 +165,11 @@ class stencil final : public producer {
     }
     call.cols = call.out_stride = is_planar_ ? p.width : channels;
     if (is_planar_) {
+      const index_t plane = p.image * outputs_ + channel;
+      const index_t first = p.y * at_.x.output + p.x;
+      if (direct_ != nullptr) call.out = direct_ + plane * at_.y.output * at_.x.output + first;
       run_plane(call, input, p);
-      epilogue_({p.image * outputs_ + channel, 0, p.y * at_.x.output + p.x, 1, p.pixels(), call.out,
-                 p.pixels()},
-                slot);
+      if (direct_ == nullptr) epilogue_({plane, 0, first, 1, p.pixels(), call.out, p.pixels()}, slot);
     } else {
       run_channels(call, input, p, channel, slot);
     }
@@ -253,6 +256,8 @@ class stencil final : public producer {
   patch_grid<T> grid_;
   function_ref<void(const finished_block&, int)> epilogue_;
   allowed_threads threads_;
+  /// The destination, if the kernel can write there itself.
+  T* direct_ = nullptr;
   int workers_ = 1;
   index_t tasks_ = 0;
   scratch_layout slot_;
