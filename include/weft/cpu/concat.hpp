@@ -3,6 +3,7 @@
 #include <weft/cpu/picker.hpp>
 #include <weft/cpu/small_memory.hpp>
 #include <weft/expr/assemble.hpp>
+#include <weft/simd/interleave.hpp>
 #include <weft/simd/memory.hpp>
 
 namespace weft::detail {
@@ -31,7 +32,9 @@ class concat_picker final : public indexed_picker {
     }
     const index_t last = magnitude(largest->strides[s.rank - 1]);
     for (int a = 0; a < s.rank - 1 && largest->shape[s.rank - 1] > 1; ++a) {
-      if (largest->shape[a] > 1 && largest->strides[a] != 0 && magnitude(largest->strides[a]) < last) transposed_ = largest;
+      if (largest->shape[a] > 1 && largest->strides[a] != 0 &&
+          magnitude(largest->strides[a]) < last)
+        transposed_ = largest;
     }
   }
 
@@ -45,7 +48,8 @@ class concat_picker final : public indexed_picker {
   /// The part in which a region starts, and its first index along the axis.
   const bound_operand* part_at(const region& r, index_t& start) const {
     const bound_operand* part = parts_.begin();
-    for (start = 0; r.first[axis_] >= start + part->shape[axis_]; ++part) start += part->shape[axis_];
+    for (start = 0; r.first[axis_] >= start + part->shape[axis_]; ++part)
+      start += part->shape[axis_];
     return part;
   }
 
@@ -84,8 +88,29 @@ class concat_picker final : public indexed_picker {
            total * bytes_ <= most_interleaved_bytes;
   }
 
-  /// Parts that take turns every element or two are picked into rows, which are then transposed.
+  /// Interleaves whole records from where their fields lie, if each of those is contiguous.
+  bool try_contiguous(const region& r, int along, std::byte* out) const {
+    const side fields = r.sides[along];
+    list<const std::byte*, 4> from;
+    for (index_t f = 0; f < fields.count; ++f) {
+      region one = r;
+      one.first[axis_] += f * fields.from;
+      one.sides[along].count = 1;
+      const bound_operand* const part = holder_of(one);
+      if (part == nullptr || part->is_picked()) return false;
+      box line = one.within(*part);
+      line.simplify();
+      if (line.size() != 1 || line[0].from != 1 || line[0].to != fields.count) return false;
+      from[f] = address_of(*part, part->offset_of(one.first, rank_));
+    }
+    (bytes_ == 4 ? simd::interleave<4> : simd::interleave<8>)(from.begin(), fields.count, out,
+                                                              r.sides.total() / fields.count);
+    return true;
+  }
+
+  /// For parts that take turns every element or two. They are picked into rows, and transposed.
   WEFT_NOINLINE void interleave(region& r, int fields, std::byte* out) const {
+    if (bytes_ >= 4 && try_contiguous(r, fields, out)) return;
     alignas(cache_line) std::byte rows[most_interleaved_bytes];
     box transposed;
     index_t packed = 1;
@@ -162,8 +187,7 @@ struct cpu_implementation<this_isa, concat_op<Axis>, T, Parts...> {
                                                                                           Axis);
   }
 
-  static bool small_result(table<const small_operand> parts, const layout& result,
-                           std::byte* out) {
+  static bool small_result(table<const small_operand> parts, const layout& result, std::byte* out) {
     return (std::is_same_v<Parts, T> && ...) && concat_small(parts, result, Axis, size_of<T>, out);
   }
 };

@@ -74,7 +74,8 @@ struct copier {
       const bool is_packed =
           rows.count < cols.count ? cols.from == rows.count : rows.to == cols.count;
       const bool has_squares = lesser(rows.count, cols.count) * bytes >= 16;
-      if (has_squares ? magnitude(rows.from) == 1 : rows.from == 1 && is_packed && greater(rows.count, cols.count) >= 64)
+      if (has_squares ? magnitude(rows.from) == 1
+                      : rows.from == 1 && is_packed && greater(rows.count, cols.count) >= 64)
         return i;
     }
     return nowhere;

@@ -54,7 +54,8 @@ inline index_t least_step(const pass_operand& p, table<const loop> nest, index_t
 }
 
 /// The loop of `cols.rest` along which an operand is densest, if a tile skips through it.
-WEFT_SETUP inline int find_transposed(const tiled_loops& cols, loop rows, table<pass_operand> operands) {
+WEFT_SETUP inline int find_transposed(const tiled_loops& cols, loop rows,
+                                      table<pass_operand> operands) {
   const table<const loop> rest = cols.rest.all();
   for (const pass_operand& p : operands) {
     const index_t across = least_step(p, cols.record.all(), p.distance(cols.cut.slot));
@@ -75,7 +76,9 @@ inline bool has_picked(table<pass_operand> operands) {
 }
 
 /// A tile of fewer elements costs more to open than to compute.
-inline index_t least_tile(table<pass_operand> operands) { return has_picked(operands) ? 2048 : 512; }
+inline index_t least_tile(table<pass_operand> operands) {
+  return has_picked(operands) ? 2048 : 512;
+}
 
 /// The innermost loop; but if that has fewer than `least` steps, the longest.
 inline int find_rows(const loops& nest, index_t least) {
@@ -134,7 +137,8 @@ WEFT_SETUP inline bool should_widen(const tiled_loops& cols, table<pass_operand>
   for (const pass_operand& p : operands) {
     const index_t across = p.strides[(cols.grain > 1 ? cols.record.last() : cols.cut).slot];
     const bool is_staged = p.memory->is_picked() || (across != 0 && across != 1);
-    if (!is_staged && p.strides[next.slot] != p.strides[cols.cut.slot] * cols.cut.extent) return false;
+    if (!is_staged && p.strides[next.slot] != p.strides[cols.cut.slot] * cols.cut.extent)
+      return false;
   }
   return true;
 }
@@ -143,14 +147,16 @@ WEFT_SETUP inline bool should_widen(const tiled_loops& cols, table<pass_operand>
 WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.sort_by(tiles.operands.back());
   axes.merge(tiles.operands);
-  geometry g{.inner = columns_of(axes, joins_freely(axes, tiles.operands)
-                                           ? 2 * max_unroll * base_lanes
-                                           : least_columns)};
+  geometry g{.inner =
+                 columns_of(axes, joins_freely(axes, tiles.operands) ? 2 * max_unroll * base_lanes
+                                                                     : least_columns)};
   while (should_widen(g.inner, tiles.operands)) widen_record(g.inner);
   const int transposed = find_transposed(g.inner, {}, tiles.operands);
   axes = std::exchange(g.inner.rest, {});
   const index_t cols = g.inner.line();
-  const int chosen = transposed != nowhere ? transposed : find_rows(axes, least_tile(tiles.operands) / greater(cols, 1));
+  const int chosen = transposed != nowhere
+                         ? transposed
+                         : find_rows(axes, least_tile(tiles.operands) / greater(cols, 1));
   for (int i = 0; i < axes.all().size; ++i) {
     // Loops that lie inside the rows run inside them, so that memory is passed over once.
     if (i != chosen) (i < chosen ? g.outer : g.inner).rest.add(axes.all()[i]);
@@ -191,8 +197,8 @@ inline index_t count_along(const pass_operand& p, const loops& nest) {
 
 /// The operand that a fold spends most on: the one with the most elements along these loops. Among
 /// equals it takes the side, kept or folded, along which most of them are denser.
-WEFT_SETUP inline const pass_operand& leading_operand(table<pass_operand> operands, const loops& outer,
-                                           const loops& inner) {
+WEFT_SETUP inline const pass_operand& leading_operand(table<pass_operand> operands,
+                                                      const loops& outer, const loops& inner) {
   list<const pass_operand*, 2> leads{{operands.begin(), operands.begin()}};
   list<index_t, 2> most{{-1, -1}};
   list<index_t, 2> totals{};
@@ -252,13 +258,16 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   tiled_loops& cols = g.along_block ? g.outer : g.inner;
   const loops& across = g.along_block ? outer : inner;
   rows.rest = g.along_block ? inner : outer;
-  const int chosen =
-      keeps_order && g.along_block ? inner.all().size - 1 : find_rows(rows.rest, least_tile(operands) / greater(across.total(), 1));
+  const int chosen = keeps_order && g.along_block
+                         ? inner.all().size - 1
+                         : find_rows(rows.rest, least_tile(operands) / greater(across.total(), 1));
   if (chosen != nowhere) rows.cut = rows.rest.take(chosen);
   // Along rows, each row of each tile ends in a fold of its lanes, so rows must be longer.
-  const index_t least = least_columns * (has_picked(operands) ? max_unroll : 1) * (g.along_block ? 1 : 4);
+  const index_t least =
+      least_columns * (has_picked(operands) ? max_unroll : 1) * (g.along_block ? 1 : 4);
   const index_t height = greater(rows.cut.extent, 1);
-  cols = columns_of(across, greater(greater(least, least_tile(operands) / height), g.folded_lanes + 1));
+  cols = columns_of(across,
+                    greater(greater(least, least_tile(operands) / height), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
   const int transposed = find_transposed(cols, rows.cut, operands);
   if (transposed == nowhere) return 1;
@@ -280,7 +289,9 @@ inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer, const l
   across.add(outer.last());
   g.lead = &leading_operand(tiles.operands, across, {});
   const bool is_dense = g.lead->strides[outer.last().slot] == 1;
-  if (inner.total() > (outer.last().extent < base_lanes ? base_lanes : is_dense ? inner.total() : tallest_fold / 2) ||
+  if (inner.total() > (outer.last().extent < base_lanes ? base_lanes
+                       : is_dense                       ? inner.total()
+                                                        : tallest_fold / 2) ||
       inner.all().size > 1)
     return false;
   g.along_block = true;
@@ -289,7 +300,8 @@ inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer, const l
   g.outer = columns_of(outer, g.inner.tile() >= 16 ? 2 * base_lanes : max_unroll * base_lanes);
   g.outer.is_cut_outermost = true;
   constexpr index_t group = index_t{max_unroll} * base_lanes;
-  g.outer.limit_tile(round_up(ceil_div(tuning.free_tile_elements / 4, greater(g.inner.tile(), 1)), group));
+  g.outer.limit_tile(
+      round_up(ceil_div(tuning.free_tile_elements / 4, greater(g.inner.tile(), 1)), group));
   place_tile(tiles, g);
   tiles.orient();
   return true;
@@ -344,7 +356,8 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     if (rereads && cached >= group) widest = lesser(widest, cached);
     g.outer.limit_tile(greater(greater(widest / group, 1) * group, band));
     const index_t width = g.outer.tile();
-    g.inner.limit_tile(width > 4 * group && band == 1 ? streams : lesser(budget / width, tallest_fold));
+    g.inner.limit_tile(width > 4 * group && band == 1 ? streams
+                                                      : lesser(budget / width, tallest_fold));
   } else {
     const bool is_staged = budget < tuning.free_tile_elements;
     const index_t longest =

@@ -61,7 +61,8 @@ struct sort_keys_of {
   }
 };
 
-/// Sorts integers by counting each value, unless they span too many. `scratch` has `4 * count` bytes.
+/// Sorts integers by counting each value, unless they span too many. `scratch` has `4 * count`
+/// bytes.
 template <class In, class Out>
 bool sort_by_counting(const In* in, index_t count, Out* out, std::int64_t* scratch) {
   auto low = simd::load(in + count - simd::width<lane_t<In>>);
@@ -73,14 +74,16 @@ bool sort_by_counting(const In* in, index_t count, Out* out, std::int64_t* scrat
   const auto least = static_cast<std::uint64_t>(
       simd::fold_lanes(low, [](const auto& a, const auto& b) { return simd::minimum(a, b); }));
   const auto span = static_cast<std::uint64_t>(simd::fold_lanes(
-      high, [](const auto& a, const auto& b) { return simd::maximum(a, b); })) - least;
+                        high, [](const auto& a, const auto& b) { return simd::maximum(a, b); })) -
+                    least;
   // Neighbours are counted apart, or a run of one value would wait for each of its own stores.
   constexpr index_t ways = 4;
   if (span >= static_cast<std::uint64_t>(count / (2 * ways))) return false;
   std::fill_n(scratch, (span + 1) * ways, 0);
   WEFT_UNROLL_BY_4
   for (index_t i = 0; i < count; ++i)
-    ++scratch[static_cast<index_t>(static_cast<std::uint64_t>(in[i]) - least) * ways + (i & (ways - 1))];
+    ++scratch[static_cast<index_t>(static_cast<std::uint64_t>(in[i]) - least) * ways +
+              (i & (ways - 1))];
   for (std::uint64_t above = 0; above <= span; ++above, scratch += ways) {
     const Out* const end = out + std::accumulate(scratch, scratch + ways, index_t{0});
     const simd::vec<lane_t<Out>> value(static_cast<Out>(least + above));

@@ -11,12 +11,14 @@ inline namespace WEFT_ISA {
 class lookahead {
  public:
   /// For a row chain. Only its first sweep would wait for the input, and only its last for the
-  /// output. Instead, the first prefetches the output, and each later one an input of the next block.
+  /// output. Instead, the first prefetches the output, and each later one an input of the next
+  /// block.
   void for_rows(const tiler& tiles, const geometry& g, int sweeps) {
     if (!tiles.streams) add(tiles.operands.back(), g, 0, 0);
     int sweep = 1;
     for (const pass_operand& p : tiles.operands) {
-      if (p.kind == operand_role::input && sweep < sweeps && add(p, g, sweep, g.outer.tile() * g.inner.total()))
+      if (p.kind == operand_role::input && sweep < sweeps &&
+          add(p, g, sweep, g.outer.tile() * g.inner.total()))
         ++sweep;
     }
   }

@@ -150,12 +150,14 @@ WEFT_ENGINE producer& make_product(workspace& space, const bound_stage& s,
     const bound_operand& b = s.operands[1];
     const index_t n = s.shape[s.rank - 1];
     if (count_of(b.shape, b.rank - 2) == 1 &&
-        tiny_products::suit_rows(count_of(s.shape, s.rank - 1), n, b.shape[b.rank - 2], std::is_floating_point_v<T>))
+        tiny_products::suit_rows(count_of(s.shape, s.rank - 1), n, b.shape[b.rank - 2],
+                                 std::is_floating_point_v<T>))
       return space.make<tiny_products>(s, request, in_lanes, true);
   }
   if (in_lanes != nullptr && s.rank > 2) {
     const product_layout joined(s, *request.out);
-    if (tiny_products::suit(count_of(s.shape, joined.batch_rank), joined.m, joined.n, joined.k, size_of<T>))
+    if (tiny_products::suit(count_of(s.shape, joined.batch_rank), joined.m, joined.n, joined.k,
+                            size_of<T>))
       return space.make<tiny_products>(s, request, in_lanes, false);
   }
   return space.make<matmul_producer<T>>(s, request, left, right);

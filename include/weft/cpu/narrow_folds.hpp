@@ -15,15 +15,18 @@ struct in_32_bits {};
 
 template <class A, class Term, int Operands, int Constants, int Cost, bool IsWide, class Shared>
 requires(sizeof(A) <= 2 && !floating_element<A>) struct in_32_bits<
-    program<apply_term<map_op<ops::cast<std::int64_t>, A>, 0, Term>, std::int64_t, Operands, Constants, Cost, IsWide, Shared>> {
+    program<apply_term<map_op<ops::cast<std::int64_t>, A>, 0, Term>, std::int64_t, Operands,
+            Constants, Cost, IsWide, Shared>> {
   using sum = std::conditional_t<std::is_signed_v<A>, std::int32_t, std::uint32_t>;
-  using type = program<apply_term<map_op<ops::cast<sum>, A>, 0, Term>, sum, Operands, Constants, Cost, IsWide && (Cost > 4), Shared>;
+  using type = program<apply_term<map_op<ops::cast<sum>, A>, 0, Term>, sum, Operands, Constants,
+                       Cost, IsWide && (Cost > 4), Shared>;
 };
 
 /// No tile is so long that its sums overflow, so only they are widened.
 template <class Program, bool AlongRows>
 void sum_in_32_bits(const tile& t) {
-  static_assert(built_tuning.longest_fold * base_lanes <= 65536 && 4 * built_tuning.free_tile_elements <= 65536);
+  static_assert(built_tuning.longest_fold * base_lanes <= 65536 &&
+                4 * built_tuning.free_tile_elements <= 65536);
   if constexpr (AlongRows) {
     fold_rows<folds::sum, Program>(t);
   } else {
@@ -34,7 +37,8 @@ void sum_in_32_bits(const tile& t) {
   for (index_t end = AlongRows ? t.rows : t.cols; end > 0;) {
     const index_t first = (end - 1) / base_lanes * base_lanes;
     const auto count = static_cast<int>(std::exchange(end, first) - first);
-    const auto wide = simd::convert<std::int64_t>(simd::load_partial<base_lanes>(sums + first, count));
+    const auto wide =
+        simd::convert<std::int64_t>(simd::load_partial<base_lanes>(sums + first, count));
     simd::store_partial(reinterpret_cast<std::int64_t*>(t.out.data) + first, wide, count);
   }
 }
@@ -43,7 +47,8 @@ template <class Program>
 requires requires { typename in_32_bits<Program>::type; }
 struct fold_functions<folds::sum, Program> {
   static constexpr tile_function rows = &sum_in_32_bits<typename in_32_bits<Program>::type, true>;
-  static constexpr tile_function columns = &sum_in_32_bits<typename in_32_bits<Program>::type, false>;
+  static constexpr tile_function columns =
+      &sum_in_32_bits<typename in_32_bits<Program>::type, false>;
 };
 
 /// The largest or least of a packed program from column `first` up to `last`, which span at least a
@@ -57,14 +62,15 @@ WEFT_LAYER T packed_extreme(const inputs_for<Program>& in, index_t first, index_
     best = Fold::apply(best, value::template run<false>(in, col, lanes));
   list<T, lanes> stored;
   best.store(stored.begin());
-  return static_cast<T>(simd::fold_lanes(simd::load<lanes>(stored.begin()),
-                                         [](const auto& a, const auto& b) { return Fold::apply(a, b); }));
+  return static_cast<T>(
+      simd::fold_lanes(simd::load<lanes>(stored.begin()),
+                       [](const auto& a, const auto& b) { return Fold::apply(a, b); }));
 }
 
 /// Finds the first piece of a long row that has the extreme, and then the index within that piece.
 template <class Fold, class Program>
-requires(Fold::finds_index && is_packed<Program, typename Program::value_type>)
-struct fold_functions<Fold, Program> {
+requires(Fold::finds_index&& is_packed<
+         Program, typename Program::value_type>) struct fold_functions<Fold, Program> {
   using T = typename Program::value_type;
   static constexpr index_t piece = 16 * simd::packed<T>::lanes;
 
@@ -86,8 +92,10 @@ struct fold_functions<Fold, Program> {
       for (tile_operand& x : at_row.operands) x.data += x.advances ? start * size_of<T> : 0;
       // The indices and their values have planes of their own.
       const tile_operand out{given.out.data + row * size_of<index_t>,
-                             given.out.row_stride + row * (size_of<T> - size_of<index_t>), true, memo_role::none};
-      fold_rows<Fold, Program>({at_row.operands.begin(), given.constants, 1, piece, out, false, given.first + start});
+                             given.out.row_stride + row * (size_of<T> - size_of<index_t>), true,
+                             memo_role::none};
+      fold_rows<Fold, Program>(
+          {at_row.operands.begin(), given.constants, 1, piece, out, false, given.first + start});
     }
   }
 
@@ -106,7 +114,8 @@ struct fold_functions<Fold, Program> {
     const inputs_for<Program> in(given);
     if (t.cols < 2 * lanes || !value::suits(in)) return fold_rows<Fold, Program>(given);
     for (index_t row = 0; row < t.rows; ++row)
-      reinterpret_cast<T*>(t.out.data)[row] = packed_extreme<Fold, Program>(in.below(row), 0, t.cols);
+      reinterpret_cast<T*>(t.out.data)[row] =
+          packed_extreme<Fold, Program>(in.below(row), 0, t.cols);
   }
 
   WEFT_FLATTEN static void columns(const tile& given) {

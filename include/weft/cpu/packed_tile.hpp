@@ -24,7 +24,9 @@ struct packed_computation {
 
 struct packed_leaf {
   template <class Inputs>
-  WEFT_LAYER static bool suits(const Inputs& /*in*/) { return true; }
+  WEFT_LAYER static bool suits(const Inputs& /*in*/) {
+    return true;
+  }
 };
 
 template <int Operand, class T>
@@ -61,7 +63,9 @@ struct packed_computation<apply_term<map_op<Op, A...>, 0, Operands...>, T> {
       std::is_same_v<result_t<Op, A...>, T> && (packed_computation<Operands, T>::exists && ...);
 
   template <class Inputs>
-  WEFT_LAYER static bool suits(const Inputs& in) { return (packed_computation<Operands, T>::suits(in) && ...); }
+  WEFT_LAYER static bool suits(const Inputs& in) {
+    return (packed_computation<Operands, T>::suits(in) && ...);
+  }
 
   template <bool Partial, class Inputs>
   WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t col, int count) {
@@ -69,11 +73,14 @@ struct packed_computation<apply_term<map_op<Op, A...>, 0, Operands...>, T> {
   }
 };
 
-template <one_of<ops::floor_divide, ops::remainder> Op, class B, class Dividend, int Constant, class S, class T>
-struct packed_computation<apply_term<map_op<Op, T, B>, 0, Dividend, constant_term<Constant, S>>, T> {
+template <one_of<ops::floor_divide, ops::remainder> Op, class B, class Dividend, int Constant,
+          class S, class T>
+struct packed_computation<apply_term<map_op<Op, T, B>, 0, Dividend, constant_term<Constant, S>>,
+                          T> {
   using dividend = packed_computation<Dividend, T>;
-  static constexpr bool exists = dividend::exists && packed_computation<constant_term<Constant, S>, T>::exists &&
-      std::is_same_v<result_t<Op, T, B>, T>;
+  static constexpr bool exists = dividend::exists &&
+                                 packed_computation<constant_term<Constant, S>, T>::exists &&
+                                 std::is_same_v<result_t<Op, T, B>, T>;
 
   template <class Inputs>
   WEFT_LAYER static bool suits(const Inputs& in) {

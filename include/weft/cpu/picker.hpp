@@ -95,7 +95,8 @@ class indexed_picker : public picker {
   /// Writes a region, which lies within the shape and is not empty. It may be changed.
   virtual void pick(region& elements, std::byte* out) const = 0;
 
-  /// The operand with the same axes that has all of a region, if any. The region moves to its indices.
+  /// The operand with the same axes that has all of a region, if any. The region moves to its
+  /// indices.
   virtual const bound_operand* holder_of(region& /*elements*/) const { return nullptr; }
 
   /// The axis along which a step between positions goes. It becomes a step between indices.

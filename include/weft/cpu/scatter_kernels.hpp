@@ -25,7 +25,9 @@ struct scatter_call {
   const index_t* sources = nullptr;
 
   index_t target(index_t i) const { return position_of(targets[i], size) * slices.to; }
-  index_t source(index_t i) const { return (sources != nullptr ? position_of(sources[i], size) : i) * slices.from; }
+  index_t source(index_t i) const {
+    return (sources != nullptr ? position_of(sources[i], size) : i) * slices.from;
+  }
   bool has_vectors() const { return inner.count >= 6 && inner.from == 1 && inner.to == 1; }
 };
 
@@ -72,7 +74,8 @@ WEFT_FLATTEN void scatter_slices(const scatter_call& given) {
     WEFT_UNROLL_BY_4
     for (index_t i = 0; i < c.slices.count; ++i)
       put(to[position_of(c.targets[i], c.size)], from[i]);
-  } else if (c.inner.count == 1 && c.sources == c.targets && c.slices.from == 1 && c.slices.to == 1) {
+  } else if (c.inner.count == 1 && c.sources == c.targets && c.slices.from == 1 &&
+             c.slices.to == 1) {
     WEFT_UNROLL_BY_4
     for (index_t i = 0; i < c.slices.count; ++i) {
       const index_t at = position_of(c.targets[i], c.size);

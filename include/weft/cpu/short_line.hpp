@@ -1,6 +1,7 @@
 // Runs one stage on a short vector whose operands have any strides, with no look at the plan.
 #pragma once
 
+#include <weft/cpu/compute.hpp>
 #include <weft/cpu/small_memory.hpp>
 #include <weft/cpu/tile.hpp>
 #include <weft/plan/plan.hpp>
@@ -27,8 +28,11 @@ WEFT_NOINLINE inline void run_short_line(tile_function stage, table<tile_operand
     copy_line(std::exchange(x.data, rooms[k + 1]), step, rooms[k + 1], 1, count,
               bytes_of(planned[k].type));
   }
-  stage({operands.items, constants, 1, count, {rooms[0], 0, true, memo_role::none}, false, 0});
-  copy_line(rooms[0], 1, bytes_at(out.first), out.across, results, out.bytes);
+  // One vector is read whole before it is written.
+  const bool is_direct = out.across == 1 && results <= base_lanes;
+  std::byte* const to = is_direct ? bytes_at(out.first) : rooms[0];
+  stage({operands.items, constants, 1, count, {to, 0, true, memo_role::none}, false, 0});
+  if (!is_direct) copy_line(to, 1, bytes_at(out.first), out.across, results, out.bytes);
 }
 
 }  // namespace WEFT_ISA

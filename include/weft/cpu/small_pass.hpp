@@ -29,7 +29,10 @@ class small_pass {
     for (int i = 0; i < planned_.constants.size; ++i)
       constants_[i] = cell_for(planned_, runtime_nodes_, i);
     for (int i = 0; !is_plain && i + 1 < stage_count(); ++i) {
-      if (!store_whole(planned_.order[i])) return false;
+      const int s = planned_.order[i];
+      const planned_stage& stage = planned_.stages[s];
+      wholes_[s] = nullptr;
+      if (!(stage.is_local && computes(stage)) && !store_whole(s)) return false;
     }
     // A lone map loops over its destination, to which its operands broadcast.
     const int looped = planned_.stages[0].looped;
@@ -64,11 +67,18 @@ class small_pass {
   int stage_count() const { return is_plain ? PlainStages : planned_.stages.size; }
   int output_count() const { return is_plain ? 1 : planned_.outputs.size; }
   bool is_local(int s) const { return is_plain || wholes_[s] == nullptr; }
+  static bool computes(const planned_stage& stage) {
+    return stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
+  }
   bool is_chained() const { return planned_.passes.back().is_chained; }
   bool is_lone() const { return stage_count() == 1 + whole_count_; }
 
-  static tile_operand opened(const merged_operand& x) {
-    return {bytes_at(x.first), x.down * x.bytes, x.across != 0, memo_role::none};
+  /// Field by field: a copy of the whole would wait for the stores that made it.
+  static void open_into(tile_operand& opened, const merged_operand& x) {
+    opened.data = bytes_at(x.first);
+    opened.row_stride = x.down * x.bytes;
+    opened.advances = x.across != 0;
+    opened.role = memo_role::none;
   }
 
   /// A leaf, or a stage that is stored whole, through its views.
@@ -86,19 +96,16 @@ class small_pass {
     return true;
   }
 
-  /// Runs a stage, unless it is a map or a fold of the last pass.
+  /// Runs a producer, a picker, or the map of an earlier pass.
   WEFT_NOINLINE bool store_whole(int s) {
     const planned_stage& stage = planned_.stages[s];
-    wholes_[s] = nullptr;
-    const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
-    if (computes && stage.is_local) return true;
     const layout result{runtime_nodes_[stage.node].shape, planned_.nodes[stage.node].shape.rank};
-    if (result.count() == 0 || (!computes && code_[s].small_result == nullptr)) return false;
+    if (result.count() == 0 || (!computes(stage) && code_[s].small_result == nullptr)) return false;
     std::byte* const room = memory_.take(result.count(), bytes_of(stage.type));
     if (room == nullptr) return false;
     wholes_[s] = room;
     ++whole_count_;
-    if (computes) return store_map(s, result, room);
+    if (computes(stage)) return store_map(s, result, room);
     list<small_operand, small_plan::most_stored_operands> operands;
     for (int k = 0; k < stage.operands.count; ++k) {
       if (!find(operands[k], planned_.operands[stage.operands.first + k])) return false;
@@ -110,8 +117,9 @@ class small_pass {
     const merged_axes axes(result.shape, result.rank, all_axes(result.rank) >> 1);
     if (!open_operands(s, axes, false, true)) return false;
     const merged_operand out{room, bytes_of(planned_.stages[s].type), axes.cols, 1};
-    tiles_[s].out = opened(out);
-    code_[s].map != nullptr ? code_[s].map(tiles_[s]) : copy_small(copied_, out, axes.rows, axes.cols);
+    open_into(tiles_[s].out, out);
+    code_[s].map != nullptr ? code_[s].map(tiles_[s])
+                            : copy_small(copied_, out, axes.rows, axes.cols);
     return true;
   }
 
@@ -140,7 +148,8 @@ class small_pass {
     if (axes.rows == 0 || axes.cols == 0 ||
         (axes.cols < 2 * base_lanes && axes.rows > most_results))
       return false;
-    const bool is_copy = stage.kind == stage_kind::map && !stage.is_local && code_[s].map == nullptr;
+    const bool is_copy =
+        stage.kind == stage_kind::map && !stage.is_local && code_[s].map == nullptr;
     tile_operand* const operands = &operands_[used_operands_];
     for (int k = 0; k < stage.operands.count; ++k) {
       const planned_operand& planned = planned_.operands[stage.operands.first + k];
@@ -158,7 +167,7 @@ class small_pass {
         }
       }
       if (is_copy) copied_ = x;
-      operands[k] = opened(x);
+      open_into(operands[k], x);
     }
     for (int k = 0; k < memos; ++k) operands[stage.operands.count + k] = {};
     used_operands_ += stage.operands.count + memos;
@@ -175,18 +184,20 @@ class small_pass {
       const destination& dest = dests_[i];
       const index_t* const own = runtime_nodes_[planned_.outputs[i].computed].shape;
       const bool fits = is_lone() || i == 0 || same_sizes(own, root_rank_, root_shape_, root_rank_);
+      merged_operand out;
       if (!fits ||
           (dest.shape != root_shape_ &&
            !same_sizes(dest.shape, dest.rank, root_shape_, root_rank_)) ||
-          !axes.merge(outs_[i], dest.memory, dest.type, dest.shape, dest.strides, dest.rank) ||
-          !axes.is_distinct(outs_[i])) {
+          !axes.merge(out, dest.memory, dest.type, dest.shape, dest.strides, dest.rank) ||
+          !axes.is_distinct(out)) {
         return false;
       }
       for (int other = 0; other < i; ++other) {
-        if (axes.spans_meet(outs_[i], outs_[other])) return false;
+        if (axes.spans_meet(out, outs_[other])) return false;
       }
-      written_[i] = outs_[i];
-      if (outs_[i].across != 1 && code_[0].map != nullptr &&
+      outs_[i] = out;
+      written_[i] = out;
+      if (out.across != 1 && code_[0].map != nullptr &&
           !(may_gather && memory_.replace(written_[i], axes.rows, axes.cols))) {
         return false;
       }
@@ -200,8 +211,8 @@ class small_pass {
       return false;
     if (!open_outputs(axes, may_gather) || !open_operands(0, axes, is_narrow, may_gather))
       return false;
-    for (int i = 0; i < output_count(); ++i) operands_[used_operands_++] = opened(written_[i]);
-    tiles_[0].out = opened(written_[0]);
+    for (int i = 0; i < output_count(); ++i) open_into(operands_[used_operands_++], written_[i]);
+    open_into(tiles_[0].out, written_[0]);
     results_ = is_narrow ? axes.cols : axes.rows;
     return true;
   }
@@ -216,8 +227,7 @@ class small_pass {
       // Unless the pass is a row chain, the root has one value for each row, as one row of its own.
       const planned_stage& root = planned_.stages[0];
       row_axes = domain(root.outer);
-      is_narrow = !is_chained() ||
-                  row_axes == planned_.nodes[root.looped].shape.long_axes();
+      is_narrow = !is_chained() || row_axes == planned_.nodes[root.looped].shape.long_axes();
     }
     // A loop of at most two tries, here and in `open_local`, so that the call is inlined only once.
     while (!open_root_as(is_narrow ? 0 : row_axes, is_narrow, !is_lone() || !is_narrow)) {

@@ -34,7 +34,8 @@ class sort_producer final : public producer {
     for (int a = 0; a < s.rank; ++a) {
       if (a != axis) others.add({s.shape[a], a});
     }
-    if (others.all().size > 0) lines_.cut = others.take(find_rows(others, least_tile({}) / greater(length_, 1)));
+    if (others.all().size > 0)
+      lines_.cut = others.take(find_rows(others, least_tile({}) / greater(length_, 1)));
     lines_.rest = others;
     // Lines across memory share their cache lines with their neighbours.
     const bool is_across = is_staged_ && lines_.cut.slot != unit_slot && lines_.cut.slot > axis;
@@ -117,7 +118,8 @@ WEFT_ENGINE producer& make_sort(workspace& space, const bound_stage& s, int axis
                                                   scratch);
     }
   };
-  const bool is_sorted = Kind == ordering::sorted_values && std::is_same_v<In, Out> && s.shape[axis] == 1;
+  const bool is_sorted =
+      Kind == ordering::sorted_values && std::is_same_v<In, Out> && s.shape[axis] == 1;
   return space.make<sort_producer>(s, axis, request, is_sorted ? nullptr : sort);
 }
 WEFT_PREBUILT(make_sort<float, float, ordering::sorted_values>);

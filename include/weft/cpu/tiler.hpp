@@ -301,7 +301,8 @@ class tiler {
 
   WEFT_NOINLINE tile_operand stage_tile(int index, const task& t, staged_tile wanted) const {
     const pass_operand& p = operands[index];
-    const tile_operand buffer{t.scratch + p.buffer, p.down == 0 ? 0 : pitch_ * p.memory->bytes, true, memo_role::none};
+    const tile_operand buffer{t.scratch + p.buffer, p.down == 0 ? 0 : pitch_ * p.memory->bytes,
+                              true, memo_role::none};
     staged_tile& held = staged_tiles(t)[index];
     if (held.rows >= wanted.rows && held.offset == wanted.offset && held.cols >= wanted.cols)
       return buffer;

@@ -31,7 +31,8 @@ WEFT_FLATTEN void multiply_lanes(const lane_product& given) {
     for (index_t i = 0; i < p.m; ++i) {
       for (index_t j = 0; j < p.n; ++j) {
         const A* a = reinterpret_cast<const A*>(p.a) + i * p.k * p.pitch + lane;
-        const B* b = reinterpret_cast<const B*>(p.b) + j * p.b_pitch + (p.b_pitch == base_lanes ? 0 : lane);
+        const B* b =
+            reinterpret_cast<const B*>(p.b) + j * p.b_pitch + (p.b_pitch == base_lanes ? 0 : lane);
         simd::vec<T, base_lanes> sum(0);
         for (index_t d = 0; d < p.k; ++d, a += p.pitch, b += p.n * p.b_pitch) {
           sum = simd::fma(simd::convert<T>(simd::load_partial<base_lanes>(a, count)),
@@ -55,11 +56,13 @@ class tiny_products final : public producer {
 
   /// Whether so many rows, which share a right-hand matrix, are better taken as a product each.
   static bool suit_rows(index_t rows, index_t n, index_t k, bool is_floating) {
-    return rows >= 4 * base_lanes && k > 0 && n * k <= (is_floating ? 1 : 8) * tuning.tiny_matrix_elements && n <= 8;
+    return rows >= 4 * base_lanes && k > 0 &&
+           n * k <= (is_floating ? 1 : 8) * tuning.tiny_matrix_elements && n <= 8;
   }
 
   /// With `by_rows`, the right-hand operand is one matrix.
-  WEFT_SETUP tiny_products(const bound_stage& s, const producer_request& request, kernel multiply, bool by_rows)
+  WEFT_SETUP tiny_products(const bound_stage& s, const producer_request& request, kernel multiply,
+                           bool by_rows)
       : request_(request),
         multiply_(multiply),
         bytes_(bytes_of(s.planned->type)),
@@ -116,7 +119,8 @@ class tiny_products final : public producer {
     }
 
     /// Gives each element of a matrix a row of `pitch` lanes. `first` and `lanes` count matrices.
-    void read(index_t first, side lanes, index_t rows, index_t cols, index_t pitch, std::byte* to) const {
+    void read(index_t first, side lanes, index_t rows, index_t cols, index_t pitch,
+              std::byte* to) const {
       box elements({rows, cols, cols * pitch}, {cols, 1, pitch});
       elements.add({lanes.count, lanes.from * rows * cols, 1});
       row_major_picker(whole).fetch(first * rows * cols, elements, to);
@@ -131,7 +135,8 @@ class tiny_products final : public producer {
     const index_t each = m_ * n_;
     a_.read(first, {count, 1, 1}, m_, k_, pitch_, scratch + a_at_);
     if (!shares_b_) b_.read(first, {count, 1, 1}, k_, n_, pitch_, scratch + b_at_);
-    multiply_({scratch + a_at_, scratch + b_at_, scratch + c_at_, m_, n_, k_, count, pitch_, b_pitch()});
+    multiply_(
+        {scratch + a_at_, scratch + b_at_, scratch + c_at_, m_, n_, k_, count, pitch_, b_pitch()});
     const bound_operand& out = *request_.out;
     std::byte* const to =
         writes_directly_ ? address_of(out, out.offset + first * each) : scratch + out_at_;

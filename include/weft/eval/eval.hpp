@@ -31,10 +31,12 @@ WEFT_NOINLINE WEFT_FLATTEN void execute_tree(std::string_view operation, const d
                                              const Tree& tree, const eval_options& options) {
   using Planned = planned_for<Tree>;
   if constexpr (has_choice<Tree>) {
-    with_chosen(tree, [&](const auto& chosen) { execute_tree<Out>(operation, dest, chosen, options); });
+    with_chosen(tree,
+                [&](const auto& chosen) { execute_tree<Out>(operation, dest, chosen, options); });
   } else {
     const auto runtime_nodes = runtime_nodes_of(tree);
-    execute_for<Planned>(operation, code_for<Planned, Out>::value, runtime_nodes.begin(), &dest, options);
+    execute_for<Planned>(operation, code_for<Planned, Out>::value, runtime_nodes.begin(), &dest,
+                         options);
   }
 }
 

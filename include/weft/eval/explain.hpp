@@ -15,10 +15,11 @@ template <dtype... Out, class Tree>
 std::string explain_tree(const Tree& tree, const list<destination, sizeof...(Out)>& dests,
                          const eval_options& options) {
   if constexpr (has_choice<Tree>) {
-    return with_chosen(tree, [&](const auto& chosen) { return explain_tree<Out...>(chosen, dests, options); });
+    return with_chosen(
+        tree, [&](const auto& chosen) { return explain_tree<Out...>(chosen, dests, options); });
   } else {
-  return explain_execution(code_for<planned_for<Tree>, Out...>::value,
-                           runtime_nodes_of(tree).begin(), dests.begin(), options);
+    return explain_execution(code_for<planned_for<Tree>, Out...>::value,
+                             runtime_nodes_of(tree).begin(), dests.begin(), options);
   }
 }
 

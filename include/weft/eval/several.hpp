@@ -96,14 +96,16 @@ void execute_outputs(std::string_view operation, const Tree& tree, bool are_new,
                      const eval_options& options, const Dests&... dests) {
   using Planned = planned_for<Tree>;
   if constexpr (has_choice<Tree>) {
-    with_chosen(tree, [&](const auto& chosen) { execute_outputs(operation, chosen, are_new, options, dests...); });
+    with_chosen(tree, [&](const auto& chosen) {
+      execute_outputs(operation, chosen, are_new, options, dests...);
+    });
   } else {
-  execute_for<Planned>(
-      operation, code_for<Planned, dtype_of<element_t<Dests>>...>::value,
-      runtime_nodes_of(tree).begin(),
-      list<destination, sizeof...(Dests)>{{destination_of<Dests>(dests).described(are_new)...}}
-          .begin(),
-      options);
+    execute_for<Planned>(
+        operation, code_for<Planned, dtype_of<element_t<Dests>>...>::value,
+        runtime_nodes_of(tree).begin(),
+        list<destination, sizeof...(Dests)>{{destination_of<Dests>(dests).described(are_new)...}}
+            .begin(),
+        options);
   }
 }
 

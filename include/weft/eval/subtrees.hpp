@@ -36,15 +36,18 @@ template <int Index, class Op, class T, class Sizes, class... Children, class Ot
 auto with_node_at(const node<Op, T, Sizes, Children...>& tree, const Other& other) {
   if constexpr (Index < 0) {
     return tree;
-  } else if constexpr (constexpr holding_child at = child_holding<Children...>(Index); at.child == sizeof...(Children)) {
+  } else if constexpr (constexpr holding_child at = child_holding<Children...>(Index);
+                       at.child == sizeof...(Children)) {
     return node_t<Other>(other);
   } else {
     const auto rebuilt = [&]<class... New>(New... children) {
       return node<Op, T, Sizes, New...>(tree.shape(), tree.op, std::move(children)...);
     };
     return [&]<std::size_t... I>(std::index_sequence<I...> /*children*/) {
-      return rebuilt(with_node_at<I == at.child ? Index - at.first : -1>(child_at<I>(tree.children), other)...);
-    }(std::index_sequence_for<Children...>());
+      return rebuilt(with_node_at < I == at.child ? Index - at.first
+                                                  : -1 > (child_at<I>(tree.children), other)...);
+    }
+    (std::index_sequence_for<Children...>());
   }
 }
 

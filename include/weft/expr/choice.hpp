@@ -23,7 +23,8 @@ struct choice_op : View {
 
 template <class View, class T, class Sizes, class Operand, class Ways>
 auto with_choice(node<View, T, Sizes, Operand>&& usual, Ways ways, int chosen) {
-  return make_node<T, Sizes>(usual.shape(), choice_op<View, Ways>{usual.op, std::move(ways), chosen},
+  return make_node<T, Sizes>(usual.shape(),
+                             choice_op<View, Ways>{usual.op, std::move(ways), chosen},
                              child_at<0>(std::move(usual.children)));
 }
 

@@ -204,7 +204,9 @@ struct einsum_ways {
 
   template <int K>
   auto formula() const {
-    return std::apply([&](const Inputs&... each) { return contract<T, E, orders.all[K].first>(full, each...); }, inputs);
+    return std::apply(
+        [&](const Inputs&... each) { return contract<T, E, orders.all[K].first>(full, each...); },
+        inputs);
   }
 };
 
@@ -212,9 +214,10 @@ template <class T, equation E, class... Inputs>
 auto contract_cheaply(const label_sizes& full, Inputs... inputs) {
   using Ways = einsum_ways<T, E, Inputs...>;
   using Usual = decltype(contract<T, E>(full, std::move(inputs)...));
-  if constexpr (Ways::count > 1 && Usual::node_count <= 100 && !on_device<Usual> && !widens<Usual> &&
-                (std::is_copy_constructible_v<Inputs> && ...)) {
-    return with_choice(contract<T, E>(full, inputs...), Ways{full, {inputs...}}, Ways::orders.cheapest(full));
+  if constexpr (Ways::count > 1 && Usual::node_count <= 100 && !on_device<Usual> &&
+                !widens<Usual> && (std::is_copy_constructible_v<Inputs> && ...)) {
+    return with_choice(contract<T, E>(full, inputs...), Ways{full, {inputs...}},
+                       Ways::orders.cheapest(full));
   } else {
     return contract<T, E>(full, std::move(inputs)...);
   }
@@ -226,8 +229,8 @@ auto einsum_of(std::string_view text, std::integer_sequence<int, K...> /*inputs*
   for (index_t& size : full) size = 1;
   (measure_labels(text, E.inputs[K], xs.stored_shape().data(), full), ...);
   using T = type_of<promoted_type<X...>>;
-  return as_type<T>(
-      contract_cheaply<T, E>(full, label<E.inputs.items[K]>(promoted_to<T>(std::forward<X>(xs)))...));
+  return as_type<T>(contract_cheaply<T, E>(
+      full, label<E.inputs.items[K]>(promoted_to<T>(std::forward<X>(xs)))...));
 }
 
 }  // namespace detail

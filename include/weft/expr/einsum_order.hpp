@@ -88,12 +88,14 @@ struct einsum_orders {
     for (const labels& input : e.inputs) used |= input.set();
     for (const index_t size : e.sizes) has_unknown |= size == dyn;
     // With more labels, a step of some order might need too many axes.
-    if (!has_unknown || e.count < 3 || e.count > most_inputs || std::popcount(used) >= max_rank) return;
+    if (!has_unknown || e.count < 3 || e.count > most_inputs || std::popcount(used) >= max_rank)
+      return;
     const input_pair usual = cheapest_pair(e);
     add(e, usual);
     for (int j = e.count - 1; j > 0; --j) {
       for (int i = j - 1; i >= 0 && count < most; --i) {
-        if ((e.inputs[i].set() & e.inputs[j].set()) != 0 && (i != usual.first || j != usual.second)) add(e, {i, j});
+        if ((e.inputs[i].set() & e.inputs[j].set()) != 0 && (i != usual.first || j != usual.second))
+          add(e, {i, j});
       }
     }
   }
@@ -117,7 +119,8 @@ struct einsum_orders {
     for (int step = 0; e.count > 1; ++step, pair = cheapest_pair(e)) {
       const label_set kept = (added.steps[step] = {e, pair}).kept;
       const labels& first = e.inputs[pair.first];
-      e = after_contracting(e, pair, first.only(kept).append(e.inputs[pair.second].only(kept & ~first.set())));
+      e = after_contracting(
+          e, pair, first.only(kept).append(e.inputs[pair.second].only(kept & ~first.set())));
     }
   }
 };

@@ -245,7 +245,8 @@ class planner : public draft {
       const graph_node& n = nodes[step.node];
       stage.cost += step.kind == step_kind::load ? 1 : n.facts.cost;
       // A fold counts its indices in 32 bits.
-      stage.is_wide |= bytes_of(n.type) == 8 && (step.kind == step_kind::load || !n.facts.finds_index);
+      stage.is_wide |=
+          bytes_of(n.type) == 8 && (step.kind == step_kind::load || !n.facts.finds_index);
     }
   }
 

@@ -38,7 +38,8 @@ constexpr bool may_repeat(const plan& p) { return p.stages.size > 2 || p.memos.s
 /// finds no twins and keeps no memos, so it would call a user's scalar function more often; nor
 /// does it guard outputs against one that throws.
 constexpr bool suits(const plan& p) {
-  if (p.stages[0].outputs.count < p.outputs.size || p.outputs.size > most_outputs || p.stages.size > most_stages ||
+  if (p.stages[0].outputs.count < p.outputs.size || p.outputs.size > most_outputs ||
+      p.stages.size > most_stages ||
       p.operands.size + p.memos.size + p.outputs.size > most_operands ||
       p.constants.size > most_constants) {
     return false;

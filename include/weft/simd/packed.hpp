@@ -93,7 +93,8 @@ struct packed {
     const auto factor = static_cast<Wide>(below + (rounds_up ? 1 : 0));
     const auto addend = static_cast<Wide>(rounds_up ? 0 : below);
     // A negative number is divided as its complement.
-    const auto flip = std::is_signed_v<T> ? __builtin_bit_cast(bits, numbers() >> (size - 1)) : bits{};
+    const auto flip =
+        std::is_signed_v<T> ? __builtin_bit_cast(bits, numbers() >> (size - 1)) : bits{};
     const auto both = __builtin_bit_cast(pairs, raw ^ flip);
     const pairs even = ((both & Wide{(1U << size) - 1}) * factor + addend) >> (size + shift);
     const pairs odd = ((both >> size) * factor + addend) >> (size + shift);

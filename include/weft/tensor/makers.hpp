@@ -20,7 +20,8 @@ Tensor filled(Tensor result, T value) {
   list<T, cache_line / sizeof(T)> line;
   for (T& element : line) element = value;
   const index_t whole = count - count % (cache_line / size_of<T>);
-  for (index_t i = 0; i < whole; i += cache_line / size_of<T>) std::memcpy(static_cast<void*>(first + i), &line, cache_line);
+  for (index_t i = 0; i < whole; i += cache_line / size_of<T>)
+    std::memcpy(static_cast<void*>(first + i), &line, cache_line);
   for (index_t i = whole; i < count; ++i) first[i] = value;
   return result;
 }

@@ -20,13 +20,22 @@
 
 namespace weft::detail {
 
+#if defined(__linux__) && defined(__GNUC__) && (defined(__x86_64__) || defined(__aarch64__))
+/// Reading a register spares a call into the C library.
+using thread_key = const void*;
+inline thread_key calling_thread() { return __builtin_thread_pointer(); }
+#else
+using thread_key = std::thread::id;
+inline thread_key calling_thread() { return std::this_thread::get_id(); }
+#endif
+
 /// The first cache line of a block.
 class alignas(cache_line) owner_count {
  public:
   /// The first owner of a biased block is not counted, and must leave by `remove_first`.
   owner_count(std::pmr::memory_resource* resource, std::size_t bytes, bool is_biased)
       : shared_(is_biased ? biased_flag : one),
-        thread_(is_biased ? std::this_thread::get_id() : std::thread::id()),
+        thread_(is_biased ? calling_thread() : thread_key()),
         resource_(resource),
         bytes_(bytes) {}
 
@@ -64,7 +73,7 @@ class alignas(cache_line) owner_count {
   static bool is_zero(std::uint64_t count) { return count % one_change == 0; }
 
   bool is_biased_to_caller() const {
-    return thread_.load(std::memory_order_relaxed) == std::this_thread::get_id();
+    return thread_.load(std::memory_order_relaxed) == calling_thread();
   }
 
   void change_own(int by) {
@@ -132,7 +141,7 @@ class alignas(cache_line) owner_count {
   std::atomic<std::uint64_t> shared_;
   /// The share of `thread_`, which alone writes it.
   std::atomic<std::uint64_t> own_{0};
-  std::atomic<std::thread::id> thread_;
+  std::atomic<thread_key> thread_;
   std::pmr::memory_resource* resource_;
   std::size_t bytes_;
   std::atomic<parking*> parked_in_{nullptr};

@@ -54,7 +54,8 @@ class stencil final : public producer {
                is_planar_, is_planar_ && !skips_columns()}),
         epilogue_(request.epilogue),
         threads_(request.threads) {
-    if (request.may_borrow_out && request.only_copies && is_planar_ && is_row_major(s.shape, request.out->strides.begin(), 4))
+    if (request.may_borrow_out && request.only_copies && is_planar_ &&
+        is_row_major(s.shape, request.out->strides.begin(), 4))
       direct_ = reinterpret_cast<T*>(address_of(*request.out, request.out->offset));
     const index_t taps = at.y.taps(at.y.output / 2).count() * at.x.taps(at.x.output / 2).count();
     const double cycles =
@@ -169,7 +170,8 @@ class stencil final : public producer {
       const index_t first = p.y * at_.x.output + p.x;
       if (direct_ != nullptr) call.out = direct_ + plane * at_.y.output * at_.x.output + first;
       run_plane(call, input, p);
-      if (direct_ == nullptr) epilogue_({plane, 0, first, 1, p.pixels(), call.out, p.pixels()}, slot);
+      if (direct_ == nullptr)
+        epilogue_({plane, 0, first, 1, p.pixels(), call.out, p.pixels()}, slot);
     } else {
       run_channels(call, input, p, channel, slot);
     }

@@ -103,7 +103,7 @@ WEFT_NOINLINE angle<V> reduce_large(const V& a) {
   const auto wide = simd::convert<double>(select(huge, V(0), a));
   const auto shifted = fma(wide, 0.63661977236758134, D::rounder);
   const angle<V> large{simd::convert<std::uint32_t>(to_bits(shifted)),
-                      simd::convert<float>(without_quadrants(wide, shifted - D::rounder))};
+                       simd::convert<float>(without_quadrants(wide, shifted - D::rounder))};
   if (!maybe_any(huge)) return large;
   const angle<V> exact = reduce_huge(a);
   return {select(huge, exact.quadrant, large.quadrant), select(huge, exact.r, large.r)};
@@ -114,14 +114,14 @@ requires(!is_on_cpu<V> || !format_of<V>::single) WEFT_INLINE angle<V> reduce_lar
   return reduce_huge(a);
 }
 
-/// The angle `|x|`.
-template <class V>
+/// The angle `|x|`. The quick way is exact enough for a `float` up to `2^Bits`.
+template <int Bits = 17, class V>
 WEFT_INLINE angle<V> reduce(const V& x) {
   using F = format_of<V>;
   const V a = abs(x);
   const V shifted = fma(a, F::either(0.63661977236758134, 0.63661977236758134), F::rounder);
   angle<V> result{to_bits(shifted), without_quadrants(a, shifted - F::rounder)};
-  const auto large = a > F::either(0x1p15, 0x1p20);
+  const auto large = a > F::either(1 << Bits, 0x1p20);
   if (maybe_any(large)) {
     const angle<V> exact = reduce_large(V(a));
     result = {select(large, exact.quadrant, result.quadrant), select(large, exact.r, result.r)};
@@ -162,7 +162,7 @@ WEFT_INLINE V cos(const V& x) {
 
 template <reals V>
 WEFT_INLINE V tan(const V& x) {
-  const auto [quadrant, r] = math::reduce(x);
+  const auto [quadrant, r] = math::reduce<15>(x);
   const V z = r * r;
   const V t = simd::fma(r * z, math::polynomial(z, math::fitted_for<V>::tan), r);
   // 2 in the lanes that need no quotient, so none divides by zero. Clang would undo a `select`.
