@@ -83,6 +83,8 @@ def measure_apart(
     cores = os.sched_getaffinity(0)
     settings = KEPT_HEAP | (AVX2_PEERS if isa == "avx2" else {})
     settings |= {"WEFT_NUM_THREADS": str(threads), "OMP_NUM_THREADS": str(threads)}
+    # PyTorch would take code for one instruction set from its cache for another.
+    settings |= {"TORCHINDUCTOR_CACHE_DIR": str(library.parent / "torch")}
     os.sched_setaffinity(0, sorted(cores)[-threads:])
     spawn = multiprocessing.get_context("spawn")
     with patch.dict(os.environ, settings), ProcessPoolExecutor(1, spawn) as process:

@@ -1,4 +1,6 @@
 // The elementwise kernel, against plain loops.
+#include <atomic>
+
 #include "support/testing.hpp"
 
 using namespace weft;
@@ -84,4 +86,17 @@ TEST_CASE("map: a result depends on neither position nor neighbours") {
     const range part(first, first + first % 37 + 1);
     CHECK(same(formula(slice(x, part)), values_of(slice(whole, part))));
   }
+}
+
+TEST_CASE("map: costly maths under a broadcast that only run-time sizes show is computed once") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto chain = [](const auto& x, const auto& y) { return x * exp(y * 0.5); };
+    const shape<2> part{sizes[1] % 2 == 0 ? sizes[0] : 1, sizes[1] % 2 == 0 ? 1 : sizes[1]};
+    return agrees_into(a, float_tolerance, chain, sample(1, sizes, a), sample(2, part, b));
+  });
+  std::atomic<int> calls = 0;
+  const auto counted = elementwise_scalar([&](float v) { return ++calls, v + 1; }, counting(50, 1));
+  CHECK(same(ones<float>(50, 300) * counted,
+             reference::broadcast(values_of(counting(50, 1)) + 1, {50, 300})));
+  CHECK(calls == 50);
 }

@@ -37,3 +37,22 @@ TEST_CASE("einsum: static sizes choose the order of the products") {
   CHECK(same(chain, matmul(matmul(t, w), t)));
   CHECK_THAT(explain(chain), ContainsSubstring("[2, 2]") && !ContainsSubstring("[40, 40]"));
 }
+
+TEST_CASE("einsum: run-time sizes choose the order too") {
+  const auto formula = [](const auto& a, const auto& b, const auto& c) {
+    return einsum<"ij,jk,kl->li">(a, b + 1, c) - 1;
+  };
+  // The cheap order makes a matrix of 7 x 2 or 2 x 7, and the other one of 9 x 8 or 8 x 9.
+  for (const shape<4> n : {shape<4>{9, 7, 8, 2}, {2, 8, 7, 9}}) {
+    const tensor<float, 2> a = counting(n[0], n[1]);
+    const tensor<float, 2> b = counting(n[1], n[2]) - 30;
+    const tensor<float, 2> c = counting(n[2], n[3]);
+    CAPTURE(n);
+    CHECK(same(formula(a, b, c),
+               transpose(matmul(matmul(values_of(a), values_of(b) + 1), values_of(c))) - 1));
+    CHECK_THAT(explain(formula(a, b, c)),
+               ContainsSubstring("[2, 7] = ") || ContainsSubstring("[7, 2] = "));
+  }
+  const auto cubed = [](auto m) { return einsum<"ij,jk,kl->il">(m, m, m); };
+  CHECK(same(let(counting(2, 2), cubed), {2, 2}, {6, 11, 22, 39}));
+}

@@ -35,3 +35,16 @@ TEST_CASE("top_k: largest first, and ties by lower index") {
     CHECK(same(top_k<1>(many, k).indices, slice(order, reference::all, reference::range(0, k))));
   }
 }
+
+TEST_CASE("sort: zeros and NaNs keep their bits and their order") {
+  const auto sorted =
+      eval(sort<0>(tensor<float, 1>{-not_a_number, 0.0F, 1, -0.0F, not_a_number, 0.0F}));
+  CHECK(same(copysign(1, sorted), {6}, {1, -1, 1, 1, -1, 1}));
+}
+
+TEST_CASE("argsort: keys that differ only in their last bits, among others that are far away") {
+  tensor<double, 1> x = sample<double>(1, 700);
+  for (index_t i = 0; i < x.size(); ++i) x(i) = i % 9 == 0 ? x(i) * 1e300 : 1 + x(i) * 0x1p-48;
+  CHECK(agrees(
+      0, [](const auto& v) { return argsort<0>(v); }, x));
+}

@@ -69,6 +69,9 @@ TEST_CASE("conv2d: past the size of a patch, a run and a block of channels") {
                              {{2, 100, 9, 7}, 70, three},
                              {{1, 300, 21, 19}, 9, {}},
                              {{1, 1, 7, 5001}, 1, three},
+                             {{2, 3, 40, 67}, 2, {{3, 3}}},
+                             {{1, 3, 41, 70}, 1, {{3, 2}, {2, 2}}},
+                             {{1, 2, 301, 1}, 1, {{31, 1}, {1, 1}, {3, 0}}},
                              {{1, 40, 70, 60}, 40, three, 40},
                              {{1, 1100, 3, 9}, 1100, three, 1100}}) {
     for (const bool channels_last : {false, true}) {

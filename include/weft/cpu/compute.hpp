@@ -143,7 +143,7 @@ struct computation<load_term<Operand, Stored>> {
   WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
     const tile_operand& w = in.operands[Operand];
     const Stored* row = at.template row_of<const Stored>(w);
-    if (at.rows_ahead != 0) {
+    if (at.rows_ahead != 0) [[unlikely]] {
       prefetch_lines<N * size_of<Stored>>(row + at.col, at.rows_ahead * w.row_stride);
     }
     // The branch goes the same way for a whole tile, and costs less than a variant for each case.

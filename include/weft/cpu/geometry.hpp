@@ -289,21 +289,18 @@ inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer, const l
   across.add(outer.last());
   g.lead = &leading_operand(tiles.operands, across, {});
   const bool is_dense = g.lead->strides[outer.last().slot] == 1;
-  if (inner.total() > (outer.last().extent < base_lanes ? base_lanes
-                       : is_dense                       ? inner.total()
-                                                        : tallest_fold / 2) ||
-      inner.all().size > 1)
-    return false;
+  const bool is_deep = outer.last().extent < base_lanes ? inner.total() > base_lanes
+                                                        : !is_dense && inner.total() > tallest_fold / 2;
+  if (is_deep || inner.all().size > 1) return false;
   g.along_block = true;
   g.inner.cut = inner.last();
   g.inner.limit_tile(tallest_fold);
-  g.outer = columns_of(outer, g.inner.tile() >= 16 ? 2 * base_lanes : max_unroll * base_lanes);
+  g.outer = columns_of(outer, greater(2 * least_tile({}) / g.inner.tile(), least_columns));
   g.outer.is_cut_outermost = true;
-  constexpr index_t group = index_t{max_unroll} * base_lanes;
-  g.outer.limit_tile(
-      round_up(ceil_div(tuning.free_tile_elements / 4, greater(g.inner.tile(), 1)), group));
   place_tile(tiles, g);
-  tiles.orient();
+  const index_t budget = tile_budget(tiles.orient()) * 4 / 3;
+  g.outer.limit_tile(round_up(ceil_div(budget, g.inner.tile()), index_t{max_unroll} * base_lanes));
+  place_tile(tiles, g);
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include <weft/expr/assemble.hpp>
 #include <weft/expr/choice.hpp>
 #include <weft/expr/einsum_order.hpp>
+#include <weft/expr/let.hpp>
 #include <weft/expr/matmul.hpp>
 #include <weft/expr/reductions.hpp>
 #include <weft/expr/reshape.hpp>
@@ -214,8 +215,9 @@ template <class T, equation E, class... Inputs>
 auto contract_cheaply(const label_sizes& full, Inputs... inputs) {
   using Ways = einsum_ways<T, E, Inputs...>;
   using Usual = decltype(contract<T, E>(full, std::move(inputs)...));
+  // Widening and closing names rebuild a tree, and would miss the inputs that `Ways` holds.
   if constexpr (Ways::count > 1 && Usual::node_count <= 100 && !on_device<Usual> &&
-                !widens<Usual> && (std::is_copy_constructible_v<Inputs> && ...)) {
+                !widens<Usual> && !names_in<node_t<Usual>>::are_open && (std::is_copy_constructible_v<Inputs> && ...)) {
     return with_choice(contract<T, E>(full, inputs...), Ways{full, {inputs...}},
                        Ways::orders.cheapest(full));
   } else {

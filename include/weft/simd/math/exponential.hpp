@@ -19,18 +19,20 @@ template <class V>
 struct bounded_argument {
   V x;
   bool is_clamped;
+  typename V::value_type least;
 
   template <class T>
   WEFT_INLINE bounded_argument(const V& given, T normal, T limit)
-      : x(given), is_clamped(V::has_scale || maybe_any(abs(given) > normal)) {
+      : x(given), is_clamped(V::has_scale || maybe_any(abs(given) > normal)), least(-limit) {
     if (is_clamped) [[unlikely]]
       x = at_most(at_least(x, -limit), limit);
   }
 
   /// `fraction * 2^n`.
   WEFT_INLINE V scale(const V& fraction, const exponent<V>& e) const {
+    // A product that underflows is slow, and every masked score of a softmax would give one.
     if (is_clamped) [[unlikely]]
-      return e.scale(fraction);
+      return e.scale(V::has_scale || !is_on_cpu<V> ? fraction : select(x == least, V(0), fraction));
     return fraction * e.power();
   }
 };
