@@ -289,8 +289,9 @@ inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer, const l
   across.add(outer.last());
   g.lead = &leading_operand(tiles.operands, across, {});
   const bool is_dense = g.lead->strides[outer.last().slot] == 1;
-  const bool is_deep = outer.last().extent < base_lanes ? inner.total() > base_lanes
-                                                        : !is_dense && inner.total() > tallest_fold / 2;
+  const bool is_deep = outer.last().extent < base_lanes
+                           ? inner.total() > base_lanes
+                           : !is_dense && inner.total() > tallest_fold / 2;
   if (is_deep || inner.all().size > 1) return false;
   g.along_block = true;
   g.inner.cut = inner.last();

@@ -42,7 +42,8 @@ WEFT_NOINLINE WEFT_FLATTEN void execute_small(std::string_view operation, const 
                                               const destination* dests,
                                               const eval_options& options) {
   // The short cut keeps temporaries on the stack, and not where the caller asked.
-  const bool may_try = PlainStages > 0 || options.memory == nullptr || code.planned->passes.size == 1;
+  const bool may_try =
+      PlainStages > 0 || options.memory == nullptr || code.planned->passes.size == 1;
   if (!may_try || !small_pass<PlainStages>(code, runtime_nodes, dests).run())
     execute(operation, code, runtime_nodes, dests, options);
 }

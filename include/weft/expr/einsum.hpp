@@ -217,7 +217,8 @@ auto contract_cheaply(const label_sizes& full, Inputs... inputs) {
   using Usual = decltype(contract<T, E>(full, std::move(inputs)...));
   // Widening and closing names rebuild a tree, and would miss the inputs that `Ways` holds.
   if constexpr (Ways::count > 1 && Usual::node_count <= 100 && !on_device<Usual> &&
-                !widens<Usual> && !names_in<node_t<Usual>>::are_open && (std::is_copy_constructible_v<Inputs> && ...)) {
+                !widens<Usual> && !names_in<node_t<Usual>>::are_open &&
+                (std::is_copy_constructible_v<Inputs> && ...)) {
     return with_choice(contract<T, E>(full, inputs...), Ways{full, {inputs...}},
                        Ways::orders.cheapest(full));
   } else {

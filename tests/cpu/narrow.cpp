@@ -1,0 +1,56 @@
+// Formulas of 8- and 16-bit integers, which have tile functions of their own, against plain loops.
+#include "support/testing.hpp"
+
+using namespace weft;
+
+namespace {
+
+/// Values from the whole range of `T`.
+template <class T>
+tensor_view<T, 2> scrambled(const shape<2>& sizes, layout kind) {
+  tensor_view<T, 2> x = testing::laid_out<T>(sizes, kind);
+  std::minstd_rand random(static_cast<unsigned>(sizes[1]));
+  for (const index_t offset :
+       reference::offsets_of(testing::list_of(sizes), testing::list_of(x.strides())))
+    x.data()[offset] = static_cast<T>(random() >> 8);
+  return x;
+}
+
+}  // namespace
+
+TEST_CASE("narrow: a remainder by any scalar") {
+  const auto x = scrambled<std::int8_t>({3, 131}, layout::padded);
+  for (const int divisor : {1, 7, 16, 127, -3}) {
+    CAPTURE(divisor);
+    CHECK(agrees(
+        0, [&](const auto& v) { return remainder(v, divisor); }, x));
+  }
+  CHECK(same(remainder(x, 0), values_of(x) * 0));
+}
+
+TEST_CASE("narrow: extremes and their first places, along rows and down columns") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto largest = [](const auto& v) { return max<1>(v); };
+    const auto place = [](const auto& v) { return argmin<1>(v); };
+    const auto x = scrambled<std::int16_t>(sizes, a);
+    const testing::verdict found = agrees_into(b, 0, largest, x);
+    return found ? agrees_into(b, 0, place, x) : found;
+  });
+}
+
+TEST_CASE("narrow: the longest tiles of the largest values do not overflow their sums") {
+  for (const layout kind : {layout::dense, layout::transposed}) {
+    const auto x = testing::laid_out<std::uint16_t>(shape<2>{20, 70000}, kind);
+    x = 65535;
+    CHECK(same(sum<1>(x), reference::broadcast(65535.0 * 70000, {20})));
+  }
+  CHECK(sum(full<std::int16_t>(-32768, 200000)).item() == std::int64_t{-32768} * 200000);
+}
+
+TEST_CASE("narrow: sorts by counting, and not") {
+  const auto sorted = [](const auto& v) { return sort<1>(v); };
+  for (const index_t length : {255, 256, 2047, 2056, 3001}) {
+    CAPTURE(length);
+    CHECK(agrees(0, sorted, scrambled<std::int8_t>({2, length}, layout::dense)));
+  }
+}
