@@ -82,13 +82,16 @@ struct copier {
   }
 
   bool copy_in_registers(const std::byte* from, std::byte* to, box& b) const {
-    shuffled_box records(shuffle, b, bytes);
-    const int transposed = records.fills_registers() ? nowhere : find_transposed(b);
-    if (transposed != nowhere) {
+    const int transposed = find_transposed(b);
+    const auto by_transposing = [&] {
       if (b[transposed].from < 0) turn_round(b[transposed], from, to);
       run(transpose, from, to, b, b.take_last(), transposed);
       return true;
-    }
+    };
+    if (transposed != nowhere && greater(b[transposed].count, b.last().count) >= 32)
+      return by_transposing();
+    shuffled_box records(shuffle, b, bytes);
+    if (transposed != nowhere && !records.fills_registers()) return by_transposing();
     // A permutation takes about as long as four plain moves.
     const index_t run_length = b.last().from == 1 && b.last().to == 1 ? b.last().count : 1;
     if (records.elements() < (run_length > 1 ? 3 * run_length : 4)) return false;

@@ -147,9 +147,8 @@ WEFT_SETUP inline bool should_widen(const tiled_loops& cols, table<pass_operand>
 WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   axes.sort_by(tiles.operands.back());
   axes.merge(tiles.operands);
-  geometry g{.inner =
-                 columns_of(axes, joins_freely(axes, tiles.operands) ? 2 * max_unroll * base_lanes
-                                                                     : least_columns)};
+  geometry g{.inner = columns_of(axes, joins_freely(axes, tiles.operands) ? max_unroll * base_lanes
+                                                                          : least_columns)};
   while (should_widen(g.inner, tiles.operands)) widen_record(g.inner);
   const int transposed = find_transposed(g.inner, {}, tiles.operands);
   axes = std::exchange(g.inner.rest, {});
@@ -289,10 +288,9 @@ inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer, const l
   across.add(outer.last());
   g.lead = &leading_operand(tiles.operands, across, {});
   const bool is_dense = g.lead->strides[outer.last().slot] == 1;
-  const bool is_deep = outer.last().extent < base_lanes
-                           ? inner.total() > base_lanes
-                           : !is_dense && inner.total() > tallest_fold / 2;
-  if (is_deep || inner.all().size > 1) return false;
+  const index_t results = outer.last().extent;
+  const bool is_shallow = inner.total() <= lesser(results, index_t{max_unroll} * base_lanes);
+  if (!(is_shallow || (is_dense && results >= base_lanes)) || inner.all().size > 1) return false;
   g.along_block = true;
   g.inner.cut = inner.last();
   g.inner.limit_tile(tallest_fold);
@@ -319,13 +317,15 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
   const pass_operand& lead = leading_operand(tiles.operands, outer, inner);
   if (!keeps_order) inner.sort_by(lead);
   inner.merge(tiles.operands);
-  if (sweeps == 1 && 4 * count_along(lead, outer) <= outer.total() && inner.total() > 0) {
+  const bool is_all_pairs =
+      sweeps == 1 && 4 * count_along(lead, outer) <= outer.total() && inner.total() > 0;
+  if (is_all_pairs) {
     outer.merge(tiles.operands);
     if (geometry g; outer.all().size > 1 && arrange_pairs(g, tiles, outer, inner)) return g;
-  } else {
-    outer.sort_by(lead);
-    outer.merge(tiles.operands);
   }
+  // Where all operands are read many times, it is the results that should be written in order.
+  if (!is_all_pairs || outer.last().extent < 64) outer.sort_by(lead);
+  outer.merge(tiles.operands);
   if (inner.total() == 0) {
     inner = {};
     inner.add({0, first_inner_slot});

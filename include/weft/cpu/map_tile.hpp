@@ -20,11 +20,13 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   const bool streams = t.streams;
   prefetcher upcoming(t);
   std::byte* out = t.out.data;
+  // The ends of several short rows are computed together, so that they share their masks.
+  const index_t together = grouped == cols ? t.rows : cols - first > group + base_lanes ? 1 : 16;
   for (index_t left = t.rows; left > 0;) {
-    // The ends of several rows are computed together, so that they share their masks.
-    const index_t rows = lesser(left, grouped - first > 2 * group ? 1 : 16);
+    const index_t rows = lesser(left, together);
+    inputs_for<Program> at_row = in;
     for (index_t row = 0; row < rows && grouped > first; ++row) {
-      const inputs_for<Program> at_row = in.below(row);
+      if (row > 0) at_row.next_row();
       Out* const to = reinterpret_cast<Out*>(out + row * out_stride);
       for (index_t col = first; col < grouped; col += group) {
         upcoming.advance<group>();

@@ -56,7 +56,7 @@ class tiny_products final : public producer {
 
   /// Whether so many rows, which share a right-hand matrix, are better taken as a product each.
   static bool suit_rows(index_t rows, index_t n, index_t k, bool is_floating) {
-    return rows >= 4 * base_lanes && k > 0 &&
+    return rows >= 16 * base_lanes && k > 0 && (k <= 8 || !is_floating) &&
            n * k <= (is_floating ? 1 : 8) * tuning.tiny_matrix_elements && n <= 8;
   }
 

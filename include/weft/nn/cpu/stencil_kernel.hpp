@@ -134,7 +134,7 @@ class stencil_kernel {
     if constexpr (can_skip_columns<T> && Rule::has_one_filter) {
       if (call.col_step == 2) {
         run_columns<rows + 1, 1, true, 2>(call, 0, whole);
-        return run_columns<1, 1, false, 2>(call, whole, call.cols);
+        return run_columns<rows + 1, 1, false, 2>(call, whole, call.cols);
       }
     }
     const index_t wide = call.cols / (4 * lanes) * (4 * lanes);
