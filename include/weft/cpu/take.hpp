@@ -229,7 +229,7 @@ index_t position_at(const bound_operand& indices, index_t at, index_t size) {
 template <index_t Bytes, class Index>
 bool take_small(const index_rule& rule, const small_operand& values, const small_operand& indices,
                 int axis, std::byte* out) {
-  if (rule.is_along || indices.rank != 1 || values.rank > 2) return false;
+  if (rule.is_along || indices.rank != 1 || values.rank > 2 || axis > 1) return false;
   const index_t count = indices.shape[0];
   const index_t size = values.shape[axis];
   for (index_t i = 0; i < count; ++i) {
