@@ -11,6 +11,9 @@ import numpy as np
 Array = np.ndarray[Any, Any]
 Function = Callable[..., Any]
 
+# For a stencil: the inside of an axis, and its neighbours on either side.
+STEPS = "const auto lo = range(0, -2), c = range(1, -1), hi = range(2, none);"
+
 
 @dataclass(frozen=True)
 class Input:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import ctypes
-import importlib
 import multiprocessing
 import os
 import random
@@ -17,6 +16,9 @@ from unittest.mock import patch
 
 import building
 import cliffs
+import compiled_formulas
+import everyday
+import programs
 import report
 import timing
 from case import Case
@@ -26,6 +28,11 @@ TARGETS = {
     "cliffs": report.Target(mean=1.2, least=0.5),
     "formulas": report.Target(mean=1.5, least=0.9),
     "programs": report.Target(mean=1.0, least=1.0),
+}
+LISTED = {
+    "everyday": everyday.CASES,
+    "formulas": compiled_formulas.CASES,
+    "programs": programs.CASES,
 }
 ARCHITECTURES = {"native": "native", "avx2": "haswell"}
 AVX2_PEERS = {
@@ -64,7 +71,7 @@ def parse() -> argparse.Namespace:
 def every_case(options: argparse.Namespace) -> list[Case]:
     if options.suite == "cliffs":
         return cliffs.cases(options.seed, options.count)
-    return list(importlib.import_module(options.suite).CASES)
+    return LISTED[options.suite]
 
 
 def chosen(options: argparse.Namespace) -> list[Case]:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from case import Array, Case, Input, f64, indices
-from formulas import STEPS
+from case import STEPS, Array, Case, Input, f64, indices
 
 
 def jacobi_1d(a: Array) -> Any:
@@ -138,7 +137,7 @@ def positive_definite(n: int) -> Input:
 CASES = [
     Case(
         "Jacobi steps on 3,000 points",
-        dict(a=f64(3000), out=f64(3000)),
+        {"a": f64(3000), "out": f64(3000)},
         """out = a;
         for (int t = 0; t < 100; ++t)
           slice(out, c) = (slice(out, lo) + slice(out, c) + slice(out, hi)) / 3;""",
@@ -147,7 +146,7 @@ CASES = [
     ),
     Case(
         "Jacobi steps on 200 x 200",
-        dict(a=f64(200, 200), out=f64(200, 200)),
+        {"a": f64(200, 200), "out": f64(200, 200)},
         """auto& u = out = a;
         for (int t = 0; t < 20; ++t) slice(u, c, c) =
           0.25 * (slice(u, lo, c) + slice(u, hi, c) + slice(u, c, lo) + slice(u, c, hi));""",
@@ -156,7 +155,7 @@ CASES = [
     ),
     Case(
         "heat in a cube of 30",
-        dict(a=f64(30, 30, 30), out=f64(30, 30, 30)),
+        {"a": f64(30, 30, 30), "out": f64(30, 30, 30)},
         """auto& u = out = a;
         for (int t = 0; t < 10; ++t) {
           const auto sides = slice(u, lo, c, c) + slice(u, hi, c, c) + slice(u, c, lo, c) +
@@ -168,7 +167,7 @@ CASES = [
     ),
     Case(
         "electromagnetic waves on 200 x 220",
-        dict(a=f64(200, 220), out=f64(200, 220)),
+        {"a": f64(200, 220), "out": f64(200, 220)},
         """auto& h = out = a;
         auto ex = zeros_like(a), ey = zeros_like(a);
         const auto head = range(0, -1), tail = range(1, none);
@@ -182,7 +181,7 @@ CASES = [
     ),
     Case(
         "Cholesky by columns, 200",
-        dict(a=positive_definite(200), out=f64(200, 200)),
+        {"a": positive_definite(200), "out": f64(200, 200)},
         """out = zeros_like(a);
         for (index_t j = 0; j < a.extent(0); ++j) {
           const auto rest = range(j, none), done = range(0, j);
@@ -194,7 +193,7 @@ CASES = [
     ),
     Case(
         "LU by outer products, 150",
-        dict(a=positive_definite(150), out=f64(150, 150)),
+        {"a": positive_definite(150), "out": f64(150, 150)},
         """out = a;
         for (index_t k = 0; k + 1 < a.extent(0); ++k) {
           const auto rest = range(k + 1, none);
@@ -205,7 +204,7 @@ CASES = [
     ),
     Case(
         "Gram-Schmidt on 100 x 60",
-        dict(a=f64(100, 60), out=f64(100, 60)),
+        {"a": f64(100, 60), "out": f64(100, 60)},
         """out = a;
         const auto q = [&](index_t j) { return slice(out, all, j); };
         for (index_t k = 0; k < a.extent(1); ++k) {
@@ -216,7 +215,7 @@ CASES = [
     ),
     Case(
         "forward substitution, 1,000",
-        dict(a=positive_definite(1000), b=f64(1000), out=f64(1000)),
+        {"a": positive_definite(1000), "b": f64(1000), "out": f64(1000)},
         """for (index_t i = 0; i < b.size(); ++i) {
           const auto done = range(0, i);
           out(i) = (b(i) - matmul(slice(a, i, done), slice(out, done)).item()) / a(i, i);
@@ -225,7 +224,7 @@ CASES = [
     ),
     Case(
         "Levinson's recursion, 1,000",
-        dict(r=Input("float64", (1001,), make=lambda _: 1 / np.arange(1, 1002)), out=f64(1000)),
+        {"r": Input("float64", (1001,), make=lambda _: 1 / np.arange(1, 1002)), "out": f64(1000)},
         """double error = r(0);
         for (index_t k = 0; k < out.size(); ++k) {
           const auto y = slice(out, range(0, k));
@@ -239,13 +238,13 @@ CASES = [
     ),
     Case(
         "a sparse product by rows",
-        dict(
-            starts=Input("int64", (4001,), make=lambda r: np.sort(r.integers(0, 80_000, 4001))),
-            columns=indices(4000, 80_000),
-            values=f64(80_000),
-            x=f64(4000),
-            out=f64(4000),
-        ),
+        {
+            "starts": Input("int64", (4001,), make=lambda r: np.sort(r.integers(0, 80_000, 4001))),
+            "columns": indices(4000, 80_000),
+            "values": f64(80_000),
+            "x": f64(4000),
+            "out": f64(4000),
+        },
         """for (index_t i = 0; i < out.size(); ++i) {
           const auto row = range(starts(i), starts(i + 1));
           out(i) = matmul(slice(values, row), take(x, slice(columns, row))).item();
@@ -254,7 +253,7 @@ CASES = [
     ),
     Case(
         "a weighted histogram of 400,000",
-        dict(radius=f64(400_000, low=0), values=f64(400_000), out=f64(500)),
+        {"radius": f64(400_000, low=0), "values": f64(400_000), "out": f64(500)},
         """const auto ring = eval(cast<index_t>(radius * 500));
         auto sums = zeros<double>(500), counts = sums;
         index_add(sums, ring, values);
@@ -264,7 +263,7 @@ CASES = [
     ),
     Case(
         "Floyd-Warshall, 200",
-        dict(a=f64(200, 200, low=0), out=f64(200, 200)),
+        {"a": f64(200, 200, low=0), "out": f64(200, 200)},
         """out = a;
         for (index_t k = 0; k < a.extent(0); ++k)
           out = minimum(out, slice(out, all, k, newaxis) + slice(out, k));""",
@@ -272,7 +271,7 @@ CASES = [
     ),
     Case(
         "conjugate gradients, 300",
-        dict(a=positive_definite(300), b=f64(300), out=f64(300)),
+        {"a": positive_definite(300), "b": f64(300), "out": f64(300)},
         """out = zeros_like(b);
         auto r = b, p = b;
         for (int t = 0; t < 10; ++t) {
@@ -286,14 +285,14 @@ CASES = [
     ),
     Case(
         "correlations of 2,000 x 100",
-        dict(a=f64(2000, 100), out=f64(100, 100)),
+        {"a": f64(2000, 100), "out": f64(100, 100)},
         """const auto z = eval((a - mean<0>(a)) / stddev<0>(a));
         out = matmul(transpose(z), z) / a.extent(0);""",
         numpy=correlation,
     ),
     Case(
         "the Mandelbrot set on 200 x 200",
-        dict(re=f64(200, low=-2), im=f64(200, 1), out=f64(200, 200)),
+        {"re": f64(200, low=-2), "im": f64(200, 1), "out": f64(200, 200)},
         """auto x = zeros_like(out), y = x;
         out = x;
         for (int t = 0; t < 20; ++t) {

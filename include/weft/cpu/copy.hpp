@@ -93,8 +93,8 @@ struct copier {
     shuffled_box records(shuffle, b, bytes);
     if (transposed != nowhere && !records.fills_registers()) return by_transposing();
     // A permutation takes about as long as four plain moves.
-    const index_t run_length = b.last().from == 1 && b.last().to == 1 ? b.last().count : 1;
-    if (records.elements() < (run_length > 1 ? 3 * run_length : 4)) return false;
+    const index_t neighbours = b.last().from == 1 && b.last().to == 1 ? b.last().count : 1;
+    if (records.elements() < (neighbours > 1 ? 3 * neighbours : 4)) return false;
     records.copy(from, to);
     return true;
   }

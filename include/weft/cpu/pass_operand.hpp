@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <weft/bind/placement.hpp>
+#include <weft/cpu/stage.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {

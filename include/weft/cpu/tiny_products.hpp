@@ -7,6 +7,7 @@
 #include <weft/cpu/picker.hpp>
 #include <weft/cpu/producer.hpp>
 #include <weft/cpu/scratch.hpp>
+#include <weft/runtime/caches.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {

@@ -41,8 +41,8 @@ class storage {
     if (bytes == 0) return;
     if (resource == nullptr) resource = &default_memory_pool();
     const auto total = static_cast<std::size_t>(cache_line + bytes);
-    data_ =
-        ::new (resource->allocate(total, cache_line)) owner_count(resource, total, is_biased) + 1;
+    data_ = ::new (resource->allocate(total, cache_line)) owner_count(resource, total, is_biased);
+    ++data_;
   }
 
   /// Just past the count.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from case import Case, f32, indices
+from case import STEPS, Case, f32, indices
 
 
 def rms_norm_then_product(xp: Any, x: Any, g: Any, w: Any) -> Any:
@@ -56,13 +56,11 @@ def laplacian_3d(u: Any) -> Any:
     return around - 6 * u[c, c, c]
 
 
-STEPS = "const auto lo = range(0, -2), c = range(1, -1), hi = range(2, none);"
-
 LAYERS = [
     *(
         Case(
             f"gated layer, {rows} x 512 to 1,024",
-            dict(x=f32(rows, 512), g=f32(1024, 512), u=f32(1024, 512), out=f32(rows, 1024)),
+            {"x": f32(rows, 512), "g": f32(1024, 512), "u": f32(1024, 512), "out": f32(rows, 1024)},
             "out = silu(linear(x, g)) * linear(x, u);",
             compiled=lambda nn, x, g, u: nn.silu(x @ g.T) * (x @ u.T),
         )
@@ -70,32 +68,38 @@ LAYERS = [
     ),
     Case(
         "product, bias, GELU and residual",
-        dict(x=f32(1024, 256), w=f32(256, 256), b=f32(256), out=f32(1024, 256)),
+        {"x": f32(1024, 256), "w": f32(256, 256), "b": f32(256), "out": f32(1024, 256)},
         "out = gelu(matmul(x, w) + b) + x;",
         compiled=lambda nn, x, w, b: nn.gelu(x @ w + b) + x,
     ),
     Case(
         "RMS norm before a product of 8 columns",
-        dict(x=f32(4096, 512), g=f32(512), w=f32(512, 8), out=f32(4096, 8)),
+        {"x": f32(4096, 512), "g": f32(512), "w": f32(512, 8), "out": f32(4096, 8)},
         "out = matmul(x * rsqrt(mean<-1>(x * x, keepdims) + 1e-5) * g, w);",
         compiled=rms_norm_then_product,
     ),
     Case(
         "layer norm of a sum",
-        dict(x=f32(2048, 768), r=f32(2048, 768), g=f32(768), b=f32(768), out=f32(2048, 768)),
+        {
+            "x": f32(2048, 768),
+            "r": f32(2048, 768),
+            "g": f32(768),
+            "b": f32(768),
+            "out": f32(2048, 768),
+        },
         """const auto d = x + r - mean<-1>(x + r, keepdims);
         out = d * rsqrt(mean<-1>(d * d, keepdims) + 1e-5) * g + b;""",
         compiled=layer_norm_of_sum,
     ),
     Case(
         "scaled and masked softmax",
-        dict(x=f32(48, 128, 128), m=f32(128, 128), out=f32(48, 128, 128)),
+        {"x": f32(48, 128, 128), "m": f32(128, 128), "out": f32(48, 128, 128)},
         "out = softmax(where(m > -0.5, x * 0.125, -1e9));",
         compiled=lambda xp, nn, x, m: nn.softmax(xp.where(m > -0.5, x * 0.125, -1e9), -1),
     ),
     Case(
         "the gates of an LSTM",
-        dict(z=f32(512, 4, 512), c=f32(512, 512), out_c=f32(512, 512), out_h=f32(512, 512)),
+        {"z": f32(512, 4, 512), "c": f32(512, 512), "out_c": f32(512, 512), "out_h": f32(512, 512)},
         """const auto gate = [&](int k) { return slice(z, all, k); };
         const auto state = sigmoid(gate(1)) * c + sigmoid(gate(0)) * tanh(gate(2));
         eval_into(std::tie(out_c, out_h), std::tuple{state, sigmoid(gate(3)) * tanh(state)});""",
@@ -103,13 +107,13 @@ LAYERS = [
     ),
     Case(
         "sums of 20 embeddings",
-        dict(table=f32(10_000, 64), k=indices(10_000, 2048, 20), out=f32(2048, 64)),
+        {"table": f32(10_000, 64), "k": indices(10_000, 2048, 20), "out": f32(2048, 64)},
         "out = sum<1>(take<0>(table, k));",
         compiled=lambda table, k: table[k].sum(1),
     ),
     Case(
         "loss over a vocabulary of 16,000",
-        dict(h=f32(128, 256), w=f32(16_000, 256), k=indices(16_000, 128), out=f32()),
+        {"h": f32(128, 256), "w": f32(16_000, 256), "k": indices(16_000, 128), "out": f32()},
         "out = mean(logsumexp<-1>(linear(h, w)) - sum<-1>(h * take<0>(w, k)));",
         compiled=lambda nn, h, w, k: (nn.logsumexp(h @ w.T, -1) - (h * w[k]).sum(-1)).mean(),
     ),
@@ -127,25 +131,25 @@ LAYERS = [
 PAIRS = [
     Case(
         "nearest of 256 centres, 64 dimensions",
-        dict(x=f32(10_000, 64), c=f32(256, 64), out=indices(1, 10_000)),
+        {"x": f32(10_000, 64), "c": f32(256, 64), "out": indices(1, 10_000)},
         "out = argmin<1>(sum<1>(c * c) - 2 * matmul(x, transpose(c)));",
         compiled=lambda x, c: ((c * c).sum(1) - 2 * (x @ c.T)).argmin(1),
     ),
     Case(
         "nearest of 32 centres, 3 dimensions",
-        dict(x=f32(50_000, 3), c=f32(32, 3), out=indices(1, 50_000)),
+        {"x": f32(50_000, 3), "c": f32(32, 3), "out": indices(1, 50_000)},
         "out = argmin<1>(sum<-1>(square(unsqueeze<1>(x) - c)));",
         compiled=lambda x, c: ((x[:, None] - c) ** 2).sum(-1).argmin(1),
     ),
     Case(
         "Gaussian kernel sums of 3-D points",
-        dict(x=f32(1500, 3), y=f32(1500, 3), b=f32(1500), out=f32(1500)),
+        {"x": f32(1500, 3), "y": f32(1500, 3), "b": f32(1500), "out": f32(1500)},
         "out = sum<1>(exp(-sum<-1>(square(unsqueeze<1>(x) - y))) * b);",
         compiled=lambda xp, x, y, b: (xp.exp(-((x[:, None] - y) ** 2).sum(-1)) * b).sum(1),
     ),
     Case(
         "forces between 3-D points",
-        dict(x=f32(1000, 3), m=f32(1000, 1, low=0), out=f32(1000, 3)),
+        {"x": f32(1000, 3), "m": f32(1000, 1, low=0), "out": f32(1000, 3)},
         """const auto d = x - unsqueeze<1>(x);
         const auto r = rsqrt(sum<-1>(d * d, keepdims) + 0.01);
         out = sum<1>(d * (m * r * r * r));""",
@@ -153,7 +157,7 @@ PAIRS = [
     ),
     Case(
         "log-likelihood of a Gaussian mixture",
-        dict(x=f32(20_000, 8), c=f32(16, 8), s=f32(16, 8), p=f32(16), out=f32()),
+        {"x": f32(20_000, 8), "c": f32(16, 8), "s": f32(16, 8), "p": f32(16), "out": f32()},
         "out = sum(logsumexp<1>(p - 0.5 * sum<-1>(square((unsqueeze<1>(x) - c) * s))));",
         compiled=lambda nn, x, c, s, p: nn.logsumexp(
             p - 0.5 * (((x[:, None] - c) * s) ** 2).sum(-1), 1
@@ -161,13 +165,13 @@ PAIRS = [
     ),
     Case(
         "L1 distances, 64 dimensions",
-        dict(x=f32(400, 64), y=f32(400, 64), out=f32(400, 400)),
+        {"x": f32(400, 64), "y": f32(400, 64), "out": f32(400, 400)},
         "out = sum<-1>(abs(unsqueeze<1>(x) - y));",
         compiled=lambda x, y: abs(x[:, None] - y).sum(-1),
     ),
     Case(
         "min-plus product at 256",
-        dict(a=f32(256, 256), b=f32(256, 256), out=f32(256, 256)),
+        {"a": f32(256, 256), "b": f32(256, 256), "out": f32(256, 256)},
         "out = min<1>(unsqueeze<2>(a) + b);",
         compiled=lambda xp, a, b: xp.amin(a[:, :, None] + b, 1),
     ),
@@ -176,19 +180,19 @@ PAIRS = [
 STATISTICS = [
     Case(
         "mean and variance down columns",
-        dict(x=f32(10_000, 200), out_mean=f32(200), out_var=f32(200)),
+        {"x": f32(10_000, 200), "out_mean": f32(200), "out_var": f32(200)},
         "eval_into(std::tie(out_mean, out_var), std::tuple{mean<0>(x), var<0>(x)});",
         compiled=column_statistics,
     ),
     Case(
         "standardised columns",
-        dict(x=f32(50_000, 20), out=f32(50_000, 20)),
+        {"x": f32(50_000, 20), "out": f32(50_000, 20)},
         "out = (x - mean<0>(x)) / sqrt(var<0>(x) + 1e-5);",
         compiled=standardised,
     ),
     Case(
         "cosine similarity of rows",
-        dict(a=f32(4000, 384), b=f32(4000, 384), out=f32(4000)),
+        {"a": f32(4000, 384), "b": f32(4000, 384), "out": f32(4000)},
         "out = sum<1>(a * b) * rsqrt(sum<1>(a * a) * sum<1>(b * b));",
         compiled=lambda xp, a, b: (a * b).sum(1) / xp.sqrt((a * a).sum(1) * (b * b).sum(1)),
     ),
@@ -198,7 +202,7 @@ OTHERS = [
     *(
         Case(
             f"100,000 products of {n} x {n} by {n} x {m}, and a sum",
-            dict(a=f32(100_000, n, n), b=f32(100_000, n, m), out=f32(100_000, n, m)),
+            {"a": f32(100_000, n, n), "b": f32(100_000, n, m), "out": f32(100_000, n, m)},
             "out = matmul(a, b) + b;",
             compiled=lambda a, b: a @ b + b,
         )
@@ -206,14 +210,14 @@ OTHERS = [
     ),
     Case(
         "5-point stencil at 1,024",
-        dict(u=f32(1026, 1026), out=f32(1024, 1024)),
+        {"u": f32(1026, 1026), "out": f32(1024, 1024)},
         "out = 0.25 * (slice(u, lo, c) + slice(u, hi, c) + slice(u, c, lo) + slice(u, c, hi));",
         prepare=STEPS,
         compiled=lambda u: 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]),
     ),
     Case(
         "7-point stencil at 100",
-        dict(u=f32(102, 102, 102), out=f32(100, 100, 100)),
+        {"u": f32(102, 102, 102), "out": f32(100, 100, 100)},
         """out = slice(u, lo, c, c) + slice(u, hi, c, c) + slice(u, c, lo, c) + slice(u, c, hi, c) +
               slice(u, c, c, lo) + slice(u, c, c, hi) - 6 * slice(u, c, c, c);""",
         prepare=STEPS,
