@@ -115,7 +115,8 @@ def with_jax(function: Function, arrays: Arrays) -> Callable[[], Any]:
     own = {name: getattr(jax.nn, name) for name in ("logsumexp", "sigmoid", "silu", "softmax")}
     own |= {"erf": jax.lax.erf, "gelu": partial(jax.nn.gelu, approximate=False)}
     compiled = jax.jit(in_system(function, jax.numpy, **own))
-    return lambda: jax.block_until_ready(compiled(**given))
+    wait_for: Function = jax.block_until_ready
+    return lambda: wait_for(compiled(**given))
 
 
 def check(case: Case, peer: str, ours: list[Array], theirs: list[Array]) -> None:

@@ -46,6 +46,11 @@ TEMPLATE_TEST_CASE("copy: a random box arrives, and nothing else is written", ""
     const auto target = testing::laid_out<TestType>(
         shape<1>{random_steps(roll, counts, to, written)}, layout::dense);
     if (turn % 5 == 0) from.back() = 0;
+    // A target that overlaps itself gets one value throughout.
+    if (turn % 7 == 0 && to.front() > 0 && to.back() > 0) {
+      std::fill(from.begin(), from.end(), 0);
+      to.front() = to.back() = std::min(to.front(), to.back());
+    }
     for (index_t i = 0; i < source.size(); ++i)
       source.data()[i] = static_cast<TestType>(0x100000001 * (i % 251 + 1));
     std::fill_n(target.data(), target.size(), 0);

@@ -103,3 +103,9 @@ TEST_CASE("overlap: a resize may read the old values") {
   x = slice(x, range(0, 0)) + 1;
   CHECK(x.shape() == std::array<index_t, 2>{0, 2});
 }
+
+TEST_CASE("overlap: a destination that overlaps itself leaves its holes alone") {
+  auto memory = zeros<float>(147 + 3);
+  eval_into(strided_view(memory.data(), {49, 2, 2}, {3, 3, 1}), ones<float>(49, 2, 2));
+  CHECK(same(sum<0>(reshape(memory, 50, 3)), {3}, {50, 50, 0}));
+}

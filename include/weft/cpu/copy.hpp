@@ -8,7 +8,8 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// The source and the target are the same elements, or do not overlap.
+/// The source and the target are the same elements, or do not overlap. If the target overlaps
+/// itself, any of the writes to an element may win.
 using copy_function = void (*)(const std::byte* from, std::byte* to, const box& elements);
 
 /// The kernels for one size of element, so that the choice among them is compiled once.
@@ -90,12 +91,12 @@ struct copier {
     };
     if (transposed != nowhere && greater(b[transposed].count, b.last().count) >= 32)
       return by_transposing();
-    shuffled_box records(shuffle, b, bytes);
-    if (transposed != nowhere && !records.fills_registers()) return by_transposing();
+    shuffled_box shuffled(shuffle, b, bytes);
+    if (transposed != nowhere && !shuffled.fills_registers()) return by_transposing();
     // A permutation takes about as long as four plain moves.
     const index_t neighbours = b.last().from == 1 && b.last().to == 1 ? b.last().count : 1;
-    if (records.elements() < (neighbours > 1 ? 3 * neighbours : 4)) return false;
-    records.copy(from, to);
+    if (shuffled.elements() < (neighbours > 1 ? 3 * neighbours : 4)) return false;
+    shuffled.copy(from, to);
     return true;
   }
 };

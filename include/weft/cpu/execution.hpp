@@ -73,7 +73,10 @@ class execution {
     }
     prepare_operands(pass);
     for (const bound_stage* s : pass.stages) {
-      for (const hoistable_code& term : code_of(*s).hoistable) hoist(pass, *s, term);
+      for (const hoistable_code& term : code_of(*s).hoistable) {
+        if (bound_stage* const hoisted = hoisted_stage(space, *s, term))
+          hoist(pass, *s, term, hoisted);
+      }
     }
     const pass_request request{pass.stages, targets_of(root), is_fresh(root), threads, watcher};
     if (root.has_outputs()) return wait(make_job(space, request));
@@ -177,9 +180,8 @@ class execution {
     x = dense;
   }
 
-  WEFT_SETUP void hoist(const bound_pass& pass, const bound_stage& s, const hoistable_code& term) {
-    bound_stage* const hoisted = hoisted_stage(space, s, term);
-    if (hoisted == nullptr) return;
+  WEFT_COLD void hoist(const bound_pass& pass, const bound_stage& s, const hoistable_code& term,
+                       bound_stage* hoisted) {
     bound_.tell("costly maths is broadcast, so it is computed first");
     if (watcher != nullptr) return;
     bound_operand values = own_operand(context_, term.type, hoisted->shape, s.rank);

@@ -283,7 +283,8 @@ inline constexpr index_t tallest_fold = 256;
 /// For a fold over all pairs, such as of points and centres, which reads each operand many times.
 /// Vectors run across the results. What varies there goes through a buffer once, for all the rows.
 /// Returns false if the loops suit vectors along the fold better.
-inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer, const loops& inner) {
+WEFT_COLD inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& outer,
+                                    const loops& inner) {
   loops across;
   across.add(outer.last());
   g.lead = &leading_operand(tiles.operands, across, {});

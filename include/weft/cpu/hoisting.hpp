@@ -24,6 +24,13 @@ WEFT_FLATTEN void hoisted_tile(const tile& t) {
   }
 }
 
+/// Stands in for an operand of `s` that no term reads. Its memory is the stage itself.
+inline bound_operand unread_operand(const bound_stage& s, dtype type) {
+  return own_operand(*s.context, type, nullptr, 0, &s);
+}
+
+inline bool is_unread(const bound_operand& x, const bound_stage& s) { return x.memory == &s; }
+
 /// The stage that computes a hoistable term of `s`, over only the axes that its operands walk. It
 /// is null unless that saves more than it costs.
 WEFT_SETUP inline bound_stage* hoisted_stage(workspace& space, const bound_stage& s,
@@ -32,7 +39,7 @@ WEFT_SETUP inline bound_stage* hoisted_stage(workspace& space, const bound_stage
   for (int axis = 0; axis < s.rank; ++axis) {
     shape[axis] = 1;
     for (const bound_operand& x : term.operands.of(s.operands)) {
-      if (x.is_local() || x.memory == &s) return nullptr;
+      if (x.is_local() || is_unread(x, s)) return nullptr;
       if (x.strides[axis] != 0) shape[axis] = s.shape[axis];
     }
   }
@@ -51,8 +58,7 @@ WEFT_SETUP inline bound_stage* hoisted_stage(workspace& space, const bound_stage
   hoisted.added_code = &term.code;
   for (int k = 0; k < s.operands.size; ++k) {
     const bool is_read = k >= term.operands.first && k < term.operands.end();
-    hoisted.operands.append(is_read ? s.operands[k]
-                                    : own_operand(*s.context, term.type, nullptr, 0, &s));
+    hoisted.operands.append(is_read ? s.operands[k] : unread_operand(s, term.type));
   }
   return &hoisted;
 }
@@ -60,8 +66,7 @@ WEFT_SETUP inline bound_stage* hoisted_stage(workspace& space, const bound_stage
 /// Lets the term of `s` read `values`, in place of its first operand. It no longer reads the
 /// others.
 inline void use_hoisted(const bound_stage& s, const hoistable_code& term, bound_operand values) {
-  for (bound_operand& x : term.operands.of(s.operands))
-    x = own_operand(*s.context, x.type, nullptr, 0, &s);
+  for (bound_operand& x : term.operands.of(s.operands)) x = unread_operand(s, x.type);
   values.shape = s.shape;
   values.is_hoisted = true;
   s.operands[term.operands.first] = values;

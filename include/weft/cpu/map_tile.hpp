@@ -19,35 +19,31 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   const index_t out_stride = t.out.row_stride;
   const bool streams = t.streams;
   prefetcher upcoming(t);
-  std::byte* out = t.out.data;
-  // The ends of several short rows are computed together, so that they share their masks.
-  const index_t together = grouped == cols ? t.rows : cols - first > group + base_lanes ? 1 : 16;
+  std::byte* row = t.out.data;
   for (index_t left = t.rows; left > 0;) {
-    const index_t rows = lesser(left, together);
-    inputs_for<Program> at_row = in;
-    for (index_t row = 0; row < rows && grouped > first; ++row) {
-      if (row > 0) at_row.next_row();
-      Out* const to = reinterpret_cast<Out*>(out + row * out_stride);
-      for (index_t col = first; col < grouped; col += group) {
-        upcoming.advance<group>();
-        const auto lanes = compute_as<Program, Out>(at_row, spot<group, false>{0, col});
-        if (streams) [[unlikely]] {
-          simd::stream(to + col, lanes);
-        } else {
-          simd::store(to + col, lanes);
-        }
+    Out* const out = reinterpret_cast<Out*>(row);
+    for (index_t col = first; col < grouped; col += group) {
+      upcoming.advance<group>();
+      const auto lanes = compute_as<Program, Out>(in, spot<group, false>{0, col});
+      if (streams) [[unlikely]] {
+        simd::stream(out + col, lanes);
+      } else {
+        simd::store(out + col, lanes);
       }
     }
+    // Rows that are shorter than a group are computed several together, and share their masks.
+    const index_t rows = grouped > first ? 1 : lesser(left, 16);
     for (index_t col = grouped; col < cols; col += base_lanes) {
       spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
-      for (; at.row < rows; ++at.row)
-        at.store(reinterpret_cast<Out*>(out + at.row * out_stride) + col,
+      do {
+        at.store(reinterpret_cast<Out*>(row + at.row * out_stride) + col,
                  compute_as<Program, Out>(in, at));
+      } while (++at.row < rows);
     }
     left -= rows;
     if (left == 0) break;
     in = in.below(rows);
-    out += rows * out_stride;
+    row += rows * out_stride;
   }
 }
 

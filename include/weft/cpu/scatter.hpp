@@ -137,8 +137,6 @@ class scatter {
   /// and written.
   void add_in_table(workspace& space, const wide_sum_kernels& kernels) const {
     const index_t size = call_.size;
-    const index_t* const targets = call_.targets;
-    const index_t count = call_.slices.count;
     const index_t* named = nullptr;
     index_t named_count = 0;
     std::tie(named, named_count) = named_slices(space);
@@ -147,22 +145,25 @@ class scatter {
     std::byte* const tables = space.bytes(workers_ * table_bytes);
     for_each_call([&](const scatter_call& c, int slot) {
       std::byte* const sums = tables + slot * table_bytes;
-      kernels.widen({c.to,
-                     sums,
-                     {named_count, c.slices.to, width},
-                     {width, c.inner.to, 1},
-                     named,
-                     size,
-                     named});
-      kernels.add(
-          {c.from, sums, {count, c.slices.from, width}, {width, c.inner.from, 1}, targets, size});
-      kernels.narrow({sums,
-                      c.to,
-                      {named_count, width, c.slices.to},
-                      {width, 1, c.inner.to},
-                      named,
-                      size,
-                      named});
+      const scatter_call widening{.from = c.to,
+                                  .to = sums,
+                                  .slices = {named_count, c.slices.to, width},
+                                  .inner = {width, c.inner.to, 1},
+                                  .targets = named,
+                                  .size = size,
+                                  .sources = named};
+      scatter_call adding = c;
+      adding.to = sums;
+      adding.slices.to = width;
+      adding.inner.to = 1;
+      scatter_call narrowing = widening;
+      narrowing.from = sums;
+      narrowing.to = c.to;
+      std::swap(narrowing.slices.from, narrowing.slices.to);
+      std::swap(narrowing.inner.from, narrowing.inner.to);
+      kernels.widen(widening);
+      kernels.add(adding);
+      kernels.narrow(narrowing);
     });
   }
 

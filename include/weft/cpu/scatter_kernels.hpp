@@ -6,6 +6,7 @@
 
 #include <weft/cpu/box.hpp>
 #include <weft/cpu/compute.hpp>
+#include <weft/cpu/copy_kernels.hpp>
 #include <weft/cpu/index_check.hpp>
 
 namespace weft::detail {
@@ -94,11 +95,16 @@ WEFT_FLATTEN void scatter_slices(const scatter_call& given) {
     for (index_t i = 0; i < c.slices.count; ++i) {
       To* const target = to + c.target(i);
       const From* const source = from + c.source(i);
-      for_each_vector(c.inner.count, [&](auto at) {
-        auto lanes = converted_lanes<To, From>(at.load(source + at.col));
-        if constexpr (Adds) lanes = at.load(target + at.col) + lanes;
-        at.store(target + at.col, lanes);
-      });
+      if constexpr (!Adds && std::is_same_v<To, From>) {
+        copy_run(reinterpret_cast<const std::byte*>(source), reinterpret_cast<std::byte*>(target),
+                 c.inner.count * size_of<To>);
+      } else {
+        for_each_vector(c.inner.count, [&](auto at) {
+          auto lanes = converted_lanes<To, From>(at.load(source + at.col));
+          if constexpr (Adds) lanes = at.load(target + at.col) + lanes;
+          at.store(target + at.col, lanes);
+        });
+      }
     }
   }
 }

@@ -1,5 +1,5 @@
 // Copies a box whose inner sides are short or closely spaced, a register at a time. Elements that
-// fit one register together make a *record*, such as five pixels of three channels.
+// fit one register together make a *handful*, such as five pixels of three channels.
 #pragma once
 
 #include <weft/cpu/copy_kernels.hpp>
@@ -36,16 +36,17 @@ class shuffled_box {
       : kernel_(kernel) {
     if (kernel.run == nullptr) return;
     const index_t lanes = bytes / kernel.lane_bytes;
-    record_.add({lanes, 1, 1});
+    handful_.add({lanes, 1, 1});
     index_t reads_left = kernel.reads - lanes;
     index_t writes_left = kernel.writes - lanes;
     list<side, box::most_sides> outside;
     for (int i = whole.size() - 1; i >= 0; --i) {
       const side s = outside[i] = whole[i].times(lanes);
       if (cut_ != nowhere || s.to > writes_left || magnitude(s.from) > reads_left) continue;
+      if (s.to < kernel.writes - writes_left) continue;  // The target overlaps itself.
       index_t steps = lesser(s.count - 1, writes_left / s.to);
       if (s.from != 0) steps = lesser(steps, reads_left / magnitude(s.from));
-      record_.add({steps + 1, s.from, s.to});
+      handful_.add({steps + 1, s.from, s.to});
       reads_left -= steps * magnitude(s.from);
       writes_left -= steps * s.to;
       outside[i] = {s.count / (steps + 1), s.from * (steps + 1), s.to * (steps + 1)};
@@ -54,20 +55,20 @@ class shuffled_box {
       last_ = {s.count % (steps + 1), s.from * (s.count - steps - 1), s.to * (s.count - steps - 1)};
     }
     for (int i = 0; i < whole.size(); ++i) {
-      records_.add(outside[i]);
-      if (i != cut_) last_records_.add(outside[i]);
+      handfuls_.add(outside[i]);
+      if (i != cut_) last_handfuls_.add(outside[i]);
     }
-    const index_t count = record_.total();
-    const side along = box(records_).take_long();
+    const index_t count = handful_.total();
+    const side along = box(handfuls_).take_long();
     const bool is_dense = count == kernel.writes - writes_left &&
                           (count == kernel.writes || (along.to == count && along.count >= 8));
     if (kernel.has_cheap_masks || is_dense) elements_ = count / lanes;
   }
 
-  /// How many elements a record has, or 0 if the box does not suit.
+  /// How many elements a handful has, or 0 if the box does not suit.
   index_t elements() const { return elements_; }
   bool fills_registers() const {
-    return elements_ > 0 && 4 * record_.total() >= 3 * kernel_.writes;
+    return elements_ > 0 && 4 * handful_.total() >= 3 * kernel_.writes;
   }
 
   WEFT_NOINLINE void copy(const std::byte* from, std::byte* to) {
@@ -75,7 +76,7 @@ class shuffled_box {
     list<index_t, 32> written;
     index_t count = 1;
     index_t lowest = read[0] = written[0] = 0;
-    for (const side& s : record_) {
+    for (const side& s : handful_) {
       for (index_t i = count; i < count * s.count; ++i) {
         read[i] = read[i - count] + s.from;
         written[i] = written[i - count] + s.to;
@@ -90,16 +91,18 @@ class shuffled_box {
       pattern.written |= 1U << written[i];
     }
     const index_t bytes = kernel_.lane_bytes;
-    sweep(pattern, records_, from + lowest * bytes, to);
+    sweep(pattern, handfuls_, true, from + lowest * bytes, to);
     if (last_.count == 0) return;
-    // What a side has left over is covered by one more record, which overlaps the one before.
-    sweep(pattern, last_records_, from + (lowest + last_.from) * bytes, to + last_.to * bytes);
+    // What a side has left over is covered by one more handful, which overlaps the one before.
+    sweep(pattern, last_handfuls_, false, from + (lowest + last_.from) * bytes,
+          to + last_.to * bytes);
   }
 
  private:
-  void sweep(const native::shuffle_pattern& pattern, box& places, const std::byte* from,
-             std::byte* to) const {
-    const bool may_fill = kernel_.has_cheap_masks || &places == &records_ || is_whole();
+  /// A kernel may write past a handful if the next one is adjacent, and comes after it.
+  void sweep(const native::shuffle_pattern& pattern, box& places, bool are_adjacent,
+             const std::byte* from, std::byte* to) const {
+    const bool may_fill = kernel_.has_cheap_masks || are_adjacent || is_whole();
     const side cols = may_fill ? places.take_long() : side{};
     const side rows = places.take_last();
     places.for_each([&](index_t source, index_t target) {
@@ -108,16 +111,16 @@ class shuffled_box {
     });
   }
 
-  bool is_whole() const { return record_.total() == kernel_.writes; }
+  bool is_whole() const { return handful_.total() == kernel_.writes; }
 
   const shuffle_kernel& kernel_;
-  /// All steps count lanes. A record's sides go from the innermost out.
-  box record_;
-  box records_;
-  /// The side that is longer than a record's share of it, and where its last record starts.
+  /// All steps count lanes. A handful's sides go from the innermost out.
+  box handful_;
+  box handfuls_;
+  /// The side that is longer than a handful's share of it, and where its last handful starts.
   int cut_ = nowhere;
   side last_{0, 0, 0};
-  box last_records_;
+  box last_handfuls_;
   index_t elements_ = 0;
 };
 

@@ -25,8 +25,8 @@ WEFT_FLATTEN WEFT_NOINLINE inline void copy_line(const std::byte* from, index_t 
   copy_kernels<1>::one_by_one(from, to, {}, line);
 }
 
-inline void copy_small(const merged_operand& from, const merged_operand& to, index_t rows,
-                       index_t cols) {
+WEFT_NOINLINE inline void copy_small(const merged_operand& from, const merged_operand& to,
+                                     index_t rows, index_t cols) {
   side outer{rows, from.down, to.down};
   side inner{cols, from.across, to.across};
   if (cols < 4 && rows > cols) std::swap(outer, inner);
@@ -56,7 +56,7 @@ class small_memory {
   }
 
   /// Likewise, with the elements of `x`.
-  bool gather(merged_operand& x, index_t rows, index_t cols) {
+  WEFT_NOINLINE bool gather(merged_operand& x, index_t rows, index_t cols) {
     const merged_operand given = x;
     if (!replace(x, rows, cols)) return false;
     copy_small(given, x, rows, cols);

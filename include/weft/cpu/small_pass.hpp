@@ -113,7 +113,7 @@ class small_pass {
     return code_[s].small_result({operands.begin(), stage.operands.count}, result, room);
   }
 
-  bool store_map(int s, const layout& result, std::byte* room) {
+  WEFT_COLD bool store_map(int s, const layout& result, std::byte* room) {
     const merged_axes axes(result.shape, result.rank, all_axes(result.rank) >> 1);
     if (!open_operands(s, axes, false, true)) return false;
     const merged_operand out{room, bytes_of(planned_.stages[s].type), axes.cols, 1};
@@ -129,6 +129,11 @@ class small_pass {
       return axes.merge(x, leaf.data, planned.type, leaf.shape, leaf.strides,
                         planned_.nodes[planned.node].shape.rank);
     }
+    return merge_found(x, axes, planned);
+  }
+
+  WEFT_NOINLINE bool merge_found(merged_operand& x, const merged_axes& axes,
+                                 const planned_operand& planned) const {
     small_operand found;
     return find(found, planned) &&
            axes.merge(x, found.first, planned.type, found.shape, found.strides.begin(), found.rank);
@@ -265,7 +270,7 @@ class small_pass {
                    : tiles_[s].cols <= tuning.longest_fold * base_lanes;
   }
 
-  WEFT_NOINLINE bool may_repeat() const {
+  WEFT_COLD bool may_repeat() const {
     if (small_plan::may_repeat(planned_)) return true;
     for (int s = 0; s < stage_count(); ++s) {
       const tile& t = tiles_[s];

@@ -12,7 +12,7 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// What a costly term does with its values.
+/// What a costly term does with its values. One that was hoisted reuses them.
 enum class memo_role : std::uint8_t { none, keep, reuse };
 
 /// An operand as a tile function sees it.

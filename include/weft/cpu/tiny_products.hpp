@@ -62,8 +62,8 @@ class tiny_products final : public producer {
   }
 
   /// With `by_rows`, the right-hand operand is one matrix.
-  WEFT_SETUP tiny_products(const bound_stage& s, const producer_request& request, kernel multiply,
-                           bool by_rows)
+  WEFT_COLD tiny_products(const bound_stage& s, const producer_request& request, kernel multiply,
+                          bool by_rows)
       : request_(request),
         multiply_(multiply),
         bytes_(bytes_of(s.planned->type)),
@@ -95,7 +95,7 @@ class tiny_products final : public producer {
   axis_groups groups() const override { return groups_; }
   int workers() const override { return workers_; }
   index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
-  std::string describe() const override {
+  WEFT_COLD std::string describe() const override {
     return join({"vectors across the batch, ", pitch_, " products at a time"});
   }
 

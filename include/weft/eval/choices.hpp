@@ -21,8 +21,8 @@ constexpr int choice_in(const plan& p) {
 }
 
 template <class Tree>
-concept has_choice = choice_in(planned_for<Tree>::value)
-!= nowhere&& std::is_copy_constructible_v<Tree>;
+concept has_choice =
+    (choice_in(planned_for<Tree>::value) >= 0) && std::is_copy_constructible_v<Tree>;
 
 /// Returns `use(chosen)`, where `chosen` is the tree with its last choice made.
 template <int Way = 0, has_choice Tree, class Use>

@@ -165,7 +165,7 @@ WEFT_FLATTEN WEFT_INLINE bool try_dense_map(void* data, const shape_t<Rank>& sha
 
 template <class Planned, class Out, class Tree>
 WEFT_FLATTEN WEFT_INLINE bool try_dense_fold(void* data, const Tree& tree) {
-  constexpr stage_code code = code_for<Planned, dtype_of<Out>>::code[1];
+  constexpr stage_code code = code_at<Planned, 1, dtype_of<Out>>();
   if constexpr (std::is_same_v<typename decltype(tree.op)::fold, folds::log_sum_exp>) return false;
   const auto& shape = child_at<0>(tree.children).stored_shape();
   dense_stage<Planned, Planned::value.nodes[Planned::value.stages[1].looped].shape.rank,

@@ -11,6 +11,11 @@ namespace weft::detail {
 struct holding_child {
   int child = 0;
   int first = 0;
+
+  /// The node's index within child `k`, which is negative unless that is the holder.
+  constexpr int index_in(std::size_t k, int index) const {
+    return static_cast<int>(k) == child ? index - first : -1;
+  }
 };
 
 template <class... Children>
@@ -44,8 +49,7 @@ auto with_node_at(const node<Op, T, Sizes, Children...>& tree, const Other& othe
       return node<Op, T, Sizes, New...>(tree.shape(), tree.op, std::move(children)...);
     };
     return [&]<std::size_t... I>(std::index_sequence<I...> /*children*/) {
-      return rebuilt(with_node_at < I == at.child ? Index - at.first
-                                                  : -1 > (child_at<I>(tree.children), other)...);
+      return rebuilt(with_node_at<at.index_in(I, Index)>(child_at<I>(tree.children), other)...);
     }
     (std::index_sequence_for<Children...>());
   }

@@ -11,6 +11,8 @@
 
 namespace weft::detail {
 
+class tensor_storage;
+
 /// Keeps a block of memory alive. The count sits in the block's first cache line, so a tensor is
 /// one allocation.
 class storage {
@@ -24,6 +26,8 @@ class storage {
     if (data_ != nullptr) data_[-1].add();
   }
   storage(storage&& other) noexcept : data_(other.data_) { other.data_ = nullptr; }
+  /// The first owner is not counted, so it cannot become one that is.
+  storage(tensor_storage&&) = delete;
 
   storage& operator=(storage other) noexcept {
     std::swap(data_, other.data_);
@@ -56,7 +60,7 @@ class tensor_storage : public storage {
   tensor_storage() = default;
   tensor_storage(index_t bytes, std::pmr::memory_resource* resource)
       : storage(bytes, resource, resource == nullptr) {}
-  tensor_storage(tensor_storage&&) noexcept = default;
+  tensor_storage(tensor_storage&& other) noexcept : storage(static_cast<storage&&>(other)) {}
 
   tensor_storage& operator=(tensor_storage other) noexcept {
     std::swap(data_, other.data_);
