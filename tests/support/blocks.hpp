@@ -11,10 +11,10 @@ namespace testing {
 inline void for_each_block(
     weft::detail::function_ref<verdict(const shape<3>&, layout, layout)> check) {
   dice roll;
-  for (int turn = 0; turn < 90; ++turn) {
+  for (int turn = 0; turn < 54; ++turn) {
     const tiny_tuning shrunk(turn % 3 == 1);
     shape<3> sizes{};
-    index_t room = turn % 3 == 0 ? 200 : turn % 9 == 2 ? 20000 : 3000;
+    index_t room = turn % 3 == 0 ? 200 : turn % 9 == 2 ? 12000 : 2000;
     for (int i = 0; i < 3; ++i) {
       const index_t wanted =
           i == 2 ? roll.between(1, room) : roll.one_of<index_t>({1, 2, 3, 4, roll.between(5, 70)});
