@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include <weft/base/element.hpp>
 #include <weft/simd/half.hpp>
@@ -62,10 +63,40 @@ WEFT_INLINE void copy_few(void* to, const void* from, std::size_t bytes) {
   }
 }
 
-template <class E>
-WEFT_INLINE void copy_elements(E* to, const E* from, int count) {
-  const int lanes = count < staged<E>::lanes ? count : staged<E>::lanes;
-  copy_few<sizeof(staged<E>) / 2, sizeof(E)>(to, from, static_cast<std::size_t>(lanes) * sizeof(E));
+/// Fewer than `2 * Piece` bytes, as the low end of a little-endian word.
+template <int Piece, int Smallest>
+WEFT_INLINE u64 load_word(const char* p, int bytes) {
+  if constexpr (Piece < Smallest) {
+    return 0;
+  } else {
+    if (bytes < Piece) return load_word<Piece / 2, Smallest>(p, bytes);
+    u64 low = 0;
+    u64 high = 0;
+    std::memcpy(&low, p, Piece);
+    std::memcpy(&high, p + (bytes - Piece), Piece);
+    return low | high << 8 * (bytes - Piece);
+  }
+}
+
+/// Fewer than `Limit` elements, then zeros. The register is put together from words, since a load
+/// from a staged copy would wait for its stores.
+template <int Limit, class E, int... I>
+WEFT_INLINE reg<u64> load_few(const E* elements, int count, std::integer_sequence<int, I...>) {
+  constexpr int size = sizeof(E);
+  const char* const p = reinterpret_cast<const char*>(elements);
+  const int whole = Limit * size > 8 ? count * size & ~7 : 0;
+  const u64 last = load_word<(Limit * size < 8 ? 2 : 4), size>(p + whole, count * size - whole);
+  const auto word = [&](int at) {
+    u64 bits = at == whole ? last : 0;
+    if (at + 8 < Limit * size && at < whole) std::memcpy(&bits, p + at, 8);
+    return at < Limit * size ? bits : 0;
+  };
+  return reg<u64>{word(8 * I)...};
+}
+
+template <int Limit, class E>
+WEFT_INLINE reg<u64> load_few(const E* p, int count) {
+  return load_few<Limit>(p, count, std::make_integer_sequence<int, lanes_of<u64>>{});
 }
 
 /// The register that starts `first` elements into a run of `count`.
@@ -80,9 +111,13 @@ WEFT_INLINE reg<lane_t<E>> load_some(const E* p, int first, int count) {
     }
   } else {
     if (count - first >= staged<E>::lanes) return load_register(p + first);
-    staged<E> stage{};
-    if (count > first) copy_elements(stage.elements, p + first, count - first);
-    return load_register(stage.elements);
+    if (count <= first) return reg<lane_t<E>>(lane_t<E>{});
+    const reg<u64> raw = load_few<staged<E>::lanes>(p + first, count - first);
+    if constexpr (sizeof(E) >= 4) {
+      return as<lane_t<E>>(raw);
+    } else {
+      return load_register(reinterpret_cast<const E*>(&raw));
+    }
   }
 }
 
@@ -119,7 +154,8 @@ WEFT_INLINE void store_some(E* p, int first, int count, reg<lane_t<E>> a) {
     if constexpr (has_masked_memory<E>) {
       native::store_masked(p + first, stage.elements, count - first);
     } else if (count > first) {
-      copy_elements(p + first, stage.elements, count - first);
+      copy_few<sizeof stage / 2, sizeof(E)>(p + first, stage.elements,
+                                            static_cast<std::size_t>(count - first) * sizeof(E));
     }
   }
 }

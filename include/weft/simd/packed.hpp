@@ -45,9 +45,7 @@ struct packed {
 #if defined(WEFT_ISA_AVX512)
     return packed(__builtin_bit_cast(bits, _mm512_maskz_loadu_epi8(first_bytes(count), p)));
 #else
-    bits some{};
-    copy_some(&some, p, count);
-    return packed(some);
+    return packed(__builtin_bit_cast(bits, detail::native::load_few<lanes>(p, count).data));
 #endif
   }
 
@@ -55,7 +53,8 @@ struct packed {
 #if defined(WEFT_ISA_AVX512)
     _mm512_mask_storeu_epi8(p, first_bytes(count), __builtin_bit_cast(__m512i, raw));
 #else
-    copy_some(p, &raw, count);
+    detail::native::copy_few<sizeof(bits) / 2, sizeof(T)>(
+        p, &raw, static_cast<std::size_t>(count) * sizeof(T));
 #endif
   }
 
@@ -106,11 +105,6 @@ struct packed {
 
   WEFT_INLINE static std::uint64_t first_bytes(int count) {
     return (std::uint64_t{1} << count * static_cast<int>(sizeof(T))) - 1;
-  }
-
-  WEFT_INLINE static void copy_some(void* to, const void* from, int count) {
-    detail::native::copy_few<sizeof(bits) / 2, sizeof(T)>(
-        to, from, static_cast<std::size_t>(count) * sizeof(T));
   }
 };
 
