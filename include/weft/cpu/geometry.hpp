@@ -250,6 +250,18 @@ inline bool has_folded_lanes(const pass_operand& lead, const loops& outer, const
          lead.strides[lanes.slot] == 1 && lead.strides[outer.last().slot] == lanes.extent;
 }
 
+/// Whether an operand has a row for each step of a fold, and repeats it for every result. To lie
+/// beside folded lanes it would be copied in full, which rows of a vector or more do not repay.
+inline bool repeats_long_rows(table<pass_operand> operands, const loops& outer,
+                              const loops& inner) {
+  const loop lanes = inner.last();
+  for (const pass_operand& p : operands) {
+    const bool repeats = p.strides[lanes.slot] != 0 && p.strides[outer.last().slot] == 0;
+    if (repeats && count_along(p, inner) > lanes.extent) return lanes.extent >= 8;
+  }
+  return false;
+}
+
 /// Chooses the loops of a fold's tiles. Returns the fewest columns that a tile should have.
 inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
                         table<pass_operand> operands, bool keeps_order) {
@@ -333,7 +345,8 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
   }
   const index_t short_row = lesser(longest_turned_row(tiles, outer.last(), inner.last()), 40);
   geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner, short_row)};
-  if (!has_pairs && has_folded_lanes(lead, outer, inner)) {
+  if (!has_pairs && has_folded_lanes(lead, outer, inner) &&
+      !repeats_long_rows(tiles.operands, outer, inner)) {
     outer.add(inner.take_last());
     g.along_block = true;
     g.folded_lanes = outer.last().extent;
