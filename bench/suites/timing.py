@@ -17,6 +17,8 @@ from case import Array, Case, Function
 
 TURNS = 7
 TURN_SECONDS = 0.002
+# The run-time compilers' workers spin after a turn, and would take a core from whoever is next.
+SETTLING_SECONDS = 0.03
 
 Arrays = dict[str, Array]
 
@@ -156,6 +158,8 @@ def measure(module: ctypes.CDLL, case: Case) -> Timing:
             others = [best[other] for other in runners if other not in ("weft", name)]
             if turn > 0 and name != "weft" and any(3 * other < best[name] for other in others):
                 continue
+            if case.compiled is not None:
+                runner.seconds(int(SETTLING_SECONDS / best[name]))
             repeats = max(int(TURN_SECONDS / best[name]), 1)
             best[name] = min(best[name], runner.seconds(repeats) / repeats)
     return Timing(case.name, case.nanoseconds, best.pop("weft"), best)
