@@ -53,12 +53,13 @@ class concat_picker final : public indexed_picker {
     return part;
   }
 
-  const bound_operand* holder_of(region& r) const override {
+  holder holder_of(region r) const override {
     index_t start = 0;
     const bound_operand* const part = part_at(r, start);
     const bool holds = r.cut_to(axis_, start, start + part->shape[axis_]).side == nowhere;
     r.first[axis_] -= start;
-    return holds && part->bytes == bytes_ ? part : nullptr;
+    return holds && part->bytes == bytes_ ? holder{part, part->offset_of(r.first, rank_)}
+                                          : holder{};
   }
 
   void pick(region& rest, std::byte* out) const override {
@@ -96,12 +97,12 @@ class concat_picker final : public indexed_picker {
       region one = r;
       one.first[axis_] += f * fields.from;
       one.sides[along].count = 1;
-      const bound_operand* const part = holder_of(one);
+      const auto [part, first] = holder_of(one);
       if (part == nullptr || part->is_picked()) return false;
       box line = one.within(*part);
       line.simplify();
       if (line.size() != 1 || line[0].from != 1 || line[0].to != fields.count) return false;
-      from[f] = address_of(*part, part->offset_of(one.first, rank_));
+      from[f] = address_of(*part, first);
     }
     (bytes_ == 4 ? simd::interleave<4> : simd::interleave<8>)(from.begin(), fields.count, out,
                                                               r.sides.total() / fields.count);

@@ -18,6 +18,7 @@ struct copier {
 
   index_t bytes;
   kernel fill;
+  kernel reverse;
   kernel one_by_one;
   kernel transpose;
   shuffle_kernel shuffle;
@@ -32,7 +33,8 @@ struct copier {
     const side inner = b.last();
     const bool is_run = inner.to == 1 && inner.from == 1;
     const bool is_long = inner.count * bytes >= native::register_bytes;
-    if (is_long && inner.to == 1 && inner.from == 0) return run(fill, from, to, b, b.take_last());
+    if (is_long && inner.to == 1 && (inner.from == 0 || inner.from == -1))
+      return run(inner.from == 0 ? fill : reverse, from, to, b, b.take_last());
     if (!(is_run && (is_long || b.size() <= 1)) && total >= least_for_registers &&
         copy_in_registers(from, to, b)) {
       return;
@@ -105,7 +107,11 @@ struct copier {
 template <int Bytes>
 WEFT_ENGINE void copy_box(const std::byte* from, std::byte* to, const box& elements) {
   using kernels = copy_kernels<Bytes>;
-  static constexpr copier how{Bytes, &kernels::fill, &kernels::one_by_one, &kernels::transpose,
+  static constexpr copier how{Bytes,
+                              &kernels::fill,
+                              &kernels::reverse,
+                              &kernels::one_by_one,
+                              &kernels::transpose,
                               shuffle_kernel::of<Bytes>()};
   how.copy(from, to, elements);
 }

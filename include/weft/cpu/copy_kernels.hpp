@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include <weft/cpu/box.hpp>
+#include <weft/simd/arrange.hpp>
 #include <weft/simd/memory.hpp>
 #include <weft/simd/shuffle.hpp>
 #include <weft/simd/transpose.hpp>
@@ -80,6 +81,26 @@ struct copy_kernels {
       std::byte* const row = to + r * rows.to * Bytes;
       for (index_t at = 0; at < last; at += whole) native::store_bytes(row + at, lanes);
       native::store_bytes(row + last, lanes);
+    }
+  }
+
+  /// Rows of at least a register, which go backward in the source.
+  static void reverse(const std::byte* from, std::byte* to, side rows, side cols) {
+    if constexpr (native::can_arrange) {
+      using T = std::conditional_t<(Bytes > 2),
+                                   std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>,
+                                   std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>>;
+      constexpr index_t whole = native::register_bytes;
+      const index_t last = cols.count * Bytes - whole;
+      for (index_t r = 0; r < rows.count; ++r) {
+        const std::byte* const source = from + (r * rows.from + 1) * Bytes - whole;
+        std::byte* const row = to + r * rows.to * Bytes;
+        for (index_t at = 0; at < last; at += whole)
+          native::reverse_register<T>(source - at, row + at);
+        native::reverse_register<T>(source - last, row + last);
+      }
+    } else {
+      one_by_one(from, to, rows, cols);
     }
   }
 

@@ -123,7 +123,8 @@ inline bool joins_freely(const loops& nest, table<pass_operand> operands) {
 }
 
 /// Whether a map would have few rows, or short ones, and the next loop can join its columns. It can
-/// if only operands that go through a buffer anyway would be uneven there.
+/// if only operands that go through a buffer anyway would be uneven there. It must if a transposed
+/// operand would leave the tiles tiny.
 WEFT_SETUP inline bool should_widen(const tiled_loops& cols, table<pass_operand> operands) {
   const table<const loop> rest = cols.rest.all();
   if (rest.size == 0) return false;
@@ -133,7 +134,8 @@ WEFT_SETUP inline bool should_widen(const tiled_loops& cols, table<pass_operand>
   const bool has_few_rows = rest.size > 1 && rows * cols.line() < least_tile(operands);
   const bool has_tails = has_picked(operands) && cols.line() < max_unroll * base_lanes;
   if (!has_few_rows && !has_tails) return false;
-  if (transposed == rest.size - 1 && rows < 8) return true;
+  const bool is_tiny = transposed != nowhere && 8 * rows * cols.line() < least_tile(operands);
+  if (is_tiny || (transposed == rest.size - 1 && rows < 8)) return true;
   for (const pass_operand& p : operands) {
     const index_t across = p.strides[(cols.grain > 1 ? cols.record.last() : cols.cut).slot];
     const bool is_staged = p.memory->is_picked() || (across != 0 && across != 1);
@@ -153,9 +155,9 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   const int transposed = find_transposed(g.inner, {}, tiles.operands);
   axes = std::exchange(g.inner.rest, {});
   const index_t cols = g.inner.line();
-  const int chosen = transposed != nowhere
-                         ? transposed
-                         : find_rows(axes, least_tile(tiles.operands) / greater(cols, 1));
+  const index_t out_bytes = tiles.operands.back().memory->bytes;
+  const index_t least = least_tile(tiles.operands) / (out_bytes == 8 ? 2 : 1);
+  const int chosen = transposed != nowhere ? transposed : find_rows(axes, least / greater(cols, 1));
   for (int i = 0; i < axes.all().size; ++i) {
     // Loops that lie inside the rows run inside them, so that memory is passed over once.
     if (i != chosen) (i < chosen ? g.outer : g.inner).rest.add(axes.all()[i]);
@@ -163,7 +165,6 @@ WEFT_SETUP inline geometry map_geometry(tiler& tiles, loops axes) {
   if (chosen != nowhere) g.outer.cut = axes.all()[chosen];
   const index_t rows = g.outer.cut.extent;
 
-  const index_t out_bytes = tiles.operands.back().memory->bytes;
   tiles.shape.is_far = transposed != nowhere && is_far(axes.total() * cols * out_bytes);
   place_tile(tiles, g);
   const index_t staged_bytes = tiles.orient();

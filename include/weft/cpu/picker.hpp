@@ -77,11 +77,10 @@ class indexed_picker : public picker {
 
   const std::byte* lend(index_t at, box& elements) const final {
     region r{{}, elements};
-    const bound_operand* const from = locate(at, r).side == nowhere ? holder_of(r) : nullptr;
+    const auto [from, first] = locate(at, r).side == nowhere ? holder_of(r) : holder{};
     if (from == nullptr) return nullptr;
     for (int i = 0; i < elements.size(); ++i)
       elements[i].from = r.sides[i].from * from->strides[r.axes[i]];
-    const index_t first = from->offset_of(r.first, rank_);
     return from->is_picked() ? picker_of(*from)->lend(first, elements) : address_of(*from, first);
   }
 
@@ -95,9 +94,13 @@ class indexed_picker : public picker {
   /// Writes a region, which lies within the shape and is not empty. It may be changed.
   virtual void pick(region& elements, std::byte* out) const = 0;
 
-  /// The operand with the same axes that has all of a region, if any. The region moves to its
-  /// indices.
-  virtual const bound_operand* holder_of(region& /*elements*/) const { return nullptr; }
+  /// An operand with the same axes that has all of a region, and the offset at which that starts.
+  struct holder {
+    const bound_operand* operand = nullptr;
+    index_t first = 0;
+  };
+
+  virtual holder holder_of(region /*elements*/) const { return {}; }
 
   /// The axis along which a step between positions goes. It becomes a step between indices.
   int axis_of(index_t& step) const {
@@ -151,7 +154,7 @@ class row_major_picker final : public indexed_picker {
 
  private:
   void pick(region& elements, std::byte* out) const override { pick_from(from_, elements, out); }
-  const bound_operand* holder_of(region& /*elements*/) const override { return &from_; }
+  holder holder_of(region r) const override { return {&from_, from_.offset_of(r.first, rank_)}; }
 
   const bound_operand& from_;
 };

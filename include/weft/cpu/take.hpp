@@ -116,6 +116,15 @@ class take_picker final : public indexed_picker {
   void check() const override { typed_.check(rule_, stage_, axis_, size_); }
 
  private:
+  /// A region that has one index lies in the values.
+  holder holder_of(region r) const override {
+    for (int i = 0; i < r.sides.size(); ++i) {
+      if (indices_.strides[r.axes[i]] != 0) return {};
+    }
+    const index_t chosen = typed_.position_at(indices_, indices_.offset_of(r.first, rank_), size_);
+    return {&values_, values_.offset_of(r.first, rank_) + chosen * stride_};
+  }
+
   void pick(region& r, std::byte* out) const override {
     const box values = r.within(values_);
     const box indices = r.within(indices_);

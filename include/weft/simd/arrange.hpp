@@ -93,6 +93,13 @@ struct pieces<T, N, std::integer_sequence<int, I...>> {
     }
   }
 
+  WEFT_INLINE static void reverse(const void* from, void* to) {
+    bundle<T, N> v;
+    std::memcpy(&v, from, sizeof v);
+    v = __builtin_shufflevector(v, v, (N - 1 - I)...);
+    std::memcpy(to, &v, sizeof v);
+  }
+
   template <int Count, class Order, int First>
   WEFT_INLINE static void arrange_one(const T* from, T* to) {
     store<N>(to + First, pick<Count, Order::index(First + I)...>(from));
@@ -108,6 +115,12 @@ WEFT_INLINE void arrange(const T* from, T* to) {
     (pieces<T, width>::template arrange_one<Count, Order, R * width>(from, to), ...);
   }
   (std::make_integer_sequence<int, Total / width>());
+}
+
+/// Copies a register of `T`s, with the last one first.
+template <class T>
+WEFT_INLINE void reverse_register(const void* from, void* to) {
+  pieces<T, lanes_of<T>>::reverse(from, to);
 }
 
 /// Copies `Count` elements of any type.
@@ -146,6 +159,8 @@ template <int Count, int Total, class Order, class T>
 void arrange(const T* from, T* to);
 template <int Count, class T>
 void copy_unpadded(const T* from, T* to);
+template <class T>
+void reverse_register(const void* from, void* to);
 
 template <int Count, class T>
 void copy_in_pieces(const T* from, T* to) {
