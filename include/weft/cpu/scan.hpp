@@ -106,7 +106,10 @@ class scan_producer final : public producer {
                        try_reshape(out_, sizes_.begin(), 3) &&
                        (!has_vectors || out_.strides[2] == 1);
 
-    tile_[2] = lesser(sizes_[2], reads_directly_ ? 2 * tuning.line_piece : tuning.line_piece / 2);
+    // Short lines are taken many at a time, so that a tile is worth opening.
+    const index_t usual = reads_directly_ ? 2 * tuning.line_piece : tuning.line_piece / 2;
+    const index_t filling = tuning.line_tile / greater(sizes_[1], 4) / base_lanes * base_lanes;
+    tile_[2] = lesser(sizes_[2], greater(usual, filling));
     tile_[1] = clamped(tuning.line_tile / tile_[2], 1, sizes_[1]);
     tile_[0] =
         tile_[1] < sizes_[1] ? 1 : clamped(tuning.line_tile / (tile_[1] * tile_[2]), 1, sizes_[0]);
