@@ -61,6 +61,20 @@ TEST_CASE("take: from elements that are themselves picked") {
   CHECK(same(take<0>(concat<0>(counting(3), counting(3)), at), {3}, {1, 0, 2}));
 }
 
+TEST_CASE("take: a tile with one index is read where it lies") {
+  const auto x = counting(4, 3, 5000);
+  const tensor<int, 1> at{2, -1, 0};
+  const tensor<float, 3> y =
+      take<0>(x, at) + 2 * take<0>(concat<0>(slice(x, range(1, none)), x), at);
+  const auto expected = {2 + 2 * 3, 3 + 2 * 3, 0 + 2 * 1};
+  index_t wrong = 0;
+  for (index_t i = 0; i < y.size(); ++i) {
+    const index_t sheets = expected.begin()[i / 15000];
+    wrong += y.data()[i] != static_cast<float>(sheets * 15000 + 3 * (i % 15000)) ? 1 : 0;
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("index_add: rounds only the sum") {
   auto halves = full<f16>(-60000, 1);
   index_add<0>(halves, zeros<int>(1), full<float>(70000, 1));
