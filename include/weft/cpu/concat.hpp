@@ -53,7 +53,8 @@ class concat_picker final : public indexed_picker {
     return part;
   }
 
-  holder holder_of(region r) const override {
+  holder holder_of(const region& elements) const override {
+    region r = elements;
     index_t start = 0;
     const bound_operand* const part = part_at(r, start);
     const bool holds = r.cut_to(axis_, start, start + part->shape[axis_]).side == nowhere;

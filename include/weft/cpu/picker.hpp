@@ -100,7 +100,7 @@ class indexed_picker : public picker {
     index_t first = 0;
   };
 
-  virtual holder holder_of(region /*elements*/) const { return {}; }
+  virtual holder holder_of(const region& /*elements*/) const { return {}; }
 
   /// The axis along which a step between positions goes. It becomes a step between indices.
   int axis_of(index_t& step) const {
@@ -154,7 +154,9 @@ class row_major_picker final : public indexed_picker {
 
  private:
   void pick(region& elements, std::byte* out) const override { pick_from(from_, elements, out); }
-  holder holder_of(region r) const override { return {&from_, from_.offset_of(r.first, rank_)}; }
+  holder holder_of(const region& r) const override {
+    return {&from_, from_.offset_of(r.first, rank_)};
+  }
 
   const bound_operand& from_;
 };

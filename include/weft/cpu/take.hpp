@@ -117,7 +117,7 @@ class take_picker final : public indexed_picker {
 
  private:
   /// A region that has one index lies in the values.
-  holder holder_of(region r) const override {
+  holder holder_of(const region& r) const override {
     for (int i = 0; i < r.sides.size(); ++i) {
       if (indices_.strides[r.axes[i]] != 0) return {};
     }
