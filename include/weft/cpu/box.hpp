@@ -62,15 +62,16 @@ class box {
     return taken;
   }
 
-  side take_last() { return size_ == 0 ? last() : (*this)[--size_]; }
+  side take_last() { return size_ > 0 ? (*this)[--size_] : side{1, 1, 1}; }
 
   /// The innermost side of at least `enough` steps, or else the longest.
   side take_long(index_t enough = 8) {
+    if (size_ <= 1) return take_last();
     int best = size_ - 1;
     for (int i = best - 1; i >= 0 && (*this)[best].count < enough; --i) {
       if ((*this)[i].count > (*this)[best].count) best = i;
     }
-    return size_ == 0 ? last() : take(best);
+    return take(best);
   }
 
   /// The same box, read and written the other way round. What it repeats is then written once.
