@@ -62,7 +62,7 @@ class box {
     return taken;
   }
 
-  side take_last() { return size_ > 0 ? (*this)[--size_] : side{1, 1, 1}; }
+  side take_last() { return size_ == 0 ? last() : (*this)[--size_]; }
 
   /// The innermost side of at least `enough` steps, or else the longest.
   side take_long(index_t enough = 8) {
