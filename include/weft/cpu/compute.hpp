@@ -19,7 +19,7 @@ inline constexpr int max_unroll = 4;
 /// values spill or a long formula is slow to compile.
 constexpr int unroll_for(int cost, bool is_wide) {
   constexpr bool has_32_registers = simd::active_isa() == "avx512" || simd::active_isa() == "neon";
-  const int unroll = cost <= (has_32_registers ? 48 : 12) ? max_unroll : cost <= 96 ? 2 : 1;
+  const int unroll = cost <= (has_32_registers ? 48 : 12) ? max_unroll : cost <= 256 ? 2 : 1;
   return is_wide && unroll > 1 ? unroll / 2 : unroll;
 }
 

@@ -13,8 +13,8 @@ WEFT_INLINE V without_ln2(const V& x, const V& n) {
 }
 
 /// The argument of an exponential, whose result is normal while `|x| < normal`, and zero or
-/// infinite beyond `limit`. With an instruction that scales, clamping is cheaper than looking for
-/// rare lanes.
+/// infinite beyond `limit`. At `vanishing`, its power of two is zero. With an instruction that
+/// scales, clamping is cheaper than looking for rare lanes.
 template <class V>
 struct bounded_argument {
   V x;
@@ -22,15 +22,19 @@ struct bounded_argument {
   typename V::value_type least;
 
   template <class T>
-  WEFT_INLINE bounded_argument(const V& given, T normal, T limit)
+  WEFT_INLINE bounded_argument(const V& given, T normal, T vanishing, T limit)
       : x(given), is_clamped(V::has_scale || maybe_any(abs(given) > normal)), least(-limit) {
-    if (is_clamped) [[unlikely]]
-      x = at_most(at_least(x, -limit), limit);
+    if (is_clamped) [[unlikely]] {
+      // The masked scores of a softmax are far below the limit, and not rare.
+      if constexpr (!V::has_scale && is_on_cpu<V>)
+        is_clamped = maybe_any((abs(given) > normal) & (given > least));
+      x = is_clamped ? at_most(at_least(x, least), limit) : at_least(x, vanishing);
+    }
   }
 
   /// `fraction * 2^n`.
   WEFT_INLINE V scale(const V& fraction, const exponent<V>& e) const {
-    // A product that underflows is slow, and every masked score of a softmax would give one.
+    // A product that underflows is slow.
     if (is_clamped) [[unlikely]]
       return e.scale(V::has_scale || !is_on_cpu<V> ? fraction : select(x == least, V(0), fraction));
     return fraction * e.power();
@@ -61,7 +65,8 @@ inline namespace WEFT_ISA {
 template <reals V>
 WEFT_INLINE V exp(const V& x) {
   using F = math::format_of<V>;
-  const math::bounded_argument<V> bounded(x, F::either(87, 708), F::either(105, 746));
+  const math::bounded_argument<V> bounded(x, F::either(87, 708), F::either(-88, -709),
+                                          F::either(105, 746));
   const auto e = math::exponent<V>::nearest(bounded.x, F::log2e);
   return bounded.scale(
       math::polynomial(math::without_ln2(bounded.x, e.n), math::fitted_for<V>::exp), e);
@@ -70,7 +75,8 @@ WEFT_INLINE V exp(const V& x) {
 template <reals V>
 WEFT_INLINE V exp2(const V& x) {
   using F = math::format_of<V>;
-  const math::bounded_argument<V> bounded(x, F::either(125, 1021), F::either(152, 1077));
+  const math::bounded_argument<V> bounded(x, F::either(125, 1021), F::either(-127, -1023),
+                                          F::either(152, 1077));
   const auto e = math::exponent<V>::nearest(bounded.x);
   return bounded.scale(math::polynomial(bounded.x - e.n, math::fitted_for<V>::exp2), e);
 }
