@@ -113,6 +113,9 @@ WEFT_ENGINE void copy_box(const std::byte* from, std::byte* to, const box& eleme
                               &kernels::one_by_one,
                               &kernels::transpose,
                               shuffle_kernel::of<Bytes>()};
+  const side line = elements.last();
+  if (elements.size() <= 1 && line.from == 1 && line.to == 1 && from != to)
+    return copy_run(from, to, line.count * Bytes);
   how.copy(from, to, elements);
 }
 WEFT_PREBUILT(copy_box<1>);

@@ -154,41 +154,86 @@ WEFT_LAYER void absorb(partial<Fold, T, N>& into, const inputs_for<Program>& in,
   }
 }
 
-/// Gives one result for each row.
-template <class Fold, class Program>
-WEFT_FLATTEN void fold_rows(const tile& given) {
+/// One fold on its way along the rows of a tile. `Place` is its place among its siblings.
+template <class Fold, class Program, int Place = 0>
+struct row_fold {
   using T = compute_t<typename Program::value_type>;
-  constexpr int group = group_lanes<Program>;
-  const tile t = given;
-  inputs_for<Program> in(given);
-  // Narrow groups take longer runs, so that the runs of a tile stay few.
-  constexpr index_t run_elements = run_length * group * (group < max_unroll * base_lanes ? 2 : 1);
-  const index_t grouped = t.cols / group * group;
+  static constexpr int group = group_lanes<Program>;
+  static constexpr int place = Place;
 
-  prefetcher upcoming(t);
-  for (index_t row = 0; row < t.rows; ++row) {
-    if (row > 0) in.next_row();
-    partial<Fold, T, base_lanes> total;
+  const tile t;
+  inputs_for<Program> in;
+  partial<Fold, T, base_lanes> total{};
+  partial<Fold, T, group> run{};
+
+  WEFT_LAYER explicit row_fold(const tile& given) : t(given), in(given) {}
+
+  /// Spares the loop its branches, which would keep the siblings' values from sharing registers.
+  WEFT_LAYER row_fold& advancing() {
+    WEFT_UNROLL
+    for (int k = 0; k < Program::operands; ++k) in.operands[k].advances = true;
+    return *this;
+  }
+
+  WEFT_LAYER void take_group(index_t col) {
+    absorb<Program>(run, in, row_spot<group, false>{0, col}, columns_from<group>(col));
+  }
+
+  WEFT_LAYER void end_run() {
+    total.merge(narrowed(run));
+    run = {};
+  }
+
+  WEFT_LAYER void take_some(index_t col, int count) {
+    const auto values = compute_as<Program, T>(in, row_spot<base_lanes, true>{0, col, count});
+    const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
+    total.absorb(simd::select(real, values, Fold::template start<T>),
+                 columns_from<base_lanes>(col));
+  }
+
+  WEFT_LAYER void end_row(index_t row) {
+    total.write_total(t, row);
+    total = {};
+  }
+};
+
+/// Gives one result for each row, for each of some `row_fold`s whose groups have `Group` lanes.
+template <int Group, class... Folds>
+WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
+  // Narrow groups take longer runs, so that the runs of a tile stay few.
+  constexpr index_t run_elements = run_length * Group * (Group < max_unroll * base_lanes ? 2 : 1);
+  const index_t rows = first.rows;
+  const index_t cols = first.cols;
+  const index_t grouped = cols / Group * Group;
+
+  prefetcher upcoming(first);
+  for (index_t row = 0; row < rows; ++row) {
+    if (row > 0) (folds.in.next_row(), ...);
     index_t col = 0;
     while (col < grouped) {
-      partial<Fold, T, group> run;
       const index_t end = lesser(grouped, col + run_elements);
       do {
-        upcoming.advance<group>();
-        absorb<Program>(run, in, row_spot<group, false>{0, col}, columns_from<group>(col));
-        col += group;
+        upcoming.advance<Group>();
+        (folds.take_group(col), ...);
+        col += Group;
       } while (col < end);
-      total.merge(narrowed(run));
+      (folds.end_run(), ...);
     }
-    for (; col < t.cols; col += base_lanes) {
-      const int count = static_cast<int>(lesser(t.cols - col, base_lanes));
-      const auto values = compute_as<Program, T>(in, row_spot<base_lanes, true>{0, col, count});
-      const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
-      total.absorb(simd::select(real, values, Fold::template start<T>),
-                   columns_from<base_lanes>(col));
-    }
-    total.write_total(t, row);
+    for (; col < cols; col += base_lanes)
+      (folds.take_some(col, static_cast<int>(lesser(cols - col, base_lanes))), ...);
+    (folds.end_row(row), ...);
   }
+}
+
+template <class Fold, class Program>
+WEFT_FLATTEN void fold_rows(const tile& t) {
+  sweep_rows<group_lanes<Program>>(t, row_fold<Fold, Program>(t));
+}
+
+/// A `siblings_function`, for `row_fold`s. Each takes its elements in the order of `fold_rows`.
+template <class... Folds>
+WEFT_FLATTEN void fold_siblings(const tile* const* tiles) {
+  sweep_rows<(Folds::group | ...)>(*tiles[0], Folds(*tiles[Folds::place]).advancing()...);
 }
 
 template <class Fold, class Program, int N, bool Partial>

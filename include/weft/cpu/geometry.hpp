@@ -369,7 +369,7 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     if (rereads && cached >= group) widest = lesser(widest, cached);
     g.outer.limit_tile(greater(greater(widest / group, 1) * group, band));
     const index_t width = g.outer.tile();
-    g.inner.limit_tile(width > 4 * group && band == 1 ? streams
+    g.inner.limit_tile(width > 256 && band == 1 ? streams
                                                       : lesser(budget / width, tallest_fold));
   } else {
     const bool is_staged = budget < tuning.free_tile_elements;

@@ -5,6 +5,7 @@
 #include <weft/cpu/compute.hpp>
 #include <weft/cpu/scratch.hpp>
 #include <weft/cpu/stage.hpp>
+#include <weft/plan/siblings.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -32,9 +33,28 @@ struct member {
   index_t local = 0;
   /// Its number among the stages that go through every element of their rows.
   int sweep = nowhere;
+  /// How many members, from this one on, share a sweep. It is 0 for the later ones of those.
+  int siblings = 1;
 
   bool sweeps() const { return sweep != nowhere; }
 };
+
+/// Runs `first` and its siblings, which follow it, each on its tile.
+inline void fold_tiles(const member& first, const tile* const* tiles, bool down_columns) {
+  const stage_code& code = *first.code;
+  bool are_joined =
+      code.fold_siblings != nullptr && code.siblings == first.siblings && !down_columns;
+  for (int k = 0; k < first.siblings && are_joined; ++k) {
+    const member& m = (&first)[k];
+    for (int i = 0; i < m.operands.size; ++i)
+      are_joined &= tiles[k]->operands[i].advances || m.bound->planned_operand_at(i).is_steady;
+  }
+  if (are_joined) return code.fold_siblings(tiles);
+  for (int k = 0; k < first.siblings; ++k) {
+    const stage_code& own = *(&first)[k].code;
+    (down_columns ? own.fold_columns : own.fold_rows)(*tiles[k]);
+  }
+}
 
 inline int memo_step(const member& m, int k) {
   return m.bound->context->planned.memos[m.bound->planned->memos.first + k];

@@ -27,7 +27,7 @@ class nest final : public job {
       m.is_narrow = place.is_narrow && !is_one_map();
       tiles_.connect(m, place.slots);
       if (!m.is_narrow && !std::exchange(has_rows, true)) add_loops(place, first_inner_slot, inner);
-      if (!m.is_narrow && !m.bound->is_sample()) m.sweep = sweeps_++;
+      if (!m.is_narrow && !m.bound->is_sample()) m.sweep = m.siblings > 0 ? sweeps_++ : sweeps_ - 1;
       if (&m != &tiles_.members.back()) continue;
       tiles_.connect_outputs(m, pass.targets, place.slots);
       add_loops(place, 0, is_one_map() ? inner : outer);
@@ -71,7 +71,7 @@ class nest final : public job {
       if (strips_.stages() > 0) strips_.run(tiles_, ahead_, t, count);
       for (int i = strips_.stages(); i < tiles_.members.size; ++i) {
         const member& m = tiles_.members[i];
-        run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
+        if (m.siblings > 0) run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
         finish_stage(m, t, count);
       }
     });
@@ -136,9 +136,9 @@ class nest final : public job {
       plane_ = greater(plane_, round_up(lanes * bytes_of(m.bound->planned->type), cache_line));
     }
     for (member& m : tiles_.members) {
-      const index_t bytes = keeps_pairs(*m.bound) ? 2 * plane_ : plane_;
-      m.local = std::exchange(locals_bytes_, locals_bytes_ + bytes);
-      partial_bytes_ = greater(partial_bytes_, bytes);
+      m.local = locals_bytes_;
+      locals_bytes_ += keeps_pairs(*m.bound) ? 2 * plane_ : plane_;
+      partial_bytes_ = greater(partial_bytes_, partial_bytes_of(m));
       for (pass_operand& p : tiles_.operands) {
         if (p.kind == operand_role::local && p.memory->origin == m.bound) p.buffer = m.local;
       }
@@ -160,6 +160,16 @@ class nest final : public job {
     stack_ = tiles_.reserve(static_cast<index_t>(depth) * partial_bytes_);
   }
 
+  /// Siblings have a plane each, one after another.
+  index_t partial_bytes_of(const member& m) const {
+    return (keeps_pairs(*m.bound) ? 2 : m.siblings) * plane_;
+  }
+
+  void merge(const member& m, std::byte* into, const std::byte* later, index_t count) const {
+    for (int k = 0; k < m.siblings; ++k)
+      (&m)[k].code->merge(into + k * plane_, later + k * plane_, plane_, count);
+  }
+
   void in_parallel(std::byte* scratch, index_t count, int workers,
                    function_ref<void(task&, index_t)> body) const {
     run_tasks(threads_, workers, count, [&](index_t first, index_t last, int slot) {
@@ -169,13 +179,12 @@ class nest final : public job {
     });
   }
 
-  /// Runs a stage on the tiles from `first` to `last` of a block of `count` rows. A fold leaves its
-  /// partial results at `partials`.
+  /// Runs a stage, with its siblings, on the tiles from `first` to `last` of a block of `count`
+  /// rows. A fold leaves its partial results at `partials`.
   WEFT_NOINLINE void run_stage(const member& m, task& t, index_t count, index_t first, index_t last,
                                std::byte* partials) const {
     t.upcoming[0] = 0;
     if (m.is_narrow) return tiles_.map(m, t, 1, count);
-    const stage_code& code = *m.code;
     const auto level = [&](index_t depth) {
       return depth == 0 ? partials : t.scratch + stack_ + (depth - 1) * partial_bytes_;
     };
@@ -193,15 +202,25 @@ class nest final : public job {
         tiles_.map(m, t, rows, cols);
         continue;
       }
-      tile work = tiles_.open(m, t, rows, cols);
-      work.out = {level(depth++), plane_, true, memo_role::none};
-      work.streams = is_far_;
-      (shape_.along_block ? code.fold_columns : code.fold_rows)(work);
+      fold_tile(m, t, rows, cols, level(depth++));
       for (int k = merges_after(i - first + 1, last - first); k > 0; --k) {
         --depth;
-        code.merge(level(depth - 1), level(depth), plane_, count);
+        merge(m, level(depth - 1), level(depth), count);
       }
     }
+  }
+
+  void fold_tile(const member& m, const task& t, index_t rows, index_t cols, std::byte* to) const {
+    list<tile, most_siblings> work;
+    list<const tile*, most_siblings> each;
+    tiles_.open_siblings(m, t, rows, cols, work.begin());
+    for (int k = 0; k < m.siblings; ++k) {
+      work[k].out = {to + k * plane_, plane_, true, memo_role::none};
+      work[k].streams = is_far_ && k == 0;
+      if (k > 0) work[k].upcoming = nullptr;
+      each[k] = &work[k];
+    }
+    fold_tiles(m, each.begin(), shape_.along_block);
   }
 
   void finish_stage(const member& m, const task& t, index_t count) const {
@@ -236,6 +255,7 @@ class nest final : public job {
     std::byte* locals = scratch + workers_ * tiles_.scratch_bytes();
     std::byte* partials = locals + blocks() * locals_bytes_;
     for (const member& m : tiles_.members) {
+      if (m.siblings == 0) continue;
       const index_t segments = m.sweeps() ? segments_ : 1;
       const int workers = m.sweeps() ? workers_ : 1;
       in_parallel(scratch, blocks() * segments, workers, [&](task& t, index_t i) {
@@ -251,7 +271,7 @@ class nest final : public job {
         const index_t count = shape_.outer.locate(block, t.at).count;
         merge_segments(m, partials + block * segments * partial_bytes_, segments,
                        t.locals + m.local, count);
-        finish_stage(m, t, count);
+        for (int k = 0; k < m.siblings; ++k) finish_stage((&m)[k], t, count);
       });
     }
   }
@@ -259,11 +279,9 @@ class nest final : public job {
   WEFT_COLD void merge_segments(const member& m, std::byte* partials, index_t segments,
                                 std::byte* result, index_t count) const {
     merge_pairwise(segments, [&](index_t into, index_t later) {
-      m.code->merge(partials + into * partial_bytes_, partials + later * partial_bytes_, plane_,
-                    count);
+      merge(m, partials + into * partial_bytes_, partials + later * partial_bytes_, count);
     });
-    std::memcpy(result, partials,
-                static_cast<std::size_t>(keeps_pairs(*m.bound) ? 2 * plane_ : plane_));
+    std::memcpy(result, partials, static_cast<std::size_t>(partial_bytes_of(m)));
   }
 
   tiler tiles_;

@@ -65,6 +65,10 @@ struct stage_code {
   small_function small_result = nullptr;
 
   table<const hoistable_code> hoistable{};
+
+  /// For the first of so many siblings. It may be null.
+  siblings_function fold_siblings = nullptr;
+  int siblings = 0;
 };
 
 /// A `hoistable_term` as a map of its own, which has the operands and constants of its stage.

@@ -40,7 +40,7 @@ class strips {
     for (int i = 0; i < stages_; ++i) {
       const member& m = tiles.members[i];
       t.upcoming[0] = 0;
-      if (m.sweeps()) ahead.aim(tiles, t, m.sweep, tiles.shape.cols, count);
+      if (m.sweeps() && m.siblings > 0) ahead.aim(tiles, t, m.sweep, tiles.shape.cols, count);
       opened_stage& s = opened[i] = {m.is_narrow ? tiles.open(m, t, 1, count, room)
                                                  : tiles.open(m, t, count, tiles.shape.cols, room),
                                      room, t.upcoming[0]};
@@ -50,7 +50,11 @@ class strips {
       room += m.operands.size + m.memos.size;
     }
     for (index_t done = 0; done < count; done += rows_) {
-      for (int i = 0; i < stages_; ++i) run_strip(tiles, tiles.members[i], opened[i], count - done);
+      for (int i = 0; i < stages_; ++i) {
+        const member& m = tiles.members[i];
+        if (m.siblings > 0) run_strip(tiles, m, &opened[i], lesser(rows_, count - done));
+        if (done + rows_ < count) move_on(tiles, m, opened[i]);
+      }
     }
   }
 
@@ -66,17 +70,23 @@ class strips {
     return m.code->map != nullptr && (&m != &tiles.members.back() || tiles.writes_directly());
   }
 
-  /// Runs a stage on the next strip, and moves its operands on.
-  void run_strip(const tiler& tiles, const member& m, opened_stage& s, index_t rows_left) const {
-    (m.is_narrow ? s.work.cols : s.work.rows) = lesser(rows_, rows_left);
-    if (m.bound->is(stage_kind::fold)) {
-      m.code->fold_rows(s.work);
-    } else if (m.is_narrow) {
-      m.code->map(s.work);
-    } else {
-      map_aligned(m.code->map, s.work, tiles.operands.back().memory->bytes);
+  /// Runs a stage, with its siblings, on the next strip.
+  static void run_strip(const tiler& tiles, const member& m, opened_stage* s, index_t rows) {
+    list<const tile*, most_siblings> each;
+    for (int k = 0; k < m.siblings; ++k) {
+      (m.is_narrow ? s[k].work.cols : s[k].work.rows) = rows;
+      each[k] = &s[k].work;
     }
-    if (rows_left <= rows_) return;
+    if (m.bound->is(stage_kind::fold)) {
+      fold_tiles(m, each.begin(), false);
+    } else if (m.is_narrow) {
+      m.code->map(s->work);
+    } else {
+      map_aligned(m.code->map, s->work, tiles.operands.back().memory->bytes);
+    }
+  }
+
+  void move_on(const tiler& tiles, const member& m, opened_stage& s) const {
     for (int k = 0; k < m.operands.size + m.memos.size; ++k) {
       tile_operand& x = s.operands[k];
       const bool steps_along = m.is_narrow && x.advances;

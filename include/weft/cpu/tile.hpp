@@ -60,6 +60,10 @@ struct tile {
 
 using tile_function = void (*)(const tile&);
 
+/// Does the work of several folds along rows, whose tiles have the same sizes, in one sweep.
+/// Every operand advances, unless it is steady.
+using siblings_function = void (*)(const tile* const* tiles);
+
 /// Folds `count` partial results, which come from later elements, into `into`.
 using merge_function = void (*)(std::byte* into, const std::byte* later, index_t plane,
                                 index_t count);

@@ -45,6 +45,17 @@ template <class Fold, class Program>
 inline constexpr tile_function columns_function = fold_functions<Fold, Program>::columns;
 #endif
 
+/// Null unless the `row_fold`s are floating, and take groups of one size.
+template <class First, class... Others>
+constexpr siblings_function siblings_function_for() {
+#if !defined(WEFT_STEPWISE)
+  if constexpr (floating_element<typename First::T> &&
+                ((floating_element<typename Others::T> && Others::group == First::group) && ...))
+    return &fold_siblings<First, Others...>;
+#endif
+  return nullptr;
+}
+
 template <class Fold, class Program>
 constexpr stage_code fold_code_for() {
   using T = compute_t<typename Program::value_type>;

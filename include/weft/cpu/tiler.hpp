@@ -47,15 +47,23 @@ class tiler {
         space_(space),
         outputs_(space.array<int>(targets)) {
     int count = targets;
-    for (int i = 0; i < stages.size; ++i) {
+    index_t opened = 0;
+    for (int i = 0, first = 0; i < stages.size; ++i) {
       const planned_stage& planned = *stages[i]->planned;
+      if (i > 0 && planned.first_sibling != nowhere &&
+          planned.first_sibling == stages[first]->planned->first_sibling) {
+        members[first].siblings += std::exchange(members[i].siblings, 0);
+      } else {
+        first = i;
+        opened = targets;
+      }
       members[i].bound = stages[i];
       members[i].code = &code_of(*stages[i]);
       members[i].operands = space.array<int>(planned.operands.count);
       members[i].memos = space.array<memo_slot>(planned.memos.count);
       count += planned.operands.count;
-      most_operands_ =
-          greater(most_operands_, planned.operands.count + planned.memos.count + targets);
+      opened += planned.operands.count + planned.memos.count;
+      most_operands_ = greater(most_operands_, opened);
     }
     operands = space.room_for<pass_operand>(count);
   }
@@ -169,6 +177,16 @@ class tiler {
             rows,    cols,
             {},      false,
             t.first, t.upcoming[0] != 0 ? t.upcoming.begin() : nullptr};
+  }
+
+  /// Likewise for a fold and its siblings.
+  void open_siblings(const member& first, const task& t, index_t rows, index_t cols,
+                     tile* opened) const {
+    auto* room = reinterpret_cast<tile_operand*>(t.scratch);
+    for (const member* m = &first; m != &first + first.siblings; ++m) {
+      ::new (opened++) tile(open(*m, t, rows, cols, room));
+      room += m->operands.size + m->memos.size;
+    }
   }
 
   /// Runs a map stage on the tile at `t.at`.

@@ -85,6 +85,35 @@ constexpr table<const hoistable_code> hoistable_in(std::integer_sequence<int, N.
   return {hoistable_codes<Planned, Stage, N...>, sizeof...(N)};
 }
 
+template <class Planned, int Stage>
+using fold_at = folds::kernels_of<
+    typename Planned::template entry_at<Planned::value.stages[Stage].node>::op::fold>;
+
+/// The places in `plan::order` of the siblings whose first is stage `s`.
+constexpr stretch siblings_from(const plan& p, int s) {
+  stretch found{};
+  for (int i = p.order.size - 1; i >= 0; --i) {
+    if (p.stages[p.order[i]].first_sibling == s) found = {i, found.count + 1};
+  }
+  return found;
+}
+
+/// Costly maths leaves little to gain from a shared sweep.
+template <class Planned, int First, int... I>
+constexpr siblings_function siblings_at(std::integer_sequence<int, I...> /*places*/) {
+  constexpr const plan& p = Planned::value;
+  constexpr auto is_cheap = [](const planned_stage& stage) {
+    return stage.memos.count == 0 && stage.cost < 3 * built_tuning.costly;
+  };
+  if constexpr ((is_cheap(p.stages[p.order[First + I]]) && ...)) {
+    return siblings_function_for<
+        row_fold<fold_at<Planned, p.order[First + I]>,
+                 typename program_at<Planned, p.order[First + I]>::type, I>...>();
+  } else {
+    return nullptr;
+  }
+}
+
 /// `Out` are the types of the destinations.
 template <class Planned, int Stage, dtype... Out>
 constexpr stage_code code_at() {
@@ -94,8 +123,13 @@ constexpr stage_code code_at() {
     code.map =
         map_at<Planned, Stage, Out...>(std::make_integer_sequence<int, stage.outputs.count>());
   } else if constexpr (stage.kind == stage_kind::fold) {
-    using Fold = folds::kernels_of<typename Planned::template entry_at<stage.node>::op::fold>;
-    code = fold_code_for<Fold, typename program_at<Planned, Stage>::type>();
+    code = fold_code_for<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type>();
+    if constexpr (stage.first_sibling == Stage) {
+      constexpr stretch places = siblings_from(Planned::value, Stage);
+      code.siblings = places.count;
+      code.fold_siblings =
+          siblings_at<Planned, places.first>(std::make_integer_sequence<int, places.count>());
+    }
   } else {
     using implementation = decltype(implementation_at<Planned, Stage>(
         std::make_integer_sequence<int, stage.operands.count>()));

@@ -88,6 +88,8 @@ struct planned_stage {
   /// For each axis that it loops over, which of the pass's outer axes that is. All stages of a
   /// pass share the outer axes, and a block is a range of them.
   axis_map outer{};
+  /// For a fold with siblings, which are its neighbours in `plan::order`: the first of them all.
+  int first_sibling = nowhere;
   /// Only where the pass `has_slabs`.
   slab_map slab_axes{};
   /// The step of its result, or of its first output. Unless the stage is a map, this step stands

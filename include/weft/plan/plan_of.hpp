@@ -9,6 +9,7 @@
 #include <weft/plan/order.hpp>
 #include <weft/plan/planner.hpp>
 #include <weft/plan/repeats.hpp>
+#include <weft/plan/siblings.hpp>
 
 namespace weft {
 
@@ -30,6 +31,8 @@ struct finished_draft : planner {
       : planner(lowered, wanted) {
     order_passes(*this);
     if (passes.size > 1 || wanted.size > 1) join_kernels(*this);
+    find_forms(*this);
+    find_siblings(*this);
     find_repeats(*this, wanted);
   }
 };

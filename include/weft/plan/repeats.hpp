@@ -41,11 +41,11 @@ constexpr void find_forms(draft& d) {
   }
 }
 
+/// Runs once the steps have their forms.
 class repeat_finder {
  public:
   constexpr repeat_finder(draft& d, table<const graph_output> wanted)
       : d_(d), counts_(d.steps.size, {}) {
-    find_forms(d);
     for (planned_stage& stage : d.stages) {
       for (int i = stage.outputs.first; i < stage.outputs.end(); ++i) {
         use(d.outputs[i].step, output_set{1} << (i - stage.outputs.first));
