@@ -51,20 +51,18 @@ struct fold_functions<folds::sum, Program> {
       &sum_in_32_bits<typename in_32_bits<Program>::type, false>;
 };
 
-/// The largest or least of a packed program from column `first` up to `last`, which span at least a
-/// register. An element may be taken twice, so the last register overlaps the one before.
+/// The largest or least of a packed program from column `first` up to `last`. An element may be
+/// taken twice, so the last register overlaps the one before.
 template <class Fold, class Program, class T = typename Program::value_type>
 WEFT_LAYER T packed_extreme(const inputs_for<Program>& in, index_t first, index_t last) {
   using value = packed_computation<typename Program::term, T>;
   constexpr int lanes = simd::packed<T>::lanes;
-  auto best = value::template run<false>(in, last - lanes, lanes);
+  auto best = last - first < lanes
+                  ? value::template run<true>(in, first, static_cast<int>(last - first))
+                  : value::template run<false>(in, last - lanes, lanes);
   for (index_t col = first; col + lanes < last; col += lanes)
     best = Fold::apply(best, value::template run<false>(in, col, lanes));
-  list<T, lanes> stored;
-  best.store(stored.begin());
-  return static_cast<T>(
-      simd::fold_lanes(simd::load<lanes>(stored.begin()),
-                       [](const auto& a, const auto& b) { return Fold::apply(a, b); }));
+  return best.fold([](const auto& a, const auto& b) { return Fold::apply(a, b); });
 }
 
 /// Finds the first piece of a long row that has the extreme, and then the index within that piece.
@@ -112,7 +110,7 @@ struct fold_functions<Fold, Program> {
   WEFT_FLATTEN static void rows(const tile& given) {
     const tile t = given;
     const inputs_for<Program> in(given);
-    if (t.cols < 2 * lanes || !value::suits(in)) return fold_rows<Fold, Program>(given);
+    if (t.cols == 0 || !value::suits(in)) return fold_rows<Fold, Program>(given);
     for (index_t row = 0; row < t.rows; ++row)
       reinterpret_cast<T*>(t.out.data)[row] =
           packed_extreme<Fold, Program>(in.below(row), 0, t.cols);

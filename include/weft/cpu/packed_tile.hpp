@@ -37,7 +37,7 @@ struct packed_computation<load_term<Operand, T>, T> : packed_leaf {
   WEFT_LAYER static simd::packed<T> run(const Inputs& in, index_t col, int count) {
     const T* row = reinterpret_cast<const T*>(in.operands[Operand].data);
     if (!in.operands[Operand].advances) return *row;
-    return Partial ? simd::packed<T>::load(row + col, count) : simd::packed<T>::load(row + col);
+    return Partial ? simd::packed<T>::load_few(row + col, count) : simd::packed<T>::load(row + col);
   }
 };
 
@@ -109,14 +109,20 @@ WEFT_FLATTEN WEFT_NOINLINE void packed_tile(const tile& given) {
   const tile t = given;
   inputs_for<Program> in(given);
   if (!value::suits(in)) return map_tile<Program, T>(given);
-  for (index_t row = 0; row < t.rows; ++row) {
+  const index_t last = t.cols - lanes;
+  for (index_t row = 0; row < t.rows && t.cols > t.first; ++row) {
     if (row > 0) in.next_row();
     T* const out = reinterpret_cast<T*>(t.out.data + row * t.out.row_stride);
-    index_t col = t.first;
-    for (; col + lanes <= t.cols; col += lanes)
+    if (last < t.first) {
+      const auto count = static_cast<int>(t.cols - t.first);
+      value::template run<true>(in, t.first, count).store_few(out + t.first, count);
+      continue;
+    }
+    // The last register overlaps the one before, so in place it must be read first.
+    const auto end = value::template run<false>(in, last, lanes);
+    for (index_t col = t.first; col < last; col += lanes)
       value::template run<false>(in, col, lanes).store(out + col);
-    if (const auto count = static_cast<int>(t.cols - col); count > 0)
-      value::template run<true>(in, col, count).store(out + col, count);
+    end.store(out + last);
   }
 }
 

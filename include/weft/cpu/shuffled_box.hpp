@@ -12,6 +12,7 @@ inline namespace WEFT_ISA {
 struct shuffle_kernel {
   void (*run)(const native::shuffle_pattern&, const std::byte*, std::byte*, side, side) = nullptr;
   index_t lane_bytes = 1;
+  index_t least_span = 0;
   index_t reads = 0;
   index_t writes = 0;
   bool has_cheap_masks = false;
@@ -23,7 +24,7 @@ struct shuffle_kernel {
     if constexpr (shuffler::writes == 0) {
       return {};
     } else {
-      return {&shuffle_along<Lane>, Lane, shuffler::reads, shuffler::writes,
+      return {&shuffle_along<Lane>, Lane, shuffler::least_span, shuffler::reads, shuffler::writes,
               shuffler::has_cheap_masks};
     }
   }
@@ -62,6 +63,7 @@ class shuffled_box {
     const side along = box(handfuls_).take_long();
     const bool is_dense = count == kernel.writes - writes_left &&
                           (count == kernel.writes || (along.to == count && along.count >= 8));
+    if (kernel.reads - reads_left < kernel.least_span) return;
     if (kernel.has_cheap_masks || is_dense) elements_ = count / lanes;
   }
 

@@ -123,6 +123,29 @@ WEFT_INLINE void reverse_register(const void* from, void* to) {
   pieces<T, lanes_of<T>>::reverse(from, to);
 }
 
+/// A register of `Bytes` from `even`, then as many from `odd`, and so on.
+template <int Bytes>
+WEFT_INLINE auto load_in_turn(const void* even, const void* odd) {
+  using word = std::conditional_t<
+      (Bytes > 2), std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>,
+      std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>>;
+  constexpr int each = Bytes / sizeof(word);
+  bundle<word, each> first;
+  bundle<word, each> second;
+  std::memcpy(&first, even, Bytes);
+  std::memcpy(&second, odd, Bytes);
+  return [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
+    if constexpr (each > 1) {
+      return __builtin_shufflevector(first, second, I...);
+    } else {
+      using whole = bundle<word, sizeof...(I)>;
+      constexpr whole is_odd{static_cast<word>(I % 2 == 0 ? 0 : ~word{0})...};
+      return ((whole{} + first[0]) & ~is_odd) | ((whole{} + second[0]) & is_odd);
+    }
+  }
+  (std::make_integer_sequence<int, lanes_of<word>>());
+}
+
 /// Copies `Count` elements of any type.
 template <int Count, class T>
 WEFT_INLINE void copy_in_pieces(const T* from, T* to) {

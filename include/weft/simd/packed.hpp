@@ -40,22 +40,41 @@ struct packed {
 
   WEFT_INLINE void store(T* p) const { std::memcpy(p, &raw, sizeof raw); }
 
-  /// Fewer than `lanes` elements.
-  WEFT_INLINE static packed load(const T* p, int count) {
+  /// Fewer than `lanes` elements. Each is in at least one lane, and no lane has anything else. Which
+  /// lanes they take depends only on `count`.
+  WEFT_INLINE static packed load_few(const T* p, int count) {
 #if defined(WEFT_ISA_AVX512)
-    return packed(__builtin_bit_cast(bits, _mm512_maskz_loadu_epi8(first_bytes(count), p)));
+    const auto first = __builtin_bit_cast(__m512i, packed(*p).raw);
+    return packed(__builtin_bit_cast(bits, _mm512_mask_loadu_epi8(first, first_bytes(count), p)));
 #else
-    return packed(__builtin_bit_cast(bits, detail::native::load_few<lanes>(p, count).data));
+    return load_ends<sizeof(bits) / 2>(p, count);
 #endif
   }
 
-  WEFT_INLINE void store(T* p, int count) const {
+  /// Stores what `load_few` would load.
+  WEFT_INLINE void store_few(T* p, int count) const {
 #if defined(WEFT_ISA_AVX512)
     _mm512_mask_storeu_epi8(p, first_bytes(count), __builtin_bit_cast(__m512i, raw));
 #else
-    detail::native::copy_few<sizeof(bits) / 2, sizeof(T)>(
-        p, &raw, static_cast<std::size_t>(count) * sizeof(T));
+    store_ends<sizeof(bits) / 2>(p, count);
 #endif
+  }
+
+  /// Combines all lanes with `f`, which takes and returns `packed`s, and may meet a lane twice.
+  template <int Bytes = sizeof(bits) / 2, class F>
+  WEFT_INLINE T fold(const F& f) const {
+    if constexpr (Bytes < sizeof(T)) {
+      return static_cast<T>(raw[0]);
+    } else if constexpr (Bytes < 4) {
+      using words = detail::native::bundle<std::uint32_t, sizeof(bits) / 4>;
+      const packed upper(__builtin_bit_cast(bits, __builtin_bit_cast(words, raw) >> 8 * Bytes));
+      return f(*this, upper).template fold<Bytes / 2>(f);
+    } else {
+      using words = detail::native::reg<std::uint32_t>;
+      const words other = detail::native::swap_neighbours<Bytes>(
+          __builtin_bit_cast(typename words::register_type, raw));
+      return f(*this, packed(__builtin_bit_cast(bits, other.data))).template fold<Bytes / 2>(f);
+    }
   }
 
   WEFT_INLINE friend packed operator+(packed a, packed b) { return packed(a.raw + b.raw); }
@@ -101,6 +120,26 @@ struct packed {
   }
 
  private:
+  /// The first and the last `Bytes`, which overlap, over and over.
+  template <int Bytes>
+  WEFT_INLINE static packed load_ends(const T* p, int count) {
+    constexpr int each = Bytes / sizeof(T);
+    if constexpr (each > 1) {
+      if (count <= each) return load_ends<Bytes / 2>(p, count);
+    }
+    return packed(__builtin_bit_cast(bits, detail::native::load_in_turn<Bytes>(p, p + count - each)));
+  }
+
+  template <int Bytes>
+  WEFT_INLINE void store_ends(T* p, int count) const {
+    constexpr int each = Bytes / sizeof(T);
+    if constexpr (each > 1) {
+      if (count <= each) return store_ends<Bytes / 2>(p, count);
+    }
+    std::memcpy(p, &raw, Bytes);
+    std::memcpy(p + count - each, reinterpret_cast<const char*>(&raw) + Bytes, Bytes);
+  }
+
   WEFT_INLINE values numbers() const { return __builtin_bit_cast(values, raw); }
 
   WEFT_INLINE static std::uint64_t first_bytes(int count) {

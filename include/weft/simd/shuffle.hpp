@@ -1,10 +1,11 @@
 // Moving a few elements that lie close together, in any order, with one permutation.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include <weft/base/index.hpp>
-#include <weft/simd/native/native.hpp>
+#include <weft/simd/memory.hpp>
 
 namespace weft::detail::native {
 inline namespace WEFT_ISA {
@@ -16,10 +17,12 @@ struct shuffle_pattern {
   std::uint32_t written = 0;
 };
 
-/// Moves lanes of `Bytes` bytes, from a window of `reads` lanes to one of `writes`. It touches only
+/// Moves lanes of `Bytes` bytes, from a window of `reads` lanes to one of `writes`. It writes only
 /// those of its pattern. Unless `has_cheap_masks`, that is slow, and it can also fill the window.
+/// From the first lane that the pattern reads to the last there must be `least_span`.
 template <int Bytes>
 struct shuffler {
+  static constexpr int least_span = 0;
   static constexpr int reads = 0;
   static constexpr int writes = 0;
   static constexpr bool has_cheap_masks = false;
@@ -36,6 +39,7 @@ struct shuffler {
 
 template <int Bytes>
 requires(Bytes <= 2) struct shuffler<Bytes> {
+  static constexpr int least_span = 0;
   static constexpr int reads = 32;
   static constexpr int writes = 32;
   static constexpr bool has_cheap_masks = true;
@@ -63,6 +67,7 @@ requires(Bytes <= 2) struct shuffler<Bytes> {
 
 template <>
 struct shuffler<4> {
+  static constexpr int least_span = 0;
   static constexpr int reads = 32;
   static constexpr int writes = 16;
   static constexpr bool has_cheap_masks = true;
@@ -94,8 +99,69 @@ struct shuffler<4> {
 
 #elif defined(WEFT_ISA_AVX2)
 
+/// No load can be masked, so it also reads what lies between the lanes of its pattern, and drops
+/// that. The lanes that it writes are neighbours.
+template <int Bytes>
+requires(Bytes <= 2) struct shuffler<Bytes> {
+  static constexpr int least_span = 16 / Bytes;
+  static constexpr int reads = 32 / Bytes;
+  static constexpr int writes = 16 / Bytes;
+  static constexpr bool has_cheap_masks = false;
+
+  /// For the first 16 bytes that are read, and for the last 16, which start at `later`.
+  __m128i low;
+  __m128i high;
+  int later;
+  std::size_t written;
+
+  WEFT_INLINE explicit shuffler(const shuffle_pattern& p)
+      : low(_mm_load_si128(reinterpret_cast<const __m128i*>(p.source))),
+        later((32 - std::countl_zero(p.read)) * Bytes - 16),
+        written(static_cast<std::size_t>(std::popcount(p.written)) * Bytes) {
+    if constexpr (Bytes == 2) {
+      low = _mm_add_epi8(low, low);
+      low = _mm_unpacklo_epi8(low, _mm_add_epi8(low, _mm_set1_epi8(1)));
+    }
+    // A negative index gives 0.
+    const __m128i is_high = _mm_cmpgt_epi8(low, _mm_set1_epi8(15));
+    high = _mm_blendv_epi8(_mm_set1_epi8(-1),
+                           _mm_sub_epi8(low, _mm_set1_epi8(static_cast<char>(later))), is_high);
+    low = _mm_or_si128(low, is_high);
+  }
+
+  WEFT_INLINE void move(const void* from, void* to) const {
+    const __m128i lanes = picked(from);
+    copy_few<16, Bytes>(to, &lanes, written);
+  }
+
+  WEFT_INLINE void fill(const void* from, void* to) const {
+    _mm_storeu_si128(static_cast<__m128i*>(to), picked(from));
+  }
+
+ private:
+  WEFT_INLINE __m128i picked(const void* from) const {
+    const char* const bytes = static_cast<const char*>(from);
+    return _mm_or_si128(shuffled(bytes, low), shuffled(bytes + later, high));
+  }
+
+  /// Another thread may be writing the bytes that are dropped. That is harmless to the processor,
+  /// but would be a data race if the compiler saw the load.
+  WEFT_INLINE static __m128i shuffled(const char* bytes, __m128i order) {
+#if defined(__GNUC__)
+    __m128i loaded;
+    __asm__("vmovdqu {%1, %0|%0, %1}"
+            : "=x"(loaded)
+            : "m"(*reinterpret_cast<const __m128i_u*>(bytes)));
+#else
+    const __m128i loaded = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes));
+#endif
+    return _mm_shuffle_epi8(loaded, order);
+  }
+};
+
 template <>
 struct shuffler<4> {
+  static constexpr int least_span = 0;
   static constexpr int reads = 16;
   static constexpr int writes = 8;
   /// AMD's processors take a dozen cycles over a masked store.
