@@ -157,10 +157,10 @@ template <int Operand, class Stored>
 struct computation<steady_term<Operand, Stored>> {
   template <class Inputs, int N, bool Partial, folding Way>
   WEFT_LAYER static auto run(const Inputs& in, spot<N, Partial, Way> at) {
-    const auto* first = reinterpret_cast<const Stored*>(in.operands[Operand].data);
     if constexpr (Way == folding::along_rows) {
-      return detail::splat_value<N>(*first);
+      return detail::splat_value<N>(*at.template row_of<const Stored>(in.operands[Operand]));
     } else if constexpr (Way == folding::down_columns) {
+      const auto* first = reinterpret_cast<const Stored*>(in.operands[Operand].data);
       return detail::from_lanes<Stored>(at.load(first + at.col));
     } else {
       return computation<load_term<Operand, Stored>>::run(in, at);

@@ -154,6 +154,24 @@ WEFT_LAYER void absorb(partial<Fold, T, N>& into, const inputs_for<Program>& in,
   }
 }
 
+/// Writes the results of `count` rows, from row `first` on.
+template <class Fold, class T>
+WEFT_NOINLINE WEFT_FLATTEN void write_totals(const tile& t,
+                                             const partial<Fold, T, base_lanes>* totals,
+                                             index_t first, index_t count) {
+  index_t done = 0;
+  if constexpr (!Fold::finds_index) {
+    constexpr int lanes = simd::width<lane_t<T>>;
+    for (; done + lanes <= count; done += lanes) {
+      const auto results =
+          native::fold_lanes_of_each([&](int i) { return totals[done + i].value; },
+                                   [](const auto& a, const auto& b) { return Fold::apply(a, b); });
+      simd::store(reinterpret_cast<T*>(t.out.data) + first + done, results);
+    }
+  }
+  for (; done < count; ++done) totals[done].write_total(t, first + done);
+}
+
 /// One fold on its way along the rows of a tile. `Place` is its place among its siblings.
 template <class Fold, class Program, int Place = 0>
 struct row_fold {
@@ -161,12 +179,17 @@ struct row_fold {
   static constexpr int group = group_lanes<Program>;
   static constexpr int place = Place;
 
-  const tile t;
-  inputs_for<Program> in;
-  partial<Fold, T, base_lanes> total{};
-  partial<Fold, T, group> run{};
+  using total = partial<Fold, T, base_lanes>;
 
-  WEFT_LAYER explicit row_fold(const tile& given) : t(given), in(given) {}
+  const tile& t;
+  inputs_for<Program> in;
+  partial<Fold, T, group> run{};
+  total runs{};
+  /// One for each row of the batch.
+  total* totals;
+
+  WEFT_LAYER row_fold(const tile& given, void* room)
+      : t(given), in(given), totals(static_cast<total*>(room)) {}
 
   /// Spares the loop its branches, which would keep the siblings' values from sharing registers.
   WEFT_LAYER row_fold& advancing() {
@@ -175,29 +198,40 @@ struct row_fold {
     return *this;
   }
 
-  WEFT_LAYER void take_group(index_t col) {
-    absorb<Program>(run, in, row_spot<group, false>{0, col}, columns_from<group>(col));
+  WEFT_LAYER void take_group(index_t row, index_t col) {
+    absorb<Program>(run, in, row_spot<group, false>{row, col}, columns_from<group>(col));
   }
 
   WEFT_LAYER void end_run() {
-    total.merge(narrowed(run));
+    runs.merge(narrowed(run));
     run = {};
   }
 
-  WEFT_LAYER void take_some(index_t col, int count) {
-    const auto values = compute_as<Program, T>(in, row_spot<base_lanes, true>{0, col, count});
-    const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
-    total.absorb(simd::select(real, values, Fold::template start<T>),
-                 columns_from<base_lanes>(col));
+  WEFT_LAYER void end_groups(index_t row) {
+    ::new (totals + row) total(runs);
+    runs = {};
   }
 
-  WEFT_LAYER void end_row(index_t row) {
-    total.write_total(t, row);
-    total = {};
+  WEFT_LAYER void take_some(index_t top, index_t row, index_t col, int count) {
+    const auto values = compute_as<Program, T>(in, row_spot<base_lanes, true>{top + row, col, count});
+    const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
+    totals[row].absorb(simd::select(real, values, Fold::template start<T>),
+                                 columns_from<base_lanes>(col));
   }
+
+  WEFT_LAYER void write(index_t first, index_t count) const {
+    count == 1 ? totals->write_total(t, first) : write_totals(t, totals, first, count);
+  }
+
+  struct room {
+    alignas(total) std::byte bytes[base_lanes * sizeof(total)];
+    WEFT_LAYER room() {}  // NOLINT(modernize-use-equals-default): it is left unset
+  };
 };
 
 /// Gives one result for each row, for each of some `row_fold`s whose groups have `Group` lanes.
+/// It takes a *batch* of `base_lanes` rows at a time: first their whole groups, then their tails,
+/// which share their masks, and then the lanes of them all together.
 template <int Group, class... Folds>
 WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
   // Narrow groups take longer runs, so that the runs of a tile stay few.
@@ -207,33 +241,43 @@ WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
   const index_t grouped = cols / Group * Group;
 
   prefetcher upcoming(first);
-  for (index_t row = 0; row < rows; ++row) {
-    if (row > 0) (folds.in.next_row(), ...);
-    index_t col = 0;
-    while (col < grouped) {
-      const index_t end = lesser(grouped, col + run_elements);
+  for (index_t top = 0; top < rows; top += base_lanes) {
+    const index_t batch = lesser(rows - top, base_lanes);
+    index_t row = 0;
+    do {
+      for (index_t col = 0; col < grouped;) {
+        const index_t end = lesser(grouped, col + run_elements);
+        for (index_t at = col; at < end; at += Group) {
+          upcoming.advance<Group>();
+          (folds.take_group(top + row, at), ...);
+        }
+        (folds.end_run(), ...);
+        col = end;
+      }
+      (folds.end_groups(row), ...);
+    } while (++row < batch);
+    for (index_t col = grouped; col < cols; col += base_lanes) {
+      const auto count = static_cast<int>(lesser(cols - col, base_lanes));
+      row = 0;
       do {
-        upcoming.advance<Group>();
-        (folds.take_group(col), ...);
-        col += Group;
-      } while (col < end);
-      (folds.end_run(), ...);
+        (folds.take_some(top, row, col, count), ...);
+      } while (++row < batch);
     }
-    for (; col < cols; col += base_lanes)
-      (folds.take_some(col, static_cast<int>(lesser(cols - col, base_lanes))), ...);
-    (folds.end_row(row), ...);
+    (folds.write(top, batch), ...);
   }
 }
 
 template <class Fold, class Program>
 WEFT_FLATTEN void fold_rows(const tile& t) {
-  sweep_rows<group_lanes<Program>>(t, row_fold<Fold, Program>(t));
+  typename row_fold<Fold, Program>::room room;
+  sweep_rows<group_lanes<Program>>(t, row_fold<Fold, Program>(t, room.bytes));
 }
 
 /// A `siblings_function`, for `row_fold`s. Each takes its elements in the order of `fold_rows`.
 template <class... Folds>
 WEFT_FLATTEN void fold_siblings(const tile* const* tiles) {
-  sweep_rows<(Folds::group | ...)>(*tiles[0], Folds(*tiles[Folds::place]).advancing()...);
+  sweep_rows<(Folds::group | ...)>(
+      *tiles[0], Folds(*tiles[Folds::place], typename Folds::room().bytes).advancing()...);
 }
 
 template <class Fold, class Program, int N, bool Partial>

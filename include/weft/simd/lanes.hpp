@@ -75,6 +75,37 @@ WEFT_INLINE T fold_within(const simd::vec<T>& v, const F& f) {
   }
 }
 
+/// Folds `Count` vectors until they fit one register together. Each 16 bytes of that serve
+/// neighbouring vectors, whose lanes take turns there.
+template <int Count, class T, class Vectors, class F>
+WEFT_INLINE simd::vec<T> fold_together(const Vectors& v, int first, const F& f) {
+  constexpr int quads = register_bytes / 16;
+  if constexpr (Count == 1) {
+    return fold_registers<0, decltype(v(0))::lanes / lanes_of<T>>(v(first), f);
+  } else {
+    constexpr int apart = Count > quads ? Count / quads / 2 : Count / 2 * lanes_of<T> / quads;
+    const auto a = as<u32>(fold_together<Count / 2, T>(v, first, f).registers[0]);
+    const auto b = as<u32>(fold_together<Count / 2, T>(v, first + apart, f).registers[0]);
+    const auto combined = [&](reg<u32> low, reg<u32> high) {
+      return f(simd::vec<T>({}, as<T>(low)), simd::vec<T>({}, as<T>(high)));
+    };
+    if constexpr (Count > quads) {
+      constexpr int bytes = apart * sizeof(T);
+      return combined(zip<bytes, 0>(a, b), zip<bytes, 1>(a, b));
+    } else {
+      constexpr int bytes = register_bytes / Count;
+      return combined(unzip<bytes, 0>(a, b), unzip<bytes, 1>(a, b));
+    }
+  }
+}
+
+/// Lane `i` is `simd::fold_lanes(v(i), f)`, at a fraction of the cost.
+template <class Vectors, class F>
+WEFT_INLINE auto fold_lanes_of_each(const Vectors& v, const F& f) {
+  using T = typename decltype(v(0))::value_type;
+  return fold_together<lanes_of<T>, T>(v, 0, f);
+}
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail::native
 
@@ -87,6 +118,7 @@ WEFT_INLINE T fold_lanes(const vec<T, N>& v, const F& f) {
   return native::fold_within<native::register_bytes / 2, T>(
       native::fold_registers<0, N / width<T>>(v, f), f);
 }
+
 
 }  // namespace WEFT_ISA
 }  // namespace weft::simd

@@ -16,10 +16,10 @@ inline namespace WEFT_ISA {
 /// The values that a fold reads: those of one routine, or of the two factors of a product.
 class interpreted_values {
  public:
-  /// The routines may be the same.
+  /// The routines may be the same. The fold takes `group` lanes at a time.
   interpreted_values(const routine& first, const routine& second, const tile& t, folding way,
-                     const routine_scratch& scratch)
-      : routines_{&first, &second}, tile_(t), way_(way), scratch_(scratch) {}
+                     index_t group, const routine_scratch& scratch)
+      : routines_{&first, &second}, tile_(t), way_(way), group_(group), scratch_(scratch) {}
 
   /// Runs a tile function whose program reads these values.
   void fold_with(tile_function fold) {
@@ -34,12 +34,12 @@ class interpreted_values {
 
   index_t row_of(const tile_operand& rows) const { return rows.data - buffers_[0]; }
 
-  /// Where the values of routine `k` lie, from a row and column to the end of their group.
+  /// Where the values of routine `k` lie, from a row and column on, for `lanes` columns.
   template <class T>
-  WEFT_LAYER const T* find(int k, index_t row, index_t col, index_t group) {
+  WEFT_LAYER const T* find(int k, index_t row, index_t col, index_t lanes) {
     if (row < block_.row || row >= block_.row + block_.rows || col < block_.col ||
         col >= block_.col + block_.cols) [[unlikely]] {
-      compute_from(row, col, group);
+      compute_from(row, col, lanes);
     }
     return reinterpret_cast<const T*>(buffers_[routines_[k] == routines_[0] ? 0 : 1]) +
            (row - block_.row) * block_.cols + (col - block_.col);
@@ -48,17 +48,31 @@ class interpreted_values {
  private:
   static constexpr index_t capacity = 1024;
 
-  /// Chooses a block that the fold will have finished with before it reads any other value.
-  WEFT_NOINLINE void compute_from(index_t row, index_t col, index_t group) {
-    const bool is_down = way_ == folding::down_columns;
-    const index_t widest = is_down ? greater(capacity / tile_.rows / group, 1) * group : capacity;
-    const index_t cols = lesser(tile_.cols - col, widest);
-    const index_t rows =
-        is_down || cols == tile_.cols ? lesser(tile_.rows - row, capacity / cols) : 1;
-    block_ = {row, col, rows, cols};
+  /// A block that the fold will have finished with before it reads any other value.
+  tile_part block_from(index_t row, index_t col, index_t lanes) const {
+    const index_t rows_left = tile_.rows - row;
+    if (way_ == folding::down_columns) {
+      const index_t cols =
+          lesser(tile_.cols - col, greater(capacity / tile_.rows / lanes, 1) * lanes);
+      return {row, col, lesser(rows_left, capacity / cols), cols};
+    }
+    // See `sweep_rows` for the order of groups and tails.
+    const index_t grouped = tile_.cols / group_ * group_;
+    const index_t first = col < grouped ? 0 : grouped;
+    const index_t width = col < grouped ? grouped : tile_.cols - grouped;
+    if (col > first || width > capacity) return {row, col, 1, lesser(first + width - col, capacity)};
+    const index_t fitting = capacity / width;
+    const index_t most = width < tile_.cols ? lesser(fitting, base_lanes - row % base_lanes)
+                         : grouped == 0     ? fitting / base_lanes * base_lanes
+                                            : fitting;
+    return {row, col, lesser(rows_left, most), width};
+  }
+
+  WEFT_NOINLINE void compute_from(index_t row, index_t col, index_t lanes) {
+    block_ = block_from(row, col, lanes);
     for (int k = 0; k < (routines_[1] == routines_[0] ? 1 : 2); ++k) {
       interpret(*routines_[k], tile_, way_, scratch_, block_,
-                {buffers_[k], cols * routines_[k]->bytes, true, memo_role::none});
+                {buffers_[k], block_.cols * routines_[k]->bytes, true, memo_role::none});
     }
   }
 
@@ -66,6 +80,7 @@ class interpreted_values {
   const routine* routines_[2];
   const tile& tile_;
   folding way_;
+  index_t group_;
   const routine_scratch& scratch_;
   tile_part block_{};
 };
@@ -100,7 +115,7 @@ WEFT_ENGINE void fold_interpreted(const routine& first, const routine& second, c
     folded = lesser(folded, folds::sample::size);
     if (!is_down) way = folding::none;
   }
-  interpreted_values(first, second, read, way, scratch)
+  interpreted_values(first, second, read, way, Unroll * base_lanes, scratch)
       .fold_with(is_down ? code::columns : code::rows);
 }
 

@@ -172,6 +172,11 @@ WEFT_INLINE reg<u32> swap_neighbours(reg<u32> a) {
   if constexpr (Bytes == 4) return _mm256_shuffle_epi32(a.data, 0xB1);
 }
 
+template <int Bytes, int Half>
+WEFT_INLINE reg<u32> unzip(reg<u32> a, reg<u32> b) {
+  return _mm256_permute2x128_si256(a.data, b.data, Half ? 0x31 : 0x20);
+}
+
 template <int Mask>
 WEFT_INLINE reg<u32> exchange_any(reg<u32> a) {
   const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);

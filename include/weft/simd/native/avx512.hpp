@@ -208,6 +208,12 @@ WEFT_INLINE reg<u32> swap_neighbours(reg<u32> a) {
   if constexpr (Bytes == 4) return _mm512_shuffle_epi32(a.data, _MM_PERM_CDAB);
 }
 
+template <int Bytes, int Half>
+WEFT_INLINE reg<u32> unzip(reg<u32> a, reg<u32> b) {
+  if constexpr (Bytes == 32) return _mm512_shuffle_i32x4(a.data, b.data, Half ? 0xEE : 0x44);
+  if constexpr (Bytes == 16) return _mm512_shuffle_i32x4(a.data, b.data, Half ? 0xDD : 0x88);
+}
+
 template <int Mask>
 WEFT_INLINE reg<u32> exchange_any(reg<u32> a) {
   const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);

@@ -13,6 +13,7 @@
 //   load_bytes store_bytes stream_bytes
 //   load_quads store_quads         each 16 bytes of the register `step` bytes after the last
 //   zip<Bytes, Half>               interleaves one half of each 16 bytes of two registers
+//   unzip<Bytes, Half>             every other 16 or 32 bytes of two registers, on AVX2 and AVX-512
 //   load_f16 store_f16             if `has_f16`
 //   load_masked store_masked       the first `count` elements, as they are; if `has_masked_memory`
 //   load_masked_over               likewise for 4 or 8 bytes, with other lanes in place of zeros
@@ -36,6 +37,8 @@ struct absent;
 void scale(absent&);
 void lookup(absent&);
 void pick(absent&);
+template <int Bytes, int Half>
+void unzip(absent&);
 void load_f16(absent&);
 void store_f16(absent&);
 void load_masked(absent&);
