@@ -134,7 +134,7 @@ WEFT_SETUP inline bool should_widen(const tiled_loops& cols, table<pass_operand>
   const bool has_few_rows = rest.size > 1 && rows * cols.line() < least_tile(operands);
   const bool has_tails = has_picked(operands) && cols.line() < max_unroll * base_lanes;
   if (!has_few_rows && !has_tails) return false;
-  const bool is_tiny = transposed != nowhere && 8 * rows * cols.line() < least_tile(operands);
+  const bool is_tiny = transposed != nowhere && 4 * rows * cols.line() < least_tile(operands);
   if (is_tiny || (transposed == rest.size - 1 && rows < 8)) return true;
   for (const pass_operand& p : operands) {
     const index_t across = p.strides[(cols.grain > 1 ? cols.record.last() : cols.cut).slot];
@@ -227,8 +227,10 @@ inline index_t longest_turned_row(const tiler& tiles, loop kept, loop folded) {
     ends += m.bound->finds_index() ? 24 : m.bound->is(stage_kind::fold) ? 8 : 0;
   }
   for (const pass_operand& p : tiles.operands) {
-    if (p.strides[kept.slot] != 0 && p.strides[folded.slot] != 0)
-      transposing += 0.15 * static_cast<double>(p.memory->bytes);
+    if (p.strides[kept.slot] == 0 || p.strides[folded.slot] == 0) continue;
+    // With a step on both sides, elements are moved one by one.
+    const bool is_stepped = p.distance(kept.slot) > 1 && p.distance(folded.slot) > 1;
+    transposing += is_stepped ? 1.2 : 0.15 * static_cast<double>(p.memory->bytes);
   }
   return greater(static_cast<index_t>((vector + ends) / (vector / 16 + transposing + 0.01)), 4);
 }
@@ -238,6 +240,10 @@ inline bool runs_along_block(const pass_operand& lead, const loops& outer, const
                              index_t short_row) {
   const index_t kept = lead.distance(outer.last().slot);
   const index_t folded = lead.distance(inner.last().slot);
+  // A few kept elements between the folded ones go through a buffer either way.
+  if (folded != 0 && outer.last().extent <= 4 && outer.all().size > 1 && inner.total() > short_row &&
+      inner.total() <= outer.total())
+    return false;
   if (kept != 0 && (folded == 0 || kept < folded))
     return outer.total() > greater(base_lanes / 2, 4) || inner.total() <= outer.total();
   return inner.total() <= short_row && outer.total() > inner.total();
@@ -278,8 +284,9 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   const index_t least =
       least_columns * (has_picked(operands) ? max_unroll : 1) * (g.along_block ? 1 : 4);
   const index_t height = greater(rows.cut.extent, 1);
-  cols = columns_of(across,
-                    greater(greater(least, least_tile(operands) / height), g.folded_lanes + 1));
+  // A row of this length repays a tile of its own sooner than the buffers that a record needs.
+  const index_t filling = lesser(least_tile(operands) / height, 512);
+  cols = columns_of(across, greater(greater(least, filling), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
   const int transposed = find_transposed(cols, rows.cut, operands);
   if (transposed == nowhere) return 1;

@@ -67,7 +67,12 @@ template <int Bytes, int... I>
 struct transposer<Bytes, std::integer_sequence<int, I...>> {
   static constexpr index_t side = 16 / Bytes;
   static constexpr index_t length = register_bytes / Bytes;
-  static constexpr index_t band = cache_line / Bytes;
+
+  /// How many rows, so far apart, are finished together. Short ones stay in cache in any number
+  /// that makes the inner loop long.
+  static index_t band_of(index_t stride) {
+    return magnitude(stride) <= 2 * cache_line ? 64 : cache_line / Bytes;
+  }
 
   struct squares {
     reg<u32> rows[sizeof...(I)];
@@ -129,6 +134,7 @@ struct transposer<Bytes, std::integer_sequence<int, I...>> {
   /// Needs a whole tile each way. The last tiles overlap their neighbours, in place of edge cases.
   static void tall(const char* src, index_t src_stride, char* dst, index_t dst_stride, index_t rows,
                    index_t cols) {
+    const index_t band = band_of(src_stride);
     for (index_t top = 0; top < rows; top += band) {
       const index_t bottom = detail::lesser(top + band, rows);
       for (index_t next_col = 0; next_col < cols; next_col += side) {
@@ -144,6 +150,7 @@ struct transposer<Bytes, std::integer_sequence<int, I...>> {
 
   static void wide(const char* src, index_t src_stride, char* dst, index_t dst_stride, index_t rows,
                    index_t cols) {
+    const index_t band = band_of(dst_stride);
     for (index_t left = 0; left < cols; left += band) {
       const index_t right = detail::lesser(left + band, cols);
       for (index_t next_row = 0; next_row < rows; next_row += side) {
