@@ -95,6 +95,8 @@ class stage_binder {
       bind_memory(x, context_,
                   {given.data, given.shape, given.strides, n.shape.rank, planned.type,
                    n.facts.is_on_device});
+    } else if (changes_nothing(*stands_for_[planned.stage])) {
+      x = stands_for_[planned.stage]->operands[0];
     } else {
       x = own_operand(context_, planned.type, given.shape, n.shape.rank);
       x.origin = stands_for_[planned.stage];
@@ -103,6 +105,13 @@ class stage_binder {
          v = planned_.views[v].outer) {
       apply_view(x, planned_.views[v].node);
     }
+  }
+
+  /// Whether it sorts or sums lines of one element.
+  bool changes_nothing(const bound_stage& s) const {
+    const int axis = s.node().facts.line_axis;
+    return axis != no_axis && !is_generic_ && s.is(stage_kind::producer) && s.shape[axis] == 1 &&
+           s.operands[0].type == s.planned->type;
   }
 
   WEFT_SETUP void apply_view(bound_operand& x, int n) {

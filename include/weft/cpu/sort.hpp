@@ -19,7 +19,6 @@ using line_function = void (*)(const std::byte* in, index_t count, index_t wante
 /// Takes several lines at once, so that lines across memory are transposed in registers.
 class sort_producer final : public producer {
  public:
-  /// With no `sort`, each line is one element, which is its result.
   sort_producer(const bound_stage& s, int axis, const producer_request& request, line_function sort)
       : from_(s.operands[0]),
         request_(request),
@@ -27,7 +26,7 @@ class sort_producer final : public producer {
         axis_(axis),
         length_(s.operands[0].shape[axis]),
         wanted_(s.shape[axis]),
-        pitch_(sort == nullptr ? 1 : round_up(length_, base_lanes)),
+        pitch_(round_up(length_, base_lanes)),
         out_bytes_(bytes_of(s.planned->type)),
         is_staged_(from_.is_picked() || from_.strides[axis] != 1) {
     loops others;
@@ -72,13 +71,11 @@ class sort_producer final : public producer {
     index_t offset = from_.offset;
     for (int a = 0; a < max_rank; ++a) offset += at[a] * from_.strides[a];
     const index_t down = lines_.cut.slot == unit_slot ? 0 : from_.strides[lines_.cut.slot];
-    if (sort_ == nullptr) {
-      read_run(from_, offset, down, rows.count, scratch + out_at_);
-    } else if (is_staged_) {
+    if (is_staged_) {
       read_box(from_, offset, {{rows.count, down, pitch_}, {length_, from_.strides[axis_], 1}},
                scratch + in_at_);
     }
-    for (index_t r = 0; r < rows.count && sort_ != nullptr; ++r) {
+    for (index_t r = 0; r < rows.count; ++r) {
       sort_(is_staged_ ? scratch + in_at_ + r * pitch_ * from_.bytes
                        : address_of(from_, offset + r * down),
             length_, wanted_, scratch + out_at_ + r * pitch_ * out_bytes_,
@@ -118,9 +115,7 @@ WEFT_ENGINE producer& make_sort(workspace& space, const bound_stage& s, int axis
                                                   scratch);
     }
   };
-  const bool is_sorted =
-      Kind == ordering::sorted_values && std::is_same_v<In, Out> && s.shape[axis] == 1;
-  return space.make<sort_producer>(s, axis, request, is_sorted ? nullptr : sort);
+  return space.make<sort_producer>(s, axis, request, sort);
 }
 WEFT_PREBUILT(make_sort<float, float, ordering::sorted_values>);
 WEFT_PREBUILT(make_sort<float, index_t, ordering::sorted_indices>);

@@ -57,28 +57,29 @@ class tiny_products final : public producer {
 
   /// Whether so many rows, which share a right-hand matrix, are better taken as a product each.
   static bool suit_rows(index_t rows, index_t n, index_t k, bool is_floating) {
-    return rows >= 16 * base_lanes && k > 0 && (k <= 8 || !is_floating) &&
+    return rows >= (is_floating ? 16 : 4) * base_lanes && k > 0 && (k <= 8 || !is_floating) &&
            n * k <= (is_floating ? 1 : 8) * tuning.tiny_matrix_elements && n <= 8;
   }
 
-  /// With `by_rows`, the right-hand operand is one matrix.
+  /// If `sharing` is not 0, each row is a product, and so many in turn share a right-hand matrix.
   WEFT_COLD tiny_products(const bound_stage& s, const producer_request& request, kernel multiply,
-                          bool by_rows)
+                          index_t sharing)
       : request_(request),
         multiply_(multiply),
         bytes_(bytes_of(s.planned->type)),
-        m_(by_rows ? 1 : s.shape[s.rank - 2]),
+        m_(sharing > 0 ? 1 : s.shape[s.rank - 2]),
         n_(s.shape[s.rank - 1]),
         k_(s.operands[0].shape[s.operands[0].rank - 1]),
-        batches_(count_of(s.shape, s.rank - (by_rows ? 1 : 2))),
-        shares_b_(by_rows),
+        batches_(count_of(s.shape, s.rank - (sharing > 0 ? 1 : 2))),
+        shares_b_(sharing > 0),
+        stretch_(shares_b_ ? sharing : batches_),
         a_(s, s.operands[0]),
         b_(s, s.operands[1]) {
     const index_t elements = m_ * k_ + (shares_b_ ? 0 : k_ * n_) + m_ * n_;
     // An odd number of vectors spreads the rows over the sets of the cache.
     const index_t vectors =
         share_of(caches().l1, tuning.staged_share_of_l1) / (elements * bytes_ * base_lanes);
-    pitch_ = (lesser(vectors, ceil_div(batches_, base_lanes)) | 1) * base_lanes;
+    pitch_ = (lesser(vectors, ceil_div(stretch_, base_lanes)) | 1) * base_lanes;
     workers_ = static_cast<int>(lesser(
         workers_for(request.threads, static_cast<double>(batches_ * elements) / 2), tiles()));
     writes_directly_ = request.may_borrow_out && request.only_copies &&
@@ -102,8 +103,13 @@ class tiny_products final : public producer {
   void run(std::byte* scratch) const override {
     run_tasks(request_.threads, workers_, tiles(), [&](index_t first, index_t last, int slot) {
       std::byte* const own = scratch + slot * slot_.bytes();
-      if (shares_b_) b_.read(0, {base_lanes, 0, 1}, k_, n_, base_lanes, own + b_at_);
-      for (index_t t = first; t < last; ++t) run_tile(t * pitch_, own, slot);
+      for (index_t t = first; t < last; ++t) {
+        const index_t stretch = t / tiles_per_stretch();
+        const index_t done = t % tiles_per_stretch() * pitch_;
+        if (shares_b_ && (t == first || done == 0))
+          b_.read(stretch, {base_lanes, 0, 1}, k_, n_, base_lanes, own + b_at_);
+        run_tile(stretch * stretch_ + done, lesser(pitch_, stretch_ - done), own, slot);
+      }
     });
   }
 
@@ -129,10 +135,10 @@ class tiny_products final : public producer {
   };
 
   index_t b_pitch() const { return shares_b_ ? base_lanes : pitch_; }
-  index_t tiles() const { return ceil_div(batches_, pitch_); }
+  index_t tiles_per_stretch() const { return ceil_div(stretch_, pitch_); }
+  index_t tiles() const { return batches_ / stretch_ * tiles_per_stretch(); }
 
-  void run_tile(index_t first, std::byte* scratch, int slot) const {
-    const index_t count = lesser(pitch_, batches_ - first);
+  void run_tile(index_t first, index_t count, std::byte* scratch, int slot) const {
     const index_t each = m_ * n_;
     a_.read(first, {count, 1, 1}, m_, k_, pitch_, scratch + a_at_);
     if (!shares_b_) b_.read(first, {count, 1, 1}, k_, n_, pitch_, scratch + b_at_);
@@ -156,6 +162,8 @@ class tiny_products final : public producer {
   index_t m_, n_, k_;
   index_t batches_;
   bool shares_b_;
+  /// Tiles do not cross from one stretch of so many products to the next.
+  index_t stretch_;
   factor a_, b_;
   /// The products of a tile.
   index_t pitch_ = 0;

@@ -99,6 +99,8 @@ struct node_facts {
   /// A producer: it multiplies batches of matrices, so any part of its result is the product of
   /// parts of its operands. A right-hand operand of rank 1 holds panels of columns.
   bool is_product = false;
+  /// A producer: it works on the lines along this axis, and leaves a line of one element as it is.
+  int line_axis = no_axis;
   /// A producer: the pattern of its kernel.
   pattern kernel = pattern::none;
   /// A map: its results are already rounded to its element type, even a 16-bit one.

@@ -21,6 +21,7 @@ struct sort_op {
                                     .name = Kind == ordering::sorted_values    ? "sort"
                                             : Kind == ordering::sorted_indices ? "argsort"
                                                                                : "top_k",
+                                    .line_axis = Kind == ordering::sorted_values ? Axis : no_axis,
                                     .kernel = pattern::sort_epilogue};
   using on_gpu = accel::sort_kernel;
   static constexpr int axis = Axis;
@@ -30,7 +31,7 @@ struct sort_op {
 template <int Axis>
 struct cumsum_op {
   static constexpr node_facts facts{
-      .kind = node_kind::producer, .name = "cumsum", .kernel = pattern::scan_epilogue};
+      .kind = node_kind::producer, .name = "cumsum", .line_axis = Axis, .kernel = pattern::scan_epilogue};
   using on_gpu = accel::cumsum_kernel;
   static constexpr int axis = Axis;
 };

@@ -37,6 +37,8 @@ class bitonic_sorter {
   using R = reg<Key>;
   static constexpr int lanes = lanes_of<Key>;
   static constexpr int held = 8;
+  /// Otherwise a minimum or a maximum is a comparison and a blend, and one comparison serves both.
+  static constexpr bool has_extremes = sizeof(Key) == 4 || register_bytes == 64;
 
   static index_t half_of(index_t count) {
     return static_cast<index_t>(std::bit_floor(static_cast<u64>(count - 1)));
@@ -48,8 +50,9 @@ class bitonic_sorter {
   WEFT_INLINE static void store(Key* keys, index_t i, R r) { r.store_unaligned(keys + i * lanes); }
 
   WEFT_INLINE static void order(R& low, R& high) {
-    const R least = native::lesser(low, high);
-    high = native::greater(low, high);
+    const auto swaps = native::less(high, low);
+    const R least = has_extremes ? native::lesser(low, high) : native::blend(swaps, high, low);
+    high = has_extremes ? native::greater(low, high) : native::blend(swaps, low, high);
     low = least;
   }
 
@@ -67,7 +70,11 @@ class bitonic_sorter {
     const R other = exchanged<Mask>(r);
     const auto is_low =
         native::equal(R::load_unaligned(lane_numbers<Key, lanes>.values) & R(top), R(Key{0}));
-    return native::blend(is_low, native::lesser(r, other), native::greater(r, other));
+    if constexpr (has_extremes) {
+      return native::blend(is_low, native::lesser(r, other), native::greater(r, other));
+    } else {
+      return native::blend(native::less(r, other) ^ is_low, other, r);
+    }
   }
 
   /// Finishes groups of `2 * Distance` lanes, in each of which values only rise and fall once.

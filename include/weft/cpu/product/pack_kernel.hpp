@@ -44,7 +44,16 @@ WEFT_NOINLINE void pack_elements(const pack_call<T>& call) {
       const S* from =
           static_cast<const S*>(call.from) + i * call.row_stride + col * call.col_stride;
       T* to = call.to + panel * call.panel_stride + i * call.to_stride;
-      for (index_t j = 0; j < cols; ++j) to[j] = static_cast<T>(from[j * call.col_stride]);
+      const index_t step = call.col_stride;
+      index_t j = 0;
+      // Compilers make vectors of a fixed count.
+      for (constexpr int chunk = 16; step == 1 && j + chunk <= cols; j += chunk) {
+        list<S, chunk> stored;
+        std::memcpy(&stored, from + j, sizeof stored);
+        for (int k = 0; k < chunk; ++k) to[j + k] = static_cast<T>(stored[k]);
+      }
+      WEFT_UNROLL_BY_4
+      for (; j < cols; ++j) to[j] = static_cast<T>(from[j * step]);
     }
   }
 }

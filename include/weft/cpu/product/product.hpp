@@ -213,6 +213,14 @@ class product_job {
   const gemm::kernel_table<T>& bind_b(gemm::kernel_call<T>& call, const task& t, index_t offset,
                                       index_t p) const {
     const index_t tile = own_->tile_cols;
+    if (plan_.packs_b && plan_.route == gemm::path::dots) {
+      b_.kernels->pack({t.cols, call.depth, b_.at(offset, t.col, p), b_.outer_stride,
+                        b_.depth_stride, scratch_of(t), call.depth, call.depth, 0});
+      call.b = scratch_of(t);
+      call.b_depth_stride = 1;
+      call.b_tile_stride = call.depth;
+      return *own_;
+    }
     if (plan_.packs_b) {
       call.b_depth_stride = tile;
       call.b_tile_stride = tile * (plan_.shares_b ? problem_.k : call.depth);

@@ -70,6 +70,12 @@ inline bool prefers_transpose(const product_shape& s) {
   return has_contiguous_rows(s.a) && s.m >= lanes && s.k >= 8;
 }
 
+/// If B must be packed, such columns are better made contiguous than spread over tiles.
+inline bool has_few_columns(const product_shape& s) {
+  const index_t lanes = s.a.kernels->lanes;
+  return !s.b.prepacked && s.n < lanes && s.k >= 4 * lanes;
+}
+
 struct schedule {
   path route = path::blocked;
   bool packs_a = false;
@@ -138,6 +144,10 @@ struct schedule {
     if (s.m <= tuning.most_dot_rows && suits_dots(s.b, s.k) && s.k >= 4 * s.m) {
       route = path::dots;
       packs_a = s.a.depth_stride != 1;
+    } else if (s.m <= tuning.most_streamed_rows && !b_rows && has_few_columns(s)) {
+      route = path::dots;
+      packs_a = s.a.depth_stride != 1;
+      packs_b = true;
     } else if (s.m <= tuning.most_streamed_rows && b_rows) {
       route = b_is_small ? path::blocked : path::streamed;
     } else {
@@ -153,7 +163,7 @@ struct schedule {
     // A small level 2 must still hold several tiles of B.
     index_t most = over_power_of_two(
         lesser(share_of(cache.l1, tuning.depth_share_of_l1), cache.l2 / 256), sum_bytes);
-    if (route == path::dots) most = tuning.dot_depth;
+    if (route == path::dots && !packs_b) most = tuning.dot_depth;
     if (route == path::blocked && packs_a)
       most /= 2;  // wider blocks, so that A is packed less often
     if (route == path::streamed)
@@ -220,7 +230,7 @@ struct schedule {
     const index_t unit = column_unit(s);
     const index_t b_bytes = s.k * round_up(s.n, unit) * kernels.sum_bytes;
     const bool can_share =
-        packs_b && s.batches == 1 && splits == 1 && b_bytes <= workers * cache.l2;
+        packs_b && route == path::blocked && s.batches == 1 && splits == 1 && b_bytes <= workers * cache.l2;
 
     // Cycles for each step of K: of one sum, and of bringing in one element.
     const double sum_cost = 0.5 / static_cast<double>(kernels.lanes);
