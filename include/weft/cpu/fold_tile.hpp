@@ -187,6 +187,9 @@ struct row_fold {
   total runs{};
   /// One for each row of the batch.
   total* totals;
+  /// For a fold that finds an index in long rows: the extreme of this row so far.
+  bool is_long = t.cols >= 16 * group;
+  lane_t<T> best = Fold::template start<T>;
 
   WEFT_LAYER row_fold(const tile& given, void* room)
       : t(given), in(given), totals(static_cast<total*>(room)) {}
@@ -199,7 +202,20 @@ struct row_fold {
   }
 
   WEFT_LAYER void take_group(index_t row, index_t col) {
-    absorb<Program>(run, in, row_spot<group, false>{row, col}, columns_from<group>(col));
+    const row_spot<group, false> at{row, col};
+    if constexpr (Fold::finds_index) {
+      const auto values = compute_as<Program, T>(in, at);
+      if (is_long) {
+        // Few groups of a long row hold a new extreme, and one comparison dismisses the others.
+        if (!simd::any(Fold::may_beat(values, decltype(values)(best)))) [[likely]]
+          return;
+        best = simd::fold_lanes(Fold::apply(values, decltype(values)(best)),
+                                [](const auto& a, const auto& b) { return Fold::apply(a, b); });
+      }
+      run.absorb(values, columns_from<group>(col));
+    } else {
+      absorb<Program>(run, in, at, 0);
+    }
   }
 
   WEFT_LAYER void end_run() {
@@ -210,6 +226,7 @@ struct row_fold {
   WEFT_LAYER void end_groups(index_t row) {
     ::new (totals + row) total(runs);
     runs = {};
+    best = Fold::template start<T>;
   }
 
   WEFT_LAYER void take_some(index_t top, index_t row, index_t col, int count) {

@@ -94,12 +94,34 @@ bool sort_by_counting(const In* in, index_t count, Out* out, std::int64_t* scrat
   return true;
 }
 
+/// Sorts `double`s as their own keys, unless a comparison could lose the bits of one: a NaN, minus
+/// zero, or a subnormal that a caller has the processor flush.
+template <class Double>
+bool sort_plain_doubles(const Double* in, index_t count, Double* out) {
+  constexpr int lanes = simd::width<double>;
+  constexpr std::int64_t least_normal = std::int64_t{1} << 52;
+  auto is_unusual = simd::first_lanes<std::int64_t>(0);
+  for (index_t i = 0; i < count; i += lanes) {
+    const auto values = simd::load_partial(in + i, static_cast<int>(lesser(count - i, lanes)));
+    const auto bits = simd::bit_cast<std::int64_t>(values);
+    const auto size = bits & sort_keys_of<double>::largest;
+    is_unusual = is_unusual | (size > 0x7FF * least_normal) | ((size < least_normal) & (bits != 0));
+    simd::store(out + i, values);
+  }
+  if (simd::any(is_unusual)) return false;
+  simd::sort_keys(out, count);
+  return true;
+}
+
 /// `scratch` has room for `count` keys, in whole vectors.
 template <class In, class Out>
 void sort_values(const In* in, index_t count, Out* out, std::int64_t* scratch) {
   using keys_of = sort_keys_of<In>;
   if constexpr (!floating_element<In>) {
     if (count >= 256 && sort_by_counting(in, count, out, scratch)) return;
+  }
+  if constexpr (floating_element<In> && !native::has_extremes<typename keys_of::Key>) {
+    if (sort_plain_doubles(in, count, out)) return;
   }
   auto* const keys = reinterpret_cast<typename keys_of::Key*>(scratch);
   const bool is_lossy = keys_of::make(in, count, keys);

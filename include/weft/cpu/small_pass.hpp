@@ -223,10 +223,9 @@ class small_pass {
   }
 
   bool open_root() {
-    // The rows of a lone map are better computed as one, if they follow each other. A few whole
-    // vectors do not repay the try.
-    bool is_narrow = root_rank_ > 1 && (root_shape_[root_rank_ - 1] < base_lanes ||
-                                        root_rank_ > 2 || root_shape_[0] > 8);
+    // The rows of a lone map are better computed as one, if they follow each other. A few rows do
+    // not repay the try.
+    bool is_narrow = root_rank_ > 2 || (root_rank_ == 2 && root_shape_[0] > 8);
     axis_set row_axes = all_axes(root_rank_) >> 1;
     if (!is_lone()) {
       // Unless the pass is a row chain, the root has one value for each row, as one row of its own.

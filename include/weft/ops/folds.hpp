@@ -150,14 +150,23 @@ struct index_fold : Extreme {
   template <class T>
   using result = index_t;
 
+  /// Like `beats`, but it also holds where `holder` is NaN.
+  template <class V>
+  WEFT_INLINE static auto may_beat(const V& challenger, const V& holder) {
+    if constexpr (std::is_floating_point_v<typename V::value_type>) {
+      return ~(std::is_same_v<Extreme, max> ? challenger <= holder : challenger >= holder);
+    } else {
+      return std::is_same_v<Extreme, max> ? challenger > holder : challenger < holder;
+    }
+  }
+
   template <class V>
   WEFT_INLINE static auto beats(const V& challenger, const V& holder) {
-    const auto no_better =
-        std::is_same_v<Extreme, max> ? challenger <= holder : challenger >= holder;
     if constexpr (std::is_floating_point_v<typename V::value_type>) {
-      return ~no_better & (holder == holder);  // NOLINT(misc-redundant-expression): not NaN
+      // NOLINTNEXTLINE(misc-redundant-expression): not NaN
+      return may_beat(challenger, holder) & (holder == holder);
     } else {
-      return ~no_better;
+      return may_beat(challenger, holder);
     }
   }
 };

@@ -1,4 +1,4 @@
-// Sorting integers with a bitonic network, which has no branch that depends on their values.
+// Sorting keys with a bitonic network, which has no branch that depends on their values.
 //
 // Every comparison puts the lesser first. So the places past the end can be thought to hold the
 // largest value, and a comparison with one of them is left out.
@@ -13,10 +13,16 @@
 namespace weft::detail::native {
 inline namespace WEFT_ISA {
 
+/// Otherwise a minimum or a maximum is a comparison and a blend, and one comparison serves both.
+template <class Key>
+inline constexpr bool has_extremes = sizeof(Key) == 4 || is_real<Key> || register_bytes == 64;
+
 /// Sizes and places count registers.
 template <class Key>
 class bitonic_sorter {
  public:
+  static constexpr Key last = is_real<Key> ? std::numeric_limits<Key>::infinity() : std::numeric_limits<Key>::max();
+
   static void sort(Key* keys, index_t count) {
     if (count <= held) return in_registers<true>(keys, count);
     const index_t half = half_of(count);
@@ -37,8 +43,6 @@ class bitonic_sorter {
   using R = reg<Key>;
   static constexpr int lanes = lanes_of<Key>;
   static constexpr int held = 8;
-  /// Otherwise a minimum or a maximum is a comparison and a blend, and one comparison serves both.
-  static constexpr bool has_extremes = sizeof(Key) == 4 || register_bytes == 64;
 
   static index_t half_of(index_t count) {
     return static_cast<index_t>(std::bit_floor(static_cast<u64>(count - 1)));
@@ -51,8 +55,8 @@ class bitonic_sorter {
 
   WEFT_INLINE static void order(R& low, R& high) {
     const auto swaps = native::less(high, low);
-    const R least = has_extremes ? native::lesser(low, high) : native::blend(swaps, high, low);
-    high = has_extremes ? native::greater(low, high) : native::blend(swaps, low, high);
+    const R least = has_extremes<Key> ? native::lesser(low, high) : native::blend(swaps, high, low);
+    high = has_extremes<Key> ? native::greater(low, high) : native::blend(swaps, low, high);
     low = least;
   }
 
@@ -66,11 +70,12 @@ class bitonic_sorter {
 
   template <int Mask>
   WEFT_INLINE static R ordered_lanes(R r) {
-    constexpr auto top = static_cast<Key>(std::bit_floor(static_cast<unsigned>(Mask)));
+    using Bits = signed_t<Key>;
+    constexpr auto top = static_cast<Bits>(std::bit_floor(static_cast<unsigned>(Mask)));
     const R other = exchanged<Mask>(r);
     const auto is_low =
-        native::equal(R::load_unaligned(lane_numbers<Key, lanes>.values) & R(top), R(Key{0}));
-    if constexpr (has_extremes) {
+        native::equal(reg<Bits>::load_unaligned(lane_numbers<Bits, lanes>.values) & reg<Bits>(top), reg<Bits>(Bits{0}));
+    if constexpr (has_extremes<Key>) {
       return native::blend(is_low, native::lesser(r, other), native::greater(r, other));
     } else {
       return native::blend(native::less(r, other) ^ is_low, other, r);
@@ -137,7 +142,7 @@ class bitonic_sorter {
   WEFT_INLINE static void load_all(R* r, const Key* keys, index_t step, index_t end) {
     WEFT_UNROLL
     for (int i = 0; i < Count; ++i)
-      r[i] = i * step < end ? load(keys, i * step) : R(std::numeric_limits<Key>::max());
+      r[i] = i * step < end ? load(keys, i * step) : R(last);
   }
 
   template <int Count>
@@ -190,14 +195,14 @@ class bitonic_sorter {
 namespace weft::simd {
 inline namespace WEFT_ISA {
 
-/// Sorts `count` signed integers of 4 or 8 bytes. It overwrites the rest of their last vector.
+/// Sorts `count` signed integers of 4 or 8 bytes, or `double`s that are normal, infinite or +0. It overwrites the rest of their last vector.
 template <class Key>
 void sort_keys(Key* keys, index_t count) {
   const index_t whole = count / width<Key>;
   if (const auto rest = static_cast<int>(count % width<Key>); rest > 0) {
     Key* const last = keys + whole * width<Key>;
     simd::store(last, simd::select(first_lanes<Key>(rest), simd::load(last),
-                                   std::numeric_limits<Key>::max()));
+                                   detail::native::bitonic_sorter<Key>::last));
   }
   detail::native::bitonic_sorter<Key>::sort(keys, detail::ceil_div(count, width<Key>));
 }
