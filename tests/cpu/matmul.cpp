@@ -76,3 +76,20 @@ TEST_CASE("matmul: a product of depth 0 still runs its epilogue") {
   CHECK(same(relu(matmul(zeros<float>(3, 0), zeros<float>(0, 2)) + bias), {3, 2},
              {0, 2, 0, 2, 0, 2}));
 }
+
+TEST_CASE("matmul: integers with few columns, deep or in batches") {
+  const auto product = [](const auto& a, const auto& b) {
+    return cast<std::int16_t>(matmul(a, b));  // The reference wraps only when it is told to.
+  };
+  for (const layout kind : testing::layouts) {
+    for (const shape<4> s : {shape<4>{1, 2, 5000, 3},
+                             {2, 15, 700, 1},
+                             {1, 48, 65, 7},
+                             {3, 130, 3, 3},
+                             {2, 999, 5, 2}}) {
+      CAPTURE(kind, s);
+      CHECK(agrees_into(kind, 0, product, sample<std::int16_t>(1, shape<3>{s[0], s[1], s[2]}, kind),
+                        sample<std::int16_t>(2, shape<3>{s[0], s[2], s[3]}, kind)));
+    }
+  }
+}

@@ -54,3 +54,22 @@ TEST_CASE("narrow: sorts by counting, and not") {
     CHECK(agrees(0, sorted, scrambled<std::int8_t>({2, length}, layout::dense)));
   }
 }
+
+TEMPLATE_TEST_CASE("narrow: rows of any length, in place", "", std::uint8_t, std::int16_t) {
+  for (index_t length = 1; length <= 131; ++length) {
+    CAPTURE(length);
+    const auto whole = scrambled<TestType>({3, length + 2}, layout::dense);
+    const tensor<TestType, 2> before = whole;
+    const auto x = slice(whole, all, range(1, -1));
+    CHECK(same(max<1>(x), max<1>(values_of(x))));
+    eval_into(x, x + x);
+    bool is_right = true;
+    for (index_t row = 0; row < 3; ++row) {
+      for (index_t col = 0; col < length + 2; ++col) {
+        const int factor = col == 0 || col > length ? 1 : 2;
+        is_right &= whole(row, col) == static_cast<TestType>(factor * before(row, col));
+      }
+    }
+    CHECK(is_right);
+  }
+}

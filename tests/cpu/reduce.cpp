@@ -105,3 +105,24 @@ TEST_CASE("reduce: a NaN at any position is the maximum, and the first one is th
     CHECK(same(argmax<1>(x), values_of(counting(70))));
   }
 }
+
+TEST_CASE("reduce: a row's sum has the same bits at any place among the rows") {
+  for (const index_t n : {41, 64, 100}) {
+    const tensor<float, 2> x = broadcast_to(sample(1, shape<1>{n}, layout::dense) * 0.1F, 37, n);
+    const tensor<float, 1> sums = sum<1>(x);
+    CHECK(same(sums, reference::broadcast(sums(36), {37})));
+  }
+}
+
+TEST_CASE("reduce: argmax of long rows that rise, repeat their top, or hold NaN") {
+  tensor<float, 2> x = sample(1, shape<2>{5, 3000}, layout::dense);
+  for (index_t i = 0; i < 3000; ++i) {
+    x(0, i) = static_cast<float>(i % 2500);
+    x(1, i) = -inf;
+  }
+  x(2, 1400) = x(2, 1337) = x(2, 2999) = 9;
+  x(3, 50) = inf;
+  x(3, 2001) = x(3, 1999) = not_a_number;
+  x(4, 2998) = 3;
+  CHECK(same(argmax<1>(x), {5}, {2499, 0, 1337, 1999, 2998}));
+}

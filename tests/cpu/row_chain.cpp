@@ -1,5 +1,6 @@
 // Kernels that reduce rows and broadcast the results back, against plain loops.
 #include "support/testing.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 
@@ -63,4 +64,37 @@ TEST_CASE("row chain: a product is rounded alike in both passes") {
   const auto x = full<float>(-1e12F, 2, 37);
   const auto scaled = x * 0.3F;
   CHECK(same(scaled - max<-1>(scaled, keepdims), reference::broadcast(0, {2, 37})));
+}
+
+TEST_CASE("row chain: siblings give the bits that each gives alone") {
+  const auto check = [](const shape<2>& sizes, layout a, layout b, index_t y_cols) {
+    CAPTURE(sizes, a, b, y_cols);
+    const auto x = sample(1, sizes, a);
+    const auto y = sample(2, shape<2>{sizes[0], y_cols}, b);
+    const auto both = [](const auto& u, const auto& v) { return sum<1>(u * v) + max<1>(u - v); };
+    const tensor<float, 1> together = eval(both(x, y), {.threads = &testing::pool_of(3)});
+    CHECK(same(together, both(values_of(x), values_of(y)), 1e-4));
+    // Other layouts and sizes may be cut into other tiles than a lone fold's.
+    if (a == layout::dense && b == layout::dense && sizes[1] > 40)
+      CHECK(same(together, values_of(eval(sum<1>(x * y)) + eval(max<1>(x - y)))));
+  };
+  for (const bool is_tiny : {false, true}) {
+    const testing::tiny_tuning tuned(is_tiny);
+    for (const shape<2> sizes : {shape<2>{300, 20}, {150, 67}, {133, 384}, {2, 70001}}) {
+      check(sizes, layout::dense, layout::dense, sizes[1]);
+      check(sizes, layout::dense, layout::dense, 1);
+      check(sizes, layout::transposed, layout::padded, sizes[1]);
+    }
+  }
+}
+
+TEST_CASE("row chain: siblings whose results are broadcast, in strips") {
+  const auto backward = [](const auto& g, const auto& x) {
+    return g - mean<1>(g, keepdims) - x * mean<1>(g * x, keepdims);
+  };
+  for (const shape<2> sizes : {shape<2>{131, 768}, {70, 1001}, {3, 40001}}) {
+    CAPTURE(sizes);
+    CHECK(agrees_into(layout::dense, float_tolerance, backward, sample(1, sizes, layout::dense),
+                      sample(2, sizes, layout::dense)));
+  }
 }

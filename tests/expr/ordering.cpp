@@ -1,4 +1,9 @@
 // Sorting and the largest few.
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <vector>
+
 #include "support/testing.hpp"
 
 using namespace weft;
@@ -47,4 +52,27 @@ TEST_CASE("argsort: keys that differ only in their last bits, among others that 
   for (index_t i = 0; i < x.size(); ++i) x(i) = i % 9 == 0 ? x(i) * 1e300 : 1 + x(i) * 0x1p-48;
   CHECK(agrees(
       0, [](const auto& v) { return argsort<0>(v); }, x));
+}
+
+TEST_CASE("sort: doubles, with and without those whose bits a comparison could lose") {
+  const double huge = std::numeric_limits<double>::infinity();
+  for (const double extra : {0.0, -0.0, 5e-324, huge, -huge, std::nan("")}) {
+    CAPTURE(extra);
+    tensor<double, 1> x = sample<double>(1, 203);
+    x(7) = x(202) = extra;
+    x(100) = 0;
+    std::vector<double> expected(x.data(), x.data() + x.size());
+    std::stable_sort(expected.begin(), expected.end(),
+                     [](double a, double b) { return a < b || (std::isnan(b) && !std::isnan(a)); });
+    const tensor<double, 1> sorted = sort<0>(x);
+    const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
+    CHECK(std::ranges::equal(std::span(sorted.data(), 203), expected, {}, bits, bits));
+  }
+}
+
+TEST_CASE("sort and cumsum: lines of one element, over their own operand") {
+  tensor<float, 2> x = counting(1, 300);
+  const reference::array before = values_of(x);
+  x = flip<1>(cumsum<0>(x)) + sort<0>(x * 2);
+  CHECK(same(x, flip<1>(before) + before * 2));
 }

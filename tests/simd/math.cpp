@@ -67,6 +67,18 @@ TEMPLATE_TEST_CASE("no result depends on its neighbours", "[simd][maths]", float
   SUCCEED();
 }
 
+TEMPLATE_TEST_CASE("exp keeps a subnormal beside masked scores", "[simd][maths]", float, double) {
+  using T = TestType;
+  const T tiny = sizeof(T) == 4 ? -95 : -720;
+  for (const T other : {T{-1}, tiny}) {
+    const auto is_first = simd::first_lanes<T>(1);
+    const auto x = simd::select(is_first, simd::vec<T>(other), T{-1e9});
+    CHECK(simd::lane(simd::exp(x), 1) == 0);
+    CHECK(simd::lane(simd::exp2(x), 1) == 0);
+    CHECK(std::abs(simd::lane(simd::exp(x), 0) / std::exp(other) - 1) < 1e-3);
+  }
+}
+
 TEMPLATE_TEST_CASE("maths is exact where people count on it", "[simd][maths]", float, double) {
   using T = TestType;
   constexpr double inf = std::numeric_limits<double>::infinity();

@@ -241,8 +241,8 @@ inline bool runs_along_block(const pass_operand& lead, const loops& outer, const
   const index_t kept = lead.distance(outer.last().slot);
   const index_t folded = lead.distance(inner.last().slot);
   // A few kept elements between the folded ones go through a buffer either way.
-  if (folded != 0 && outer.last().extent <= 4 && outer.all().size > 1 && inner.total() > short_row &&
-      inner.total() <= outer.total())
+  if (folded != 0 && outer.last().extent <= 4 && outer.all().size > 1 &&
+      inner.total() > short_row && inner.total() <= outer.total())
     return false;
   if (kept != 0 && (folded == 0 || kept < folded))
     return outer.total() > greater(base_lanes / 2, 4) || inner.total() <= outer.total();
@@ -376,8 +376,7 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     if (rereads && cached >= group) widest = lesser(widest, cached);
     g.outer.limit_tile(greater(greater(widest / group, 1) * group, band));
     const index_t width = g.outer.tile();
-    g.inner.limit_tile(width > 256 && band == 1 ? streams
-                                                      : lesser(budget / width, tallest_fold));
+    g.inner.limit_tile(width > 256 && band == 1 ? streams : lesser(budget / width, tallest_fold));
   } else {
     const bool is_staged = budget < tuning.free_tile_elements;
     const index_t longest =

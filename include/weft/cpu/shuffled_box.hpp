@@ -24,8 +24,9 @@ struct shuffle_kernel {
     if constexpr (shuffler::writes == 0) {
       return {};
     } else {
-      return {&shuffle_along<Lane>, Lane, shuffler::least_span, shuffler::reads, shuffler::writes,
-              shuffler::has_cheap_masks};
+      return {&shuffle_along<Lane>, Lane,
+              shuffler::least_span, shuffler::reads,
+              shuffler::writes,     shuffler::has_cheap_masks};
     }
   }
 };

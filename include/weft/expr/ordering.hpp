@@ -30,8 +30,10 @@ struct sort_op {
 
 template <int Axis>
 struct cumsum_op {
-  static constexpr node_facts facts{
-      .kind = node_kind::producer, .name = "cumsum", .line_axis = Axis, .kernel = pattern::scan_epilogue};
+  static constexpr node_facts facts{.kind = node_kind::producer,
+                                    .name = "cumsum",
+                                    .line_axis = Axis,
+                                    .kernel = pattern::scan_epilogue};
   using on_gpu = accel::cumsum_kernel;
   static constexpr int axis = Axis;
 };

@@ -57,7 +57,8 @@ class sibling_finder {
 
 constexpr void find_siblings(draft& d) {
   for (const planned_pass& pass : d.passes) {
-    if (pass.stages.count > 2) [[maybe_unused]] const sibling_finder done(d, pass);
+    if (pass.stages.count > 2) [[maybe_unused]]
+      const sibling_finder done(d, pass);
   }
 }
 

@@ -126,9 +126,9 @@ WEFT_INLINE void reverse_register(const void* from, void* to) {
 /// A register of `Bytes` from `even`, then as many from `odd`, and so on.
 template <int Bytes>
 WEFT_INLINE auto load_in_turn(const void* even, const void* odd) {
-  using word = std::conditional_t<
-      (Bytes > 2), std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>,
-      std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>>;
+  using word =
+      std::conditional_t<(Bytes > 2), std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>,
+                         std::conditional_t<Bytes == 1, std::uint8_t, std::uint16_t>>;
   constexpr int each = Bytes / sizeof(word);
   bundle<word, each> first;
   bundle<word, each> second;

@@ -119,6 +119,5 @@ WEFT_INLINE T fold_lanes(const vec<T, N>& v, const F& f) {
       native::fold_registers<0, N / width<T>>(v, f), f);
 }
 
-
 }  // namespace WEFT_ISA
 }  // namespace weft::simd

@@ -40,8 +40,8 @@ struct packed {
 
   WEFT_INLINE void store(T* p) const { std::memcpy(p, &raw, sizeof raw); }
 
-  /// Fewer than `lanes` elements. Each is in at least one lane, and no lane has anything else. Which
-  /// lanes they take depends only on `count`.
+  /// Fewer than `lanes` elements. Each is in at least one lane, and no lane has anything else.
+  /// Which lanes they take depends only on `count`.
   WEFT_INLINE static packed load_few(const T* p, int count) {
 #if defined(WEFT_ISA_AVX512)
     const auto first = __builtin_bit_cast(__m512i, packed(*p).raw);
@@ -127,7 +127,8 @@ struct packed {
     if constexpr (each > 1) {
       if (count <= each) return load_ends<Bytes / 2>(p, count);
     }
-    return packed(__builtin_bit_cast(bits, detail::native::load_in_turn<Bytes>(p, p + count - each)));
+    return packed(
+        __builtin_bit_cast(bits, detail::native::load_in_turn<Bytes>(p, p + count - each)));
   }
 
   template <int Bytes>

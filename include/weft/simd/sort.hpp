@@ -21,7 +21,8 @@ inline constexpr bool has_extremes = sizeof(Key) == 4 || is_real<Key> || registe
 template <class Key>
 class bitonic_sorter {
  public:
-  static constexpr Key last = is_real<Key> ? std::numeric_limits<Key>::infinity() : std::numeric_limits<Key>::max();
+  static constexpr Key last =
+      is_real<Key> ? std::numeric_limits<Key>::infinity() : std::numeric_limits<Key>::max();
 
   static void sort(Key* keys, index_t count) {
     if (count <= held) return in_registers<true>(keys, count);
@@ -74,7 +75,8 @@ class bitonic_sorter {
     constexpr auto top = static_cast<Bits>(std::bit_floor(static_cast<unsigned>(Mask)));
     const R other = exchanged<Mask>(r);
     const auto is_low =
-        native::equal(reg<Bits>::load_unaligned(lane_numbers<Bits, lanes>.values) & reg<Bits>(top), reg<Bits>(Bits{0}));
+        native::equal(reg<Bits>::load_unaligned(lane_numbers<Bits, lanes>.values) & reg<Bits>(top),
+                      reg<Bits>(Bits{0}));
     if constexpr (has_extremes<Key>) {
       return native::blend(is_low, native::lesser(r, other), native::greater(r, other));
     } else {
@@ -141,8 +143,7 @@ class bitonic_sorter {
   template <int Count>
   WEFT_INLINE static void load_all(R* r, const Key* keys, index_t step, index_t end) {
     WEFT_UNROLL
-    for (int i = 0; i < Count; ++i)
-      r[i] = i * step < end ? load(keys, i * step) : R(last);
+    for (int i = 0; i < Count; ++i) r[i] = i * step < end ? load(keys, i * step) : R(last);
   }
 
   template <int Count>
@@ -195,7 +196,8 @@ class bitonic_sorter {
 namespace weft::simd {
 inline namespace WEFT_ISA {
 
-/// Sorts `count` signed integers of 4 or 8 bytes, or `double`s that are normal, infinite or +0. It overwrites the rest of their last vector.
+/// Sorts `count` signed integers of 4 or 8 bytes, or `double`s that are normal, infinite or +0. It
+/// overwrites the rest of their last vector.
 template <class Key>
 void sort_keys(Key* keys, index_t count) {
   const index_t whole = count / width<Key>;

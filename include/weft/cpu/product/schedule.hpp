@@ -229,8 +229,8 @@ struct schedule {
     const kernel_traits& kernels = *s.a.kernels;
     const index_t unit = column_unit(s);
     const index_t b_bytes = s.k * round_up(s.n, unit) * kernels.sum_bytes;
-    const bool can_share =
-        packs_b && route == path::blocked && s.batches == 1 && splits == 1 && b_bytes <= workers * cache.l2;
+    const bool can_share = packs_b && route == path::blocked && s.batches == 1 && splits == 1 &&
+                           b_bytes <= workers * cache.l2;
 
     // Cycles for each step of K: of one sum, and of bringing in one element.
     const double sum_cost = 0.5 / static_cast<double>(kernels.lanes);

@@ -60,7 +60,8 @@ class interpreted_values {
     const index_t grouped = tile_.cols / group_ * group_;
     const index_t first = col < grouped ? 0 : grouped;
     const index_t width = col < grouped ? grouped : tile_.cols - grouped;
-    if (col > first || width > capacity) return {row, col, 1, lesser(first + width - col, capacity)};
+    if (col > first || width > capacity)
+      return {row, col, 1, lesser(first + width - col, capacity)};
     const index_t fitting = capacity / width;
     const index_t most = width < tile_.cols ? lesser(fitting, base_lanes - row % base_lanes)
                          : grouped == 0     ? fitting / base_lanes * base_lanes

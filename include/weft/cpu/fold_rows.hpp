@@ -1,0 +1,159 @@
+// The tile functions that fold along rows: for one fold, and for siblings together.
+#pragma once
+
+#include <new>
+
+#include <weft/cpu/partial.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+template <int N, bool Partial>
+using row_spot = spot<N, Partial, folding::along_rows>;
+
+/// Writes the results of `count` rows, from row `first` on.
+template <class Fold, class T>
+WEFT_NOINLINE WEFT_FLATTEN void write_totals(const tile& t,
+                                             const partial<Fold, T, base_lanes>* totals,
+                                             index_t first, index_t count) {
+  index_t done = 0;
+  if constexpr (!Fold::finds_index) {
+    constexpr int lanes = simd::width<lane_t<T>>;
+    for (; done + lanes <= count; done += lanes) {
+      const auto results = native::fold_lanes_of_each(
+          [&](int i) { return totals[done + i].value; },
+          [](const auto& a, const auto& b) { return Fold::apply(a, b); });
+      simd::store(reinterpret_cast<T*>(t.out.data) + first + done, results);
+    }
+  }
+  for (; done < count; ++done) totals[done].write_total(t, first + done);
+}
+
+/// One fold on its way along the rows of a tile. `Place` is its place among its siblings.
+template <class Fold, class Program, int Place = 0>
+struct row_fold {
+  using T = compute_t<typename Program::value_type>;
+  static constexpr int group = group_lanes<Program>;
+  static constexpr int place = Place;
+
+  using total = partial<Fold, T, base_lanes>;
+
+  const tile& t;
+  inputs_for<Program> in;
+  partial<Fold, T, group> run{};
+  total runs{};
+  /// One for each row of the batch.
+  total* totals;
+  /// For a fold that finds an index in long rows: the extreme of this row so far.
+  bool is_long = t.cols >= 16 * group;
+  lane_t<T> best = Fold::template start<T>;
+
+  WEFT_LAYER row_fold(const tile& given, std::byte* bytes)
+      : t(given), in(given), totals(reinterpret_cast<total*>(bytes)) {}
+
+  /// Spares the loop its branches, which would keep the siblings' values from sharing registers.
+  WEFT_LAYER row_fold& advancing() {
+    WEFT_UNROLL
+    for (int k = 0; k < Program::operands; ++k) in.operands[k].advances = true;
+    return *this;
+  }
+
+  WEFT_LAYER void take_group(index_t row, index_t col) {
+    const row_spot<group, false> at{row, col};
+    if constexpr (Fold::finds_index) {
+      const auto values = compute_as<Program, T>(in, at);
+      if (is_long) {
+        // Few groups of a long row hold a new extreme, and one comparison dismisses the others.
+        if (!simd::any(Fold::may_beat(values, decltype(values)(best)))) [[likely]]
+          return;
+        best = simd::fold_lanes(Fold::apply(values, decltype(values)(best)),
+                                [](const auto& a, const auto& b) { return Fold::apply(a, b); });
+      }
+      run.absorb(values, columns_from<group>(col));
+    } else {
+      absorb<Program>(run, in, at, 0);
+    }
+  }
+
+  WEFT_LAYER void end_run() {
+    runs.merge(narrowed(run));
+    run = {};
+  }
+
+  WEFT_LAYER void end_groups(index_t row) {
+    ::new (totals + row) total(runs);
+    runs = {};
+    best = Fold::template start<T>;
+  }
+
+  WEFT_LAYER void take_some(index_t top, index_t row, index_t col, int count) {
+    const auto values =
+        compute_as<Program, T>(in, row_spot<base_lanes, true>{top + row, col, count});
+    const auto real = simd::first_lanes<lane_t<T>, base_lanes>(count);
+    totals[row].absorb(simd::select(real, values, Fold::template start<T>),
+                       columns_from<base_lanes>(col));
+  }
+
+  WEFT_LAYER void write(index_t first, index_t count) const {
+    count == 1 ? totals->write_total(t, first) : write_totals(t, totals, first, count);
+  }
+
+  struct room {
+    alignas(total) std::byte bytes[base_lanes * sizeof(total)];
+    WEFT_LAYER room() {}  // NOLINT(modernize-use-equals-default): it is left unset
+  };
+};
+
+/// Gives one result for each row, for each of some `row_fold`s whose groups have `Group` lanes.
+/// It takes a *batch* of `base_lanes` rows at a time: first their whole groups, then their tails,
+/// which share their masks, and then the lanes of them all together.
+template <int Group, class... Folds>
+WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
+  // Narrow groups take longer runs, so that the runs of a tile stay few.
+  constexpr index_t run_elements = run_length * Group * (Group < max_unroll * base_lanes ? 2 : 1);
+  const index_t rows = first.rows;
+  const index_t cols = first.cols;
+  const index_t grouped = cols / Group * Group;
+
+  prefetcher upcoming(first);
+  for (index_t top = 0; top < rows; top += base_lanes) {
+    const index_t batch = lesser(rows - top, base_lanes);
+    index_t row = 0;
+    do {
+      for (index_t col = 0; col < grouped;) {
+        const index_t end = lesser(grouped, col + run_elements);
+        for (index_t at = col; at < end; at += Group) {
+          upcoming.advance<Group>();
+          (folds.take_group(top + row, at), ...);
+        }
+        (folds.end_run(), ...);
+        col = end;
+      }
+      (folds.end_groups(row), ...);
+    } while (++row < batch);
+    for (index_t col = grouped; col < cols; col += base_lanes) {
+      const auto count = static_cast<int>(lesser(cols - col, base_lanes));
+      row = 0;
+      do {
+        (folds.take_some(top, row, col, count), ...);
+      } while (++row < batch);
+    }
+    (folds.write(top, batch), ...);
+  }
+}
+
+template <class Fold, class Program>
+WEFT_FLATTEN void fold_rows(const tile& t) {
+  typename row_fold<Fold, Program>::room room;
+  sweep_rows<group_lanes<Program>>(t, row_fold<Fold, Program>(t, room.bytes));
+}
+
+/// A `siblings_function`, for `row_fold`s. Each takes its elements in the order of `fold_rows`.
+template <class... Folds>
+WEFT_FLATTEN void fold_siblings(const tile* const* tiles) {
+  sweep_rows<(Folds::group | ...)>(
+      *tiles[0], Folds(*tiles[Folds::place], typename Folds::room().bytes).advancing()...);
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
