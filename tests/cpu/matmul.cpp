@@ -79,7 +79,7 @@ TEST_CASE("matmul: a product of depth 0 still runs its epilogue") {
 
 TEST_CASE("matmul: integers with few columns, deep or in batches") {
   const auto product = [](const auto& a, const auto& b) {
-    return cast<std::int16_t>(matmul(a, b));  // The reference wraps only when it is told to.
+    return remainder(matmul(a, b), 16384);  // The reference does not wrap.
   };
   for (const layout kind : testing::layouts) {
     for (const shape<4> s : {shape<4>{1, 2, 5000, 3},

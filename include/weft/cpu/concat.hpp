@@ -24,8 +24,20 @@ class concat_picker final : public indexed_picker {
   concat_picker(const bound_stage& s, int axis, converter widen)
       : indexed_picker(s.shape, s.rank, bytes_of(s.planned->type)),
         parts_(s.operands),
+        parted_(axis),
         axis_(axis),
         widen_(widen) {
+    join_axes([&](int outer, int inner) {
+      if (inner == axis_) return false;
+      for (const bound_operand& part : parts_) {
+        if (part.shape[outer] > 1 && part.shape[axis] > 0 && !is_even(part, outer, inner))
+          return false;
+      }
+      if (outer != axis) return true;
+      axis_ = inner;
+      inside_ = shape_[inner];
+      return true;
+    });
     const bound_operand* largest = parts_.begin();
     for (const bound_operand& part : parts_) {
       if (part.shape[axis] > largest->shape[axis]) largest = &part;
@@ -45,11 +57,12 @@ class concat_picker final : public indexed_picker {
   }
 
  private:
+  index_t length_of(const bound_operand& part) const { return part.shape[parted_] * inside_; }
+
   /// The part in which a region starts, and its first index along the axis.
   const bound_operand* part_at(const region& r, index_t& start) const {
     const bound_operand* part = parts_.begin();
-    for (start = 0; r.first[axis_] >= start + part->shape[axis_]; ++part)
-      start += part->shape[axis_];
+    for (start = 0; r.first[axis_] >= start + length_of(*part); ++part) start += length_of(*part);
     return part;
   }
 
@@ -57,7 +70,7 @@ class concat_picker final : public indexed_picker {
     region r = elements;
     index_t start = 0;
     const bound_operand* const part = part_at(r, start);
-    const bool holds = r.cut_to(axis_, start, start + part->shape[axis_]).side == nowhere;
+    const bool holds = r.cut_to(axis_, start, start + length_of(*part)).side == nowhere;
     r.first[axis_] -= start;
     return holds && part->bytes == bytes_ ? holder{part, part->offset_of(r.first, rank_)}
                                           : holder{};
@@ -66,7 +79,7 @@ class concat_picker final : public indexed_picker {
   void pick(region& rest, std::byte* out) const override {
     for (index_t start = 0;;) {
       const bound_operand* const part = part_at(rest, start);
-      const region::cut cut = rest.cut_to(axis_, start, start + part->shape[axis_]);
+      const region::cut cut = rest.cut_to(axis_, start, start + length_of(*part));
       if (cut.side == nowhere) {
         rest.first[axis_] -= start;
         return part->bytes == bytes_ ? pick_from(*part, rest, out) : pick_widened(*part, rest, out);
@@ -150,7 +163,10 @@ class concat_picker final : public indexed_picker {
   }
 
   table<bound_operand> parts_;
+  /// The axis of the parts. Here it may have joined the `inside_` elements of a later `axis_`.
+  int parted_;
   int axis_;
+  index_t inside_ = 1;
   converter widen_;
   /// The largest part, if its memory is not in the order of its axes.
   const bound_operand* transposed_ = nullptr;

@@ -57,14 +57,16 @@ class loops {
     }
   }
 
-  /// Joins neighbours that every operand walks as one. A picker would have to part them again.
+  /// Joins neighbours that every operand walks as one, unless a picker would part them again.
   WEFT_SETUP void merge(table<pass_operand> operands) {
     for (int i = count_ - 1; i > 0; --i) {
       bool joins = true;
       for (const pass_operand& p : operands) {
         const index_t step = p.strides[items_[i].slot];
-        joins &= p.strides[items_[i - 1].slot] == step * items_[i].extent &&
-                 (step == 0 || !p.memory->is_picked());
+        const index_t outer = p.strides[items_[i - 1].slot];
+        joins =
+            joins && outer == step * items_[i].extent &&
+            (step == 0 || !p.memory->is_picked() || picker_of(*p.memory)->are_in_line(outer, step));
       }
       if (joins) {
         items_[i].extent *= items_[i - 1].extent;

@@ -84,12 +84,35 @@ class indexed_picker : public picker {
     return from->is_picked() ? picker_of(*from)->lend(first, elements) : address_of(*from, first);
   }
 
+  bool are_in_line(index_t outer, index_t inner) const final {
+    return axis_of(outer) == axis_of(inner);
+  }
+
  protected:
-  indexed_picker(const index_t* shape, int rank, index_t bytes)
-      : shape_(shape), rank_(rank), bytes_(bytes) {}
+  indexed_picker(const index_t* shape, int rank, index_t bytes) : rank_(rank), bytes_(bytes) {
+    for (int axis = 0; axis < rank; ++axis) shape_[axis] = shape[axis];
+  }
   indexed_picker(const indexed_picker&) = default;
   indexed_picker& operator=(const indexed_picker&) = default;
   ~indexed_picker() = default;
+
+  /// Makes an axis part of the next one inside it, wherever `joins(outer, inner)` agrees. The outer
+  /// one is left with a size of 1.
+  WEFT_SETUP void join_axes(function_ref<bool(int outer, int inner)> joins) {
+    for (int inner = rank_ - 1, outer = inner - 1; outer >= 0; --outer) {
+      if (shape_[outer] == 1) continue;
+      if (shape_[inner] > 1 && joins(outer, inner)) {
+        shape_[inner] *= std::exchange(shape_[outer], 1);
+      } else {
+        inner = outer;
+      }
+    }
+  }
+
+  /// Whether an operand with the same axes walks these two as one.
+  bool is_even(const layout& x, int outer, int inner) const {
+    return x.strides[outer] == x.strides[inner] * shape_[inner];
+  }
 
   /// Writes a region, which lies within the shape and is not empty. It may be changed.
   virtual void pick(region& elements, std::byte* out) const = 0;
@@ -126,7 +149,7 @@ class indexed_picker : public picker {
     r.first[r.axes[i]] -= s.count * s.from;
   }
 
-  const index_t* shape_;
+  per_axis shape_{};
   int rank_;
   index_t bytes_;
 

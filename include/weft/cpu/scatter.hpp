@@ -2,6 +2,9 @@
 // in order.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <tuple>
 #include <utility>
 
@@ -53,6 +56,24 @@ class scatter {
 
   void run(scatter_function kernel) const {
     for_each_call([&](const scatter_call& part, int /*slot*/) { kernel(part); });
+  }
+
+  /// Whether a slice may be named more than `most_additions` times. It counts the indices by their
+  /// low bits, unless there are so few slices that wide sums cost less than that.
+  WEFT_NOINLINE bool may_be_crowded() const {
+    const index_t count = call_.slices.count;
+    if (count <= built_tuning.most_additions) return false;
+    if (count > 16 * call_.size && outer_.total() * call_.inner.count < 4) return true;
+    const auto buckets = std::bit_ceil(static_cast<std::uint64_t>(count / 64 + 1));
+    stack_workspace space;
+    index_t* const counts = list_of(space, static_cast<index_t>(buckets));
+    std::fill_n(counts, buckets, 0);
+    const index_t* const targets = call_.targets;
+    const index_t size = call_.size;
+    WEFT_UNROLL_BY_4
+    for (index_t i = 0; i < count; ++i)
+      ++counts[static_cast<std::uint64_t>(position_of(targets[i], size)) & (buckets - 1)];
+    return *std::max_element(counts, counts + buckets) > built_tuning.most_additions;
   }
 
   WEFT_NOINLINE void add_widely(const wide_sum_kernels& kernels) {

@@ -8,6 +8,7 @@
 #include <weft/cpu/compute.hpp>
 #include <weft/cpu/copy_kernels.hpp>
 #include <weft/cpu/index_check.hpp>
+#include <weft/simd/packed.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -58,6 +59,16 @@ WEFT_INLINE T added(T a, T b) {
   }
 }
 
+template <class T>
+WEFT_INLINE void add_packed(const T* from, T* to, index_t count) {
+  using lanes = simd::packed<T>;
+  index_t i = 0;
+  for (; i + lanes::lanes <= count; i += lanes::lanes)
+    (lanes::load(to + i) + lanes::load(from + i)).store(to + i);
+  if (const auto few = static_cast<int>(count - i); few > 0)
+    (lanes::load_few(to + i, few) + lanes::load_few(from + i, few)).store_few(to + i, few);
+}
+
 template <class To, class From, bool Adds>
 WEFT_FLATTEN void scatter_slices(const scatter_call& given) {
   const scatter_call c = given;  // For all the compiler knows, a store changes `given`.
@@ -98,6 +109,9 @@ WEFT_FLATTEN void scatter_slices(const scatter_call& given) {
       if constexpr (!Adds && std::is_same_v<To, From>) {
         copy_run(reinterpret_cast<const std::byte*>(source), reinterpret_cast<std::byte*>(target),
                  c.inner.count * size_of<To>);
+      } else if constexpr (simd::has_packed && std::is_same_v<To, From> && integer_element<To> &&
+                           sizeof(To) <= 2) {
+        add_packed(source, target, c.inner.count);
       } else {
         for_each_vector(c.inner.count, [&](auto at) {
           auto lanes = converted_lanes<To, From>(at.load(source + at.col));

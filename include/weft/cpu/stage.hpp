@@ -28,6 +28,10 @@ class picker {
   /// About how many elements apart in memory are two positions that differ by `step`.
   virtual index_t distance(index_t step) const { return magnitude(step); }
 
+  /// Whether two steps between positions go along one run of its operands, so that their loops
+  /// are as well one.
+  virtual bool are_in_line(index_t /*outer*/, index_t /*inner*/) const { return false; }
+
   /// Throws unless every position can be fetched. Runs before the reading pass writes anything.
   virtual void check() const {}
 

@@ -104,13 +104,17 @@ class take_picker final : public indexed_picker {
         size_(s.operands[0].shape[axis]),
         stride_(values_.strides[axis]) {
     values_.strides[axis] = 0;
-    if (rule.is_along) return;
-    const int inserted = s.operands[1].rank;
-    for (int a = axis; a < s.rank; ++a) {
-      values_.strides[a] = a < axis + inserted ? 0 : s.operands[0].strides[a - inserted + 1];
+    if (!rule.is_along) {
+      const int inserted = s.operands[1].rank;
+      for (int a = axis; a < s.rank; ++a) {
+        values_.strides[a] = a < axis + inserted ? 0 : s.operands[0].strides[a - inserted + 1];
+      }
+      indices_.strides = {};
+      for (int a = 0; a < inserted; ++a) indices_.strides[axis + a] = s.operands[1].strides[a];
     }
-    indices_.strides = {};
-    for (int a = 0; a < inserted; ++a) indices_.strides[axis + a] = s.operands[1].strides[a];
+    join_axes([&](int outer, int inner) {
+      return is_even(values_, outer, inner) && is_even(indices_, outer, inner);
+    });
   }
 
   void check() const override { typed_.check(rule_, stage_, axis_, size_); }

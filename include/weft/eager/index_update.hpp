@@ -115,8 +115,7 @@ void update_slices(std::string_view operation, Dest& dest, const Indices& indice
                slice, size_of<Value>, size_of<T>,
                may_overlap_itself(written) ? one_thread : allowed_threads{});
   if constexpr (Adds && std::is_same_v<Value, float>) {
-    if (targets.size() > built_tuning.most_additions)
-      return work.add_widely(wide_sum_kernels::of<T, double, Value>());
+    if (work.may_be_crowded()) return work.add_widely(wide_sum_kernels::of<T, double, Value>());
   }
   if constexpr (std::is_same_v<Value, T>) {
     work.run(&scatter_slices<T, T, Adds>);

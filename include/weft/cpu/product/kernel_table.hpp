@@ -39,6 +39,7 @@ struct kernel_traits {
   index_t stored_bytes;  ///< the size of the stored type
   bool stores_sums;      ///< whether those are one type
   bool loads_directly;   ///< whether the kernels can read the stored type without packing
+  bool is_integer;
 };
 
 template <class T>
@@ -75,7 +76,7 @@ constexpr kernel_table<T> make_table() {
   constexpr index_t lanes = Target::template lanes<T>::width;
   constexpr int vectors = tile_vectors_for(Target::registers);
   kernel_table<T> table{{Target::level, lanes, lanes * vectors, size_of<T>, size_of<S>,
-                         std::is_same_v<T, S>, loads_directly<T, S>}};
+                         std::is_same_v<T, S>, loads_directly<T, S>, std::is_integral_v<T>}};
   table.pack = packer_on<T, S, Target>();
   if constexpr (loads_directly<T, S>) {
     add_tiles<T, S, Target>(table, std::make_integer_sequence<int, tile_rows / 2 * vectors>{});

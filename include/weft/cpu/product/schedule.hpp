@@ -70,7 +70,8 @@ inline bool prefers_transpose(const product_shape& s) {
   return has_contiguous_rows(s.a) && s.m >= lanes && s.k >= 8;
 }
 
-/// If B must be packed, such columns are better made contiguous than spread over tiles.
+/// Such columns are better made contiguous than given part of a vector, if B must be packed anyway
+/// or its products are of integers, which cost more than packing.
 inline bool has_few_columns(const product_shape& s) {
   const index_t lanes = s.a.kernels->lanes;
   return !s.b.prepacked && s.n < lanes && s.k >= 4 * lanes;
@@ -144,7 +145,8 @@ struct schedule {
     if (s.m <= tuning.most_dot_rows && suits_dots(s.b, s.k) && s.k >= 4 * s.m) {
       route = path::dots;
       packs_a = s.a.depth_stride != 1;
-    } else if (s.m <= tuning.most_streamed_rows && !b_rows && has_few_columns(s)) {
+    } else if (s.m <= tuning.most_streamed_rows && has_few_columns(s) &&
+               (!b_rows || s.a.kernels->is_integer)) {
       route = path::dots;
       packs_a = s.a.depth_stride != 1;
       packs_b = true;
