@@ -77,7 +77,7 @@ TEST_CASE("matmul: a product of depth 0 still runs its epilogue") {
              {0, 2, 0, 2, 0, 2}));
 }
 
-TEST_CASE("matmul: integers with few columns, deep or in batches") {
+TEST_CASE("matmul: integers with few columns, deep, tall or in batches") {
   const auto product = [](const auto& a, const auto& b) {
     return remainder(matmul(a, b), 16384);  // The reference does not wrap.
   };
@@ -86,7 +86,8 @@ TEST_CASE("matmul: integers with few columns, deep or in batches") {
                              {2, 15, 700, 1},
                              {1, 48, 65, 7},
                              {3, 130, 3, 3},
-                             {2, 999, 5, 2}}) {
+                             {2, 999, 5, 2},
+                             {2, 300, 45, 3}}) {
       CAPTURE(kind, s);
       CHECK(agrees_into(kind, 0, product, sample<std::int16_t>(1, shape<3>{s[0], s[1], s[2]}, kind),
                         sample<std::int16_t>(2, shape<3>{s[0], s[2], s[3]}, kind)));

@@ -126,3 +126,14 @@ TEST_CASE("reduce: argmax of long rows that rise, repeat their top, or hold NaN"
   x(4, 2998) = 3;
   CHECK(same(argmax<1>(x), {5}, {2499, 0, 1337, 1999, 2998}));
 }
+
+TEST_CASE("reduce: few results of many rows, with an operand that repeats along them") {
+  const auto total = [](const auto& x, const auto& y) { return sum<1, 2>(x * y); };
+  for (const shape<3> sizes : {shape<3>{1, 300, 65}, {3, 33, 32}, {2, 40, 255}}) {
+    for (const layout kind : testing::layouts) {
+      CAPTURE(sizes, kind);
+      CHECK(agrees_into(kind, 0, total, sample<int>(1, sizes, kind),
+                        sample<int>(2, shape<2>{sizes[1], 1}, layout::dense)));
+    }
+  }
+}

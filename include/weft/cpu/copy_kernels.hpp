@@ -95,9 +95,10 @@ struct copy_kernels {
       for (index_t r = 0; r < rows.count; ++r) {
         const std::byte* const source = from + (r * rows.from + 1) * Bytes - whole;
         std::byte* const row = to + r * rows.to * Bytes;
-        for (index_t at = 0; at < last; at += whole)
+        // Forward through the source, which is the side that may have to come from memory.
+        for (index_t at = last; at > 0; at -= whole)
           native::reverse_register<T>(source - at, row + at);
-        native::reverse_register<T>(source - last, row + last);
+        native::reverse_register<T>(source, row);
       }
     } else {
       one_by_one(from, to, rows, cols);

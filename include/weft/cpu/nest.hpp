@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include <weft/cpu/geometry.hpp>
+#include <weft/cpu/fold_geometry.hpp>
 #include <weft/cpu/job.hpp>
 #include <weft/cpu/lookahead.hpp>
 #include <weft/cpu/pairwise.hpp>

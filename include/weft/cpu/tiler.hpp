@@ -278,7 +278,9 @@ class tiler {
 
   bool needs_gathering(const pass_operand& p) const {
     if (p.kind == operand_role::local) return false;
-    const bool may_repeat = !p.is_steady || shape.col_slot != shape.block_slot;
+    const bool may_repeat = p.kind == operand_role::output
+                                ? slot_of(p) == unit_slot
+                                : !p.is_steady || shape.col_slot != shape.block_slot;
     return p.memory->is_picked() || !p.is_even || (p.across != 1 && (p.across != 0 || !may_repeat));
   }
 

@@ -62,19 +62,29 @@ inline bool has_contiguous_rows(const operand_layout& b) {
   return b.outer_stride == 1 && b.kernels->loads_directly;
 }
 
+/// Whether it holds integers that lie along a long K.
+inline bool has_integer_columns(const operand_layout& x, index_t k) {
+  return x.kernels->is_integer && k >= 2 * x.kernels->lanes &&
+         magnitude(x.depth_stride) < magnitude(x.outer_stride);
+}
+
 /// A result with few columns would leave most lanes idle. Its transpose has few rows instead.
 inline bool prefers_transpose(const product_shape& s) {
   const index_t lanes = s.a.kernels->lanes;
-  if (s.b.prepacked || s.n >= s.m || 2 * s.n > greater(lanes, 4)) return false;
+  if (s.b.prepacked || s.n >= s.m) return false;
+  if (s.m > tuning.most_streamed_rows && s.n < lanes && has_integer_columns(s.a, s.k)) return true;
+  if (2 * s.n > greater(lanes, 4)) return false;
   if (suits_dots(s.a, s.k)) return s.k >= 8 * s.n;
   return has_contiguous_rows(s.a) && s.m >= lanes && s.k >= 8;
 }
 
-/// Such columns are better made contiguous than given part of a vector, if B must be packed anyway
-/// or its products are of integers, which cost more than packing.
-inline bool has_few_columns(const product_shape& s) {
+/// Whether B is better packed as contiguous columns than as tiles. Few columns would leave lanes
+/// idle, which costs more than packing does if they are integers, or must be packed anyway.
+inline bool suits_packed_dots(const product_shape& s) {
   const index_t lanes = s.a.kernels->lanes;
-  return !s.b.prepacked && s.n < lanes && s.k >= 4 * lanes;
+  if (s.b.prepacked || s.m > tuning.most_streamed_rows) return false;
+  if (s.m < lanes && has_integer_columns(s.b, s.k)) return !suits_dots(s.b, s.k);
+  return s.n < lanes && s.k >= 4 * lanes && (s.a.kernels->is_integer || !has_contiguous_rows(s.b));
 }
 
 struct schedule {
@@ -145,8 +155,7 @@ struct schedule {
     if (s.m <= tuning.most_dot_rows && suits_dots(s.b, s.k) && s.k >= 4 * s.m) {
       route = path::dots;
       packs_a = s.a.depth_stride != 1;
-    } else if (s.m <= tuning.most_streamed_rows && has_few_columns(s) &&
-               (!b_rows || s.a.kernels->is_integer)) {
+    } else if (suits_packed_dots(s)) {
       route = path::dots;
       packs_a = s.a.depth_stride != 1;
       packs_b = true;
@@ -199,6 +208,8 @@ struct schedule {
     index_t most_cols = cache.l1 / 2 / (s.m * sum_bytes);  // the sums stay in level 1
     if (route == path::blocked) {
       most_cols = lesser(cache.l2 / 2 / block_depth, cache.l1 / 8) / sum_bytes;
+    } else if (packs_b) {
+      most_cols = cache.l1 / 2 / (block_depth * sum_bytes);
     } else if (s.b.prepacked) {
       // One row takes several panels, which spreads the cost of a task and of the epilogue.
       most_cols = (s.m == 1 ? 8 : 1) * packed_panel_cols;
