@@ -145,7 +145,7 @@ WEFT_COLD inline bool arrange_pairs(geometry& g, tiler& tiles, const loops& oute
   g.lead = &leading_operand(tiles.operands, across, {});
   const bool is_dense = g.lead->strides[outer.last().slot] == 1;
   const index_t results = outer.last().extent;
-  const bool is_shallow = inner.total() <= lesser(results, 128);
+  const bool is_shallow = inner.total() <= lesser(results, 96);
   if (!(is_shallow || (is_dense && results >= base_lanes)) || inner.all().size > 1) return false;
   g.along_block = true;
   g.inner.cut = inner.last();
