@@ -76,6 +76,18 @@ TEST_CASE("long sums: index_add, of single elements and of rows") {
   CHECK_THAT(bins(2, width - 1), WithinRel(1 + (count - 1) * double{0.1F}, 1e-7));
 }
 
+TEST_CASE("long sums: index_add, of one crowded slice among many") {
+  constexpr int slices = 50002;
+  constexpr int crowded = 12345;
+  // Every other index names the crowded slice, from the front or from the back.
+  auto ids = empty<int>(4000);
+  for (int i = 0; i < 4000; ++i) ids(i) = i % 2 == 0 ? i : i % 4 == 1 ? crowded : crowded - slices;
+  auto bins = zeros<float>(slices);
+  index_add(bins, ids, 0.1F);
+  CHECK(bins(2) == 0.1F);
+  CHECK_THAT(bins(crowded), WithinRel(2000 * double{0.1F}, 1e-7));
+}
+
 TEST_CASE("long sums: 8-bit weights") {
   constexpr index_t depth = 600003;
   const auto x = tenths(3, depth);
