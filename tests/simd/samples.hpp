@@ -20,7 +20,7 @@ std::vector<T> values() {
       0, 1, 2, 7, static_cast<T>(-1), static_cast<T>(-7), limits::max(), limits::lowest()};
   if constexpr (std::is_floating_point_v<T>) {
     for (const double x : {0.3, 0.5, 1.5, 2.5, 0x1p23 - 0.5, 0x1p31, 0x1p31 - 0.5, 0x1p32,
-                           0x1p52 - 0.5, 0x1p63, 0x1p64, 3e9, 1e19}) {
+                           0x1p51 - 0.25, 0x1p51, 0x1p52 - 0.5, 0x1p63, 0x1p64, 3e9, 1e19}) {
       result.insert(result.end(), {static_cast<T>(x), static_cast<T>(-x)});
     }
     result.insert(result.end(), {-T{0}, limits::infinity(), -limits::infinity(),

@@ -15,12 +15,19 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// Whether the target starts a few bytes later in its page than the source does. A Zen 3 then runs
+/// the string instruction of `memcpy` at a tenth of its speed.
+WEFT_INLINE bool lies_just_after(const std::byte* from, const std::byte* to) {
+  const auto apart = reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
+  return (apart - 1) % 4096 < 31;
+}
+
 /// `memcpy`, without the call that would cost more than a short run.
 WEFT_INLINE void copy_run(const std::byte* from, std::byte* to, index_t bytes) {
   constexpr index_t whole = native::register_bytes;
   if (bytes < whole) {
     native::copy_few<whole / 2, 1>(to, from, static_cast<std::size_t>(bytes));
-  } else if (bytes <= 16 * whole) {
+  } else if (bytes <= 16 * whole || lies_just_after(from, to)) {
     for (index_t at = 0; at < bytes - whole; at += whole)
       native::store_bytes(to + at, native::load_bytes(from + at));
     native::store_bytes(to + bytes - whole, native::load_bytes(from + bytes - whole));

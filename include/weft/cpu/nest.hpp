@@ -39,7 +39,9 @@ class nest final : public job {
     const bool is_direct =
         pass.stages.back()->is(stage_kind::map) && !tiles_.operands.back().is_staged;
     const index_t touched = bytes_touched() * pass.slabs;
-    tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct &&
+    // Several outputs that stream in parts of cache lines can take twice as long as ones that do not.
+    const bool may_stream = pass.targets.size == 1 || native::register_bytes == cache_line;
+    tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct && may_stream &&
                      touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
                      is_far(footprint(tiles_.operands.back()) * pass.slabs);
     is_far_ = is_far(touched);

@@ -120,6 +120,7 @@ WEFT_FLATTEN WEFT_NOINLINE void packed_tile(const tile& given) {
     }
     // The last register overlaps the one before, so in place it must be read first.
     const auto end = value::template run<false>(in, last, lanes);
+    WEFT_UNROLL_BY_4
     for (index_t col = t.first; col < last; col += lanes)
       value::template run<false>(in, col, lanes).store(out + col);
     end.store(out + last);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <weft/cpu/copy_kernels.hpp>
 #include <weft/cpu/short_line.hpp>
 #include <weft/cpu/small_product.hpp>
 #include <weft/eval/plan_code.hpp>
@@ -147,8 +148,8 @@ WEFT_FLATTEN WEFT_INLINE bool try_dense_map(void* data, const shape_t<Rank>& sha
                                             const shape_t<Rank>& strides, const Tree& tree) {
   dense_stage<Planned, Rank, size_of<Out>> map(data, shape, strides, tree);
   if constexpr (is_copy(Planned::value, 0, dtype_of<Out>)) {
-    if (map.is_dense && map.count > 0)
-      std::memmove(data, map.operands[0].data, static_cast<std::size_t>(map.count) * sizeof(Out));
+    if (map.is_dense && data != map.operands[0].data)
+      copy_bytes(map.operands[0].data, bytes_at(data), map.count * size_of<Out>, false);
     return map.is_dense;
   } else {
     constexpr tile_function run = map_function<typename program_at<Planned, 0>::type, Out>;

@@ -143,21 +143,23 @@ WEFT_INLINE reg<lane_t<E>> load_filled(const E* p, int first, int count, lane_t<
 
 template <class E>
 WEFT_INLINE void store_some(E* p, int first, int count, reg<lane_t<E>> a) {
-#if !defined(WEFT_ISA_AVX512)
-  if (count - first >= staged<E>::lanes) return store_register(p + first, a);
-#endif
-  if constexpr (has_masked_memory<E> && sizeof(E) >= 4) {
+#if defined(WEFT_ISA_AVX512)
+  if constexpr (sizeof(E) >= 4) {
     native::store_masked(p + first, &a, count - first);
   } else {
     staged<E> stage;
     store_register(stage.elements, a);
-    if constexpr (has_masked_memory<E>) {
-      native::store_masked(p + first, stage.elements, count - first);
-    } else if (count > first) {
-      copy_few<sizeof stage / 2, sizeof(E)>(p + first, stage.elements,
-                                            static_cast<std::size_t>(count - first) * sizeof(E));
-    }
+    native::store_masked(p + first, stage.elements, count - first);
   }
+#else
+  // AVX2 has masked stores, but AMD's processors take a dozen cycles over one.
+  if (count - first >= staged<E>::lanes) return store_register(p + first, a);
+  if (count <= first) return;
+  staged<E> stage;
+  store_register(stage.elements, a);
+  copy_few<sizeof stage / 2, sizeof(E)>(p + first, stage.elements,
+                                        static_cast<std::size_t>(count - first) * sizeof(E));
+#endif
 }
 
 template <class V>

@@ -79,7 +79,18 @@ struct packed {
 
   WEFT_INLINE friend packed operator+(packed a, packed b) { return packed(a.raw + b.raw); }
   WEFT_INLINE friend packed operator-(packed a, packed b) { return packed(a.raw - b.raw); }
-  WEFT_INLINE friend packed operator*(packed a, packed b) { return packed(a.raw * b.raw); }
+  WEFT_INLINE friend packed operator*(packed a, packed b) {
+#if defined(__x86_64__)
+    // x86 multiplies only pairs of bytes, which compilers reach by slower shuffles.
+    if constexpr (sizeof(T) == 1) {
+      using pairs = detail::native::bundle<std::uint16_t, lanes / 2>;
+      const auto x = __builtin_bit_cast(pairs, a.raw);
+      const auto y = __builtin_bit_cast(pairs, b.raw);
+      return packed(__builtin_bit_cast(bits, (x * y & 0xFF) | (x >> 8) * (y & 0xFF00)));
+    }
+#endif
+    return packed(a.raw * b.raw);
+  }
   WEFT_INLINE friend packed operator&(packed a, packed b) { return packed(a.raw & b.raw); }
   WEFT_INLINE friend packed operator|(packed a, packed b) { return packed(a.raw | b.raw); }
   WEFT_INLINE friend packed operator^(packed a, packed b) { return packed(a.raw ^ b.raw); }

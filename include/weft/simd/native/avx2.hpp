@@ -251,12 +251,6 @@ WEFT_INLINE reg<u32> load_masked_over(reg<u32> rest, const E* p, int count) {
                          _mm256_andnot_si256(real, rest.data));
 }
 
-template <class E>
-WEFT_INLINE void store_masked(E* p, const void* elements, int count) {
-  _mm256_maskstore_epi32(reinterpret_cast<int*>(p), first_lanes<E>(count).data,
-                         load_bytes(elements).data);
-}
-
 WEFT_INLINE reg<u32> load_quads(const char* p, std::ptrdiff_t step) {
   return _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(p + step),
                              reinterpret_cast<const __m128i*>(p));

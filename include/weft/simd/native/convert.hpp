@@ -29,6 +29,11 @@ WEFT_INLINE reg<U> integer_to_real(reg<T> a) {
   }
 }
 
+/// The integer part of a value below 2^51, in the low bits of the lane.
+WEFT_INLINE reg<u64> integer_bits(reg<double> a) {
+  return as<u64>(opaque(native::round<rounding::toward_zero>(a)) + reg<double>(0x1.8p52));
+}
+
 /// Truncates and saturates; NaN gives 0.
 template <class U, class T>
 WEFT_INLINE reg<U> real_to_integer(reg<T> a) {
@@ -39,6 +44,10 @@ WEFT_INLINE reg<U> real_to_integer(reg<T> a) {
     const reg<U> low = as<U>(real_to_integer<signed_t<T>>(reduced));
     return native::blend(large, low | reg<U>(sign_bit<T>), low);
   } else {
+    if constexpr (!has_wide_conversions && sizeof(T) == 8) {
+      if (!native::any_lane(~native::less(native::absolute(a), reg<T>(0x1p51)))) [[likely]]
+        return as<U>(integer_bits(a) - as<u64>(reg<T>(0x1.8p52)));
+    }
     // Compilers fold an out-of-range conversion as they please, so none is made.
     const reg<T> safe = native::blend(native::less(native::absolute(a), limit), a, reg<T>(T{0}));
     reg<U> result;
@@ -76,11 +85,6 @@ WEFT_INLINE reg<U> convert_half(reg<T> a) {
   } else {
     return widen<U, Half>(a);
   }
-}
-
-/// The integer part of a value below 2^51, in the low bits of the lane.
-WEFT_INLINE reg<u64> integer_bits(reg<double> a) {
-  return as<u64>(opaque(native::round<rounding::toward_zero>(a)) + reg<double>(0x1.8p52));
 }
 
 /// A 64-bit lane in the form that `narrow` turns into the `U` nearest to it.
