@@ -38,18 +38,21 @@ class nest final : public job {
     if (sweeps_ > 1) strips_.lay_out(tiles_, shape_);
     const bool is_direct =
         pass.stages.back()->is(stage_kind::map) && !tiles_.operands.back().is_staged;
-    const index_t touched = bytes_touched() * pass.slabs;
-    // Several outputs that stream in parts of cache lines can take twice as long as ones that do not.
+    const index_t read = bytes_in(operand_role::input) * pass.slabs;
+    const index_t touched = read + bytes_in(operand_role::output) * pass.slabs;
+    // Several outputs that stream in parts of cache lines can take twice as long as ones that do
+    // not.
     const bool may_stream = pass.targets.size == 1 || native::register_bytes == cache_line;
     tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct && may_stream &&
                      touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
                      is_far(footprint(tiles_.operands.back()) * pass.slabs);
-    is_far_ = is_far(touched);
-    if (is_far_ && pass.slabs > 1 && sweeps_ > 0) {
+    reads_far_ = is_far(read);
+    const bool is_all_far = is_far(touched);
+    if (is_all_far && pass.slabs > 1 && sweeps_ > 0) {
       ahead_.for_slab(tiles_, shape_, sweeps_);
-    } else if (is_far_ && sweeps_ > 1) {
+    } else if (is_all_far && sweeps_ > 1) {
       ahead_.for_rows(tiles_, shape_, sweeps_);
-    } else if (is_far_ && is_one_map() && pass.targets.size > 1) {
+    } else if (is_all_far && is_one_map() && pass.targets.size > 1) {
       ahead_.for_map(tiles_, shape_);
     }
   }
@@ -100,9 +103,9 @@ class nest final : public job {
     return bytes;
   }
 
-  index_t bytes_touched() const {
+  index_t bytes_in(operand_role role) const {
     index_t bytes = 0;
-    for (const pass_operand& p : tiles_.operands) bytes += footprint(p);
+    for (const pass_operand& p : tiles_.operands) bytes += p.kind == role ? footprint(p) : 0;
     return bytes;
   }
 
@@ -218,7 +221,7 @@ class nest final : public job {
     tiles_.open_siblings(m, t, rows, cols, work.begin());
     for (int k = 0; k < m.siblings; ++k) {
       work[k].out = {to + k * plane_, plane_, true, memo_role::none};
-      work[k].streams = is_far_ && k == 0;
+      work[k].streams = reads_far_ && k == 0;
       if (k > 0) work[k].upcoming = nullptr;
       each[k] = &work[k];
     }
@@ -292,7 +295,7 @@ class nest final : public job {
   int workers_ = 1;
   int sweeps_ = 0;
   /// The operands do not fit the second-level cache.
-  bool is_far_ = false;
+  bool reads_far_ = false;
   lookahead ahead_;
   strips strips_;
   index_t segment_tiles_ = 1;
