@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/cpu/compute.hpp>
+#include <weft/cpu/plain_rows.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -12,6 +12,14 @@ inline namespace WEFT_ISA {
 template <class Program, class Out>
 WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   constexpr int group = group_lanes<Program>;
+  if constexpr (has_plain_loop<Program>) {
+    if (t.upcoming == nullptr && has_plain_rows<Program>(t)) {
+      return map_plain_rows<Program>(
+          t, [](const auto& in, auto at) { return compute_as<Program, Out>(in, at); },
+          [&](index_t row) { return reinterpret_cast<Out*>(t.out.data + row * t.out.row_stride); },
+          [](const auto& lanes, Out* to, auto at) { at.store(to + at.col, lanes); });
+    }
+  }
   inputs_for<Program> in(t);
   const index_t first = t.first;
   const index_t cols = t.cols;

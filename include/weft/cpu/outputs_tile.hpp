@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include <weft/cpu/compute.hpp>
+#include <weft/cpu/plain_rows.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -22,9 +22,20 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
                     Out...> {
   WEFT_FLATTEN WEFT_NOINLINE static void run(const tile& t) {
     constexpr int group = group_lanes<Program>;
-    inputs_for<Program> in(t);
     const tile_operand* const outs = t.operands + Program::operands;
     const output_set active = ((output_set{outs[I].data != nullptr} << I) | ...);
+    const auto rows_at = [outs](index_t row) {
+      return rows{{(outs[I].data + row * outs[I].row_stride)...}};
+    };
+    if constexpr (has_plain_loop<Program>) {
+      constexpr output_set all = ((output_set{1} << I) | ...);
+      if (active == all && has_plain_rows<Program>(t)) {
+        return map_plain_rows<Program>(
+            t, [](const auto& in, auto at) { return results<base_lanes>(in, at, all); },
+            rows_at, [](const auto& values, const rows& to, auto /*at*/) { values.store(to, false); });
+      }
+    }
+    inputs_for<Program> in(t);
     const index_t first = t.first;
     const index_t cols = t.cols;
     const index_t grouped = cols - (cols - first) % group;
@@ -32,7 +43,7 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
     const std::uintptr_t* const upcoming = t.upcoming;
     for (index_t row = 0; row < t.rows; ++row) {
       if (row > 0) in.next_row();
-      const rows to{{(outs[I].data + row * outs[I].row_stride)...}};
+      const rows to = rows_at(row);
       for (index_t col = first; col < grouped; col += group) {
         if (upcoming != nullptr) prefetch_all<group>(upcoming, row * cols + col);
         results<group>(in, spot<group, false>{0, col}, active).store(to, streams);
