@@ -146,19 +146,21 @@ template <class T>
 WEFT_ENGINE producer& make_product(workspace& space, const bound_stage& s,
                                    const producer_request& request, describe_operand<T> left,
                                    describe_operand<T> right, tiny_products::kernel in_lanes) {
+  const dense_kernel dense =
+      dense_kernel_for<T>(s.operands[0].shape[s.operands[0].rank - 1], s.shape[s.rank - 1]);
   if (in_lanes != nullptr && count_of(s.shape, s.rank - 1) > 0) {
     const bound_operand& b = s.operands[1];
     const index_t sharing =
         count_of(b.shape, b.rank - 2) == 1 ? count_of(s.shape, s.rank - 1) : s.shape[s.rank - 2];
     if (tiny_products::suit_rows(sharing, s.shape[s.rank - 1], b.shape[b.rank - 2],
                                  std::is_floating_point_v<T>))
-      return space.make<tiny_products>(s, request, in_lanes, sharing);
+      return space.make<tiny_products>(s, request, in_lanes, dense, sharing);
   }
   if (in_lanes != nullptr && s.rank > 2) {
     const product_layout joined(s, *request.out);
     if (tiny_products::suit(count_of(s.shape, joined.batch_rank), joined.m, joined.n, joined.k,
                             size_of<T>))
-      return space.make<tiny_products>(s, request, in_lanes, 0);
+      return space.make<tiny_products>(s, request, in_lanes, dense, 0);
   }
   return space.make<matmul_producer<T>>(s, request, left, right);
 }

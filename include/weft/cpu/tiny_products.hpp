@@ -1,9 +1,11 @@
-// Batches of products that are too small to fill vectors. Each lane takes a product of its own.
+// Batches of products that are too small to fill vectors. Each lane takes a product of its own,
+// unless a dense kernel can read them as they lie.
 #pragma once
 
 #include <string>
 
 #include <weft/cpu/compute.hpp>
+#include <weft/cpu/dense_products.hpp>
 #include <weft/cpu/picker.hpp>
 #include <weft/cpu/producer.hpp>
 #include <weft/cpu/scratch.hpp>
@@ -63,7 +65,7 @@ class tiny_products final : public producer {
 
   /// If `sharing` is not 0, each row is a product, and so many in turn share a right-hand matrix.
   WEFT_COLD tiny_products(const bound_stage& s, const producer_request& request, kernel multiply,
-                          index_t sharing)
+                          dense_kernel dense, index_t sharing)
       : request_(request),
         multiply_(multiply),
         bytes_(bytes_of(s.planned->type)),
@@ -75,6 +77,9 @@ class tiny_products final : public producer {
         stretch_(shares_b_ ? sharing : batches_),
         a_(s, s.operands[0]),
         b_(s, s.operands[1]) {
+    // Rows that count as products must each have their own place in A.
+    if (a_.is_dense && b_.is_dense && (!shares_b_ || a_.whole.count() == s.operands[0].count()))
+      dense_ = dense;
     const index_t elements = m_ * k_ + (shares_b_ ? 0 : k_ * n_) + m_ * n_;
     // An odd number of vectors spreads the rows over the sets of the cache.
     const index_t vectors =
@@ -97,7 +102,8 @@ class tiny_products final : public producer {
   int workers() const override { return workers_; }
   index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
   WEFT_COLD std::string describe() const override {
-    return join({"vectors across the batch, ", pitch_, " products at a time"});
+    return join({dense_ != nullptr ? "one after another, " : "vectors across the batch, ", pitch_,
+                 " products at a time"});
   }
 
   void run(std::byte* scratch) const override {
@@ -106,7 +112,7 @@ class tiny_products final : public producer {
       for (index_t t = first; t < last; ++t) {
         const index_t stretch = t / tiles_per_stretch();
         const index_t done = t % tiles_per_stretch() * pitch_;
-        if (shares_b_ && (t == first || done == 0))
+        if (shares_b_ && dense_ == nullptr && (t == first || done == 0))
           b_.read(stretch, {base_lanes, 0, 1}, k_, n_, base_lanes, own + b_at_);
         run_tile(stretch * stretch_ + done, lesser(pitch_, stretch_ - done), own, slot);
       }
@@ -118,8 +124,14 @@ class tiny_products final : public producer {
   struct factor {
     per_axis shape{};
     bound_operand whole;
+    /// It is row-major, has the type of the sums, and is either one matrix or one for each product.
+    bool is_dense;
+    bool is_one_matrix;
 
     factor(const bound_stage& s, const bound_operand& x) : whole(x) {
+      is_one_matrix = count_of(x.shape, x.rank - 2) == 1;
+      is_dense = x.type == s.planned->type && is_row_major(x.shape, x.strides.begin(), x.rank) &&
+                 (is_one_matrix || count_of(x.shape, x.rank - 2) == count_of(s.shape, s.rank - 2));
       for (int back = 1; back <= s.rank; ++back)
         shape[s.rank - back] = back <= 2 ? x.shape[x.rank - back] : s.shape[s.rank - back];
       broadcast(whole, shape.begin(), s.rank);
@@ -138,16 +150,34 @@ class tiny_products final : public producer {
   index_t tiles_per_stretch() const { return ceil_div(stretch_, pitch_); }
   index_t tiles() const { return batches_ / stretch_ * tiles_per_stretch(); }
 
-  void run_tile(index_t first, index_t count, std::byte* scratch, int slot) const {
-    const index_t each = m_ * n_;
+  void multiply_as_they_lie(index_t first, index_t count, std::byte* to) const {
+    const index_t a_step = a_.is_one_matrix && !shares_b_ ? 0 : m_ * k_;
+    const index_t b_step = b_.is_one_matrix ? 0 : k_ * n_;
+    const index_t b_first = shares_b_ ? first / stretch_ : first;
+    dense_({address_of(a_.whole, a_.whole.offset + first * a_step),
+            address_of(b_.whole, b_.whole.offset + b_first * b_step), to, shares_b_ ? 1 : count,
+            shares_b_ ? count : m_, a_step, b_step});
+  }
+
+  void multiply_in_lanes(index_t first, index_t count, std::byte* scratch, std::byte* to) const {
     a_.read(first, {count, 1, 1}, m_, k_, pitch_, scratch + a_at_);
     if (!shares_b_) b_.read(first, {count, 1, 1}, k_, n_, pitch_, scratch + b_at_);
     multiply_(
         {scratch + a_at_, scratch + b_at_, scratch + c_at_, m_, n_, k_, count, pitch_, b_pitch()});
+    copier_for(request_.out->context, bytes_)(scratch + c_at_, to,
+                                              {{count, 1, m_ * n_}, {m_ * n_, pitch_, 1}});
+  }
+
+  void run_tile(index_t first, index_t count, std::byte* scratch, int slot) const {
+    const index_t each = m_ * n_;
     const bound_operand& out = *request_.out;
     std::byte* const to =
         writes_directly_ ? address_of(out, out.offset + first * each) : scratch + out_at_;
-    copier_for(out.context, bytes_)(scratch + c_at_, to, {{count, 1, each}, {each, pitch_, 1}});
+    if (dense_ != nullptr) {
+      multiply_as_they_lie(first, count, to);
+    } else {
+      multiply_in_lanes(first, count, scratch, to);
+    }
     if (writes_directly_) return;
     const index_t rows = each / width_;
     request_.epilogue(each == 1
@@ -158,6 +188,7 @@ class tiny_products final : public producer {
 
   producer_request request_;
   kernel multiply_;
+  dense_kernel dense_ = nullptr;
   index_t bytes_;
   index_t m_, n_, k_;
   index_t batches_;
