@@ -19,6 +19,12 @@ using note_function = function_ref<void(std::string_view choice)>;
 inline constexpr std::string_view overlap_note =
     "the destination overlaps an operand, so the result goes through a temporary";
 
+/// A list of the operands that must be copied before anything is written.
+struct copied_operand {
+  bound_operand* operand;
+  const copied_operand* next;
+};
+
 /// A device runs the `passes` in order. The root of each stores its result in a temporary, which
 /// lives until its `last_reader`, or else writes the `target` of its outputs. Then it copies the
 /// outputs that went through a temporary. It writes no destination until nothing can fail.
@@ -59,6 +65,8 @@ class binding {
   /// As in `plan::outputs`.
   table<bound_output> outputs;
   table<bound_pass> passes;
+  /// Only ever operands in the host's memory.
+  const copied_operand* copied_first = nullptr;
 
   const bound_stage& stage(int index) const { return binder_.stages[index]; }
 
@@ -179,7 +187,7 @@ class binding {
     }
   }
 
-  void choose_route(bound_output& output, const bound_pass& pass, const destination* dests) const {
+  void choose_route(bound_output& output, const bound_pass& pass, const destination* dests) {
     const bound_stage& writer = *output.writer;
     bound_operand& target = output.target = output.dest;
     const bool is_new = dests[planned_output_of(output).position].is_new;
@@ -194,11 +202,25 @@ class binding {
     if (may_fail_midway_) {
       return reroute(output, "a function may throw, so the result goes through a temporary");
     }
-    output.way = route_within(pass, target);
-    for (const bound_pass* later = &pass + 1; later != passes.end(); ++later) {
-      if (may_read(*later, target)) output.way = route::through_temporary;
-    }
-    if (output.way == route::through_temporary) reroute(output, overlap_note);
+    avoid_overlap(output, {&pass, static_cast<int>(passes.end() - &pass)});
+  }
+
+  /// Copying the operands that an output would spoil may cost less than copying the output.
+  void avoid_overlap(bound_output& output, table<const bound_pass> readers) {
+    index_t bytes = 0;
+    bool can_copy = !is_generic_;
+    const bound_operand& target = output.target;
+    output.way = route_for(readers, target, [&](const bound_operand& x) {
+      can_copy &= x.origin == nullptr && !x.is_on_device;
+      bytes += greater(distinct_count(x), 1) * x.bytes;
+    });
+    if (bytes == 0) return;
+    if (!can_copy || 2 * bytes > target.count() * target.bytes) return reroute(output, overlap_note);
+    tell("the destination overlaps a small operand, so that is copied first");
+    route_for(readers, target, [&](bound_operand& x) {
+      x.low = x.high = 0;
+      copied_first = &space_.make<copied_operand>(copied_operand{&x, copied_first});
+    });
   }
 
   workspace& space_;

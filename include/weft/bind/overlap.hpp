@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/base/errors.hpp>
+#include <weft/base/function_ref.hpp>
 #include <weft/bind/placement.hpp>
 
 namespace weft::detail {
@@ -44,25 +45,40 @@ inline per_slot strides_by_slot(const bound_operand& x, const bound_stage& s) {
   return strides;
 }
 
-/// The route that the root of `pass` needs for `out`, given what the pass itself reads.
-WEFT_SETUP inline route route_within(const bound_pass& pass, const bound_operand& out) {
+/// Whether stage `s` of `pass` reads each element of `x` only where the root writes that of `out`.
+WEFT_SETUP inline bool is_read_in_place(const bound_operand& x, const bound_stage& s,
+                                        const bound_pass& pass, const bound_operand& out) {
+  if (!start_together(x, s, out)) return false;
+  const per_slot read = strides_by_slot(x, s);
+  const per_slot written = strides_by_slot(out, pass.root());
+  return std::memcmp(&read, &written, sizeof read) == 0;
+}
+
+/// Calls `spoilt` with each operand that the root of the first of `passes` would overwrite too
+/// early if it wrote `out`. Returns the route that the other operands allow.
+WEFT_SETUP inline route route_for(table<const bound_pass> passes, const bound_operand& out,
+                                  function_ref<void(bound_operand&)> spoilt) {
   route found = route::direct;
-  for (const bound_stage* s : pass.stages) {
-    for (const bound_operand& x : s->operands) {
-      if (!may_read(x, out)) continue;
-      const per_slot read = strides_by_slot(x, *s);
-      const per_slot written = strides_by_slot(out, pass.root());
-      if (!start_together(x, *s, out) || std::memcmp(&read, &written, sizeof read) != 0) {
-        return route::through_temporary;
+  for (const bound_pass& pass : passes) {
+    for (const bound_stage* s : pass.stages) {
+      for (bound_operand& x : s->operands) {
+        if (!may_read(x, out)) continue;
+        if (&pass == passes.begin() && is_read_in_place(x, *s, pass, out)) {
+          found = route::in_place;
+        } else {
+          spoilt(x);
+        }
       }
-      found = route::in_place;
     }
   }
   return found;
 }
 
-inline bool may_read(const bound_pass& pass, const bound_operand& out) {
-  return route_within(pass, out) != route::direct;
+/// Its elements, without those that broadcasting repeats.
+inline index_t distinct_count(const layout& x) {
+  index_t count = 1;
+  for (int axis = 0; axis < x.rank; ++axis) count *= x.strides[axis] != 0 ? x.shape[axis] : 1;
+  return count;
 }
 
 /// Throws if a destination, which has elements, is broadcast.

@@ -34,6 +34,8 @@ class execution {
   }
 
   WEFT_SETUP void run() {
+    for (const copied_operand* x = bound_.copied_first; x != nullptr; x = x->next)
+      copy_aside(*x->operand);
     for (const bound_pass* first = bound_.passes.begin(); first != bound_.passes.end();) {
       const bound_pass* end = first + 1;
       while (end != bound_.passes.end() && end->planned->kernel == first->planned->kernel) ++end;
@@ -178,6 +180,21 @@ class execution {
     const workspace::scope scope(space);
     if (x.count() > 0) run_now(copy_job(x, dense, threads));
     x = dense;
+  }
+
+  /// Points `x` at a row-major copy of its distinct elements.
+  WEFT_COLD void copy_aside(bound_operand& x) {
+    box elements;
+    index_t count = distinct_count(x);
+    std::byte* const copy = allocate(count * x.bytes, nullptr, false);
+    for (int axis = 0; axis < x.rank; ++axis) {
+      if (x.strides[axis] == 0) continue;
+      count /= greater(x.shape[axis], 1);
+      elements.add({x.shape[axis], std::exchange(x.strides[axis], count), count});
+    }
+    if (watcher == nullptr && x.count() > 0) read_box(x, x.offset, elements, copy);
+    x.memory = copy;
+    x.offset = 0;
   }
 
   WEFT_COLD void hoist(const bound_pass& pass, const bound_stage& s, const hoistable_code& term,

@@ -40,8 +40,7 @@ class nest final : public job {
         pass.stages.back()->is(stage_kind::map) && !tiles_.operands.back().is_staged;
     const index_t read = bytes_in(operand_role::input) * pass.slabs;
     const index_t touched = read + bytes_in(operand_role::output) * pass.slabs;
-    // Several outputs that stream in parts of cache lines can take twice as long as ones that do
-    // not.
+    // Streaming several outputs in parts of cache lines can take twice as long as storing them.
     const bool may_stream = pass.targets.size == 1 || native::register_bytes == cache_line;
     tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct && may_stream &&
                      touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
@@ -96,8 +95,7 @@ class nest final : public job {
   WEFT_SETUP index_t footprint(const pass_operand& p) const {
     index_t bytes = p.memory->bytes;
     for (const tiled_loops* half : {&shape_.outer, &shape_.inner}) {
-      for (const loop& l : half->rest.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
-      for (const loop& l : half->record.all()) bytes *= p.strides[l.slot] == 0 ? 1 : l.extent;
+      bytes *= count_along(p, half->rest) * count_along(p, half->record);
       bytes *= p.strides[half->cut.slot] == 0 ? 1 : half->cut.extent;
     }
     return bytes;
@@ -294,7 +292,7 @@ class nest final : public job {
   allowed_threads threads_;
   int workers_ = 1;
   int sweeps_ = 0;
-  /// The operands do not fit the second-level cache.
+  /// The inputs do not fit the second-level cache.
   bool reads_far_ = false;
   lookahead ahead_;
   strips strips_;

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
 #include <weft/cpu/copy_kernels.hpp>
 #include <weft/cpu/short_line.hpp>

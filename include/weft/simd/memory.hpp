@@ -102,7 +102,7 @@ WEFT_INLINE reg<u64> load_few(const E* p, int count) {
 /// The register that starts `first` elements into a run of `count`.
 template <class E>
 WEFT_INLINE reg<lane_t<E>> load_some(const E* p, int first, int count) {
-  if constexpr (has_masked_memory<E>) {
+  if constexpr (has_masked_loads<E>) {
     const auto raw = native::load_masked(p + first, count - first);
     if constexpr (sizeof(E) >= 4) {
       return as<lane_t<E>>(reg<u32>(raw));
@@ -127,7 +127,7 @@ WEFT_INLINE reg<lane_t<E>> load_filled(const E* p, int first, int count, lane_t<
   using T = lane_t<E>;
   if constexpr (sizeof(E) < 4) {
     return native::blend(first_lanes<T>(count - first), load_some(p, first, count), reg<T>(fill));
-  } else if constexpr (has_masked_memory<E>) {
+  } else if constexpr (has_masked_loads<E>) {
     return as<T>(native::load_masked_over(as<u32>(reg<T>(fill)), p + first, count - first));
   } else {
     if (count - first >= lanes_of<T>) return load_register(p + first);

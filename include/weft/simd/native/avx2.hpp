@@ -14,7 +14,7 @@ inline constexpr bool has_scale = false;
 inline constexpr bool has_lookup = false;
 inline constexpr bool has_wide_conversions = false;
 template <class E>
-inline constexpr bool has_masked_memory = sizeof(E) >= 4;
+inline constexpr bool has_masked_loads = sizeof(E) >= 4;
 
 template <class T>
 using mask_reg = reg<bits_t<T>>;

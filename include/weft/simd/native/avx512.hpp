@@ -24,7 +24,7 @@ inline constexpr bool has_lookup = true;
 inline constexpr bool has_f16 = true;
 inline constexpr bool has_wide_conversions = true;
 template <class E>
-inline constexpr bool has_masked_memory = true;
+inline constexpr bool has_masked_loads = true;
 
 template <class T>
 using mask_reg = std::conditional_t<sizeof(T) == 4, __mmask16, __mmask8>;

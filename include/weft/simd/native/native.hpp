@@ -15,7 +15,7 @@
 //   zip<Bytes, Half>               interleaves one half of each 16 bytes of two registers
 //   unzip<Bytes, Half>             every other 16 or 32 bytes of two registers, on AVX2 and AVX-512
 //   load_f16 store_f16             if `has_f16`
-//   load_masked                    the first `count` elements, as they are; if `has_masked_memory`
+//   load_masked                    the first `count` elements, as they are; if `has_masked_loads`
 //   store_masked                   likewise, on AVX-512
 //   load_masked_over               likewise for 4 or 8 bytes, with other lanes in place of zeros
 //   scale                          if `has_scale`

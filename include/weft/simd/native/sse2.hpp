@@ -17,7 +17,7 @@ inline constexpr bool has_lookup = false;
 inline constexpr bool has_f16 = false;
 inline constexpr bool has_wide_conversions = false;
 template <class E>
-inline constexpr bool has_masked_memory = false;
+inline constexpr bool has_masked_loads = false;
 
 template <class T>
 using mask_reg = reg<bits_t<T>>;
