@@ -108,6 +108,8 @@ struct tuning_table {
   /// How a long depth is split between threads.
   index_t least_split_depth = 2048;
   index_t most_splits = 64;
+  /// From this depth on, mirroring half of a symmetric product costs less than computing it.
+  index_t least_halved_depth = 64;
   /// How far ahead a kernel prefetches in packed B: enough to hide the latency of level 2.
   index_t packed_lookahead_bytes = 1024;
   /// Of a stream from beyond the core's own caches.

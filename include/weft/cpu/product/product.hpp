@@ -15,6 +15,7 @@
 #include <weft/cpu/product/packed_weights.hpp>
 #include <weft/cpu/product/problem.hpp>
 #include <weft/cpu/product/schedule.hpp>
+#include <weft/cpu/product/symmetric.hpp>
 #include <weft/runtime/parallel.hpp>
 
 namespace weft::detail {
@@ -47,6 +48,7 @@ class product_job {
     }
     plan_.choose(shape(), sums_in_place_, threads, epilogue_cycles_per_element);
     lay_out_scratch();
+    halves_ = can_halve();
   }
 
   int workers() const { return plan_.workers; }
@@ -63,7 +65,11 @@ class product_job {
                 for (index_t index = first; index < last; ++index)
                   run_task(task_at(index, shared, slot));
               });
-    if (plan_.splits > 1) add_splits(shared);
+    if (plan_.splits > 1) {
+      add_splits(shared);
+    } else if (halves_) {
+      finish_halves();
+    }
   }
 
   WEFT_COLD std::string describe() const {
@@ -77,6 +83,7 @@ class product_job {
            {", blocks ", plan_.block_rows, " x ", plan_.block_cols, " x ", plan_.block_depth});
 
     if (transposed_) text += ", transposed";
+    if (halves_) text += ", half of a symmetric result";
     if (plan_.splits > 1) append(text, {", K split in ", plan_.splits});
     if (plan_.packs_a) text += ", packs A";
     if (plan_.packs_b) text += plan_.shares_b ? ", packs B once for all threads" : ", packs B";
@@ -160,6 +167,14 @@ class product_job {
   }
 
   bool banks() const { return std::is_floating_point_v<T> && plan_.is_long(); }
+
+  /// Whether B is the transpose of A, and all the sums can wait to be mirrored.
+  bool can_halve() const {
+    return a_.data == b_.data && m_ == n_ && batches_ == 1 && a_.kernels == b_.kernels &&
+           a_.outer_stride == b_.outer_stride && a_.depth_stride == b_.depth_stride &&
+           plan_.route == gemm::path::blocked && (sums_in_place_ || plan_.splits > 1) && !banks() &&
+           n_ >= 2 * own_->tile_cols && problem_.k >= tuning.least_halved_depth;
+  }
 
   bool has_one_pass() const { return problem_.k <= plan_.block_depth; }
   index_t packed_a_stride() const { return gemm::padded_stride(plan_.block_depth, size_of<T>); }
@@ -303,7 +318,7 @@ class product_job {
   bool is_one_call() const {
     return plan_.route == gemm::path::blocked && sums_in_place_ && !plan_.packs_a &&
            !plan_.packs_b && b_.packed_rows == 0 && has_one_pass() && problem_.k > 0 &&
-           m_ <= plan_.group_rows && plan_.tasks(shape()) == 1;
+           m_ <= plan_.group_rows && plan_.tasks(shape()) == 1 && !halves_;
   }
 
   void run_one_call() const {
@@ -320,7 +335,9 @@ class product_job {
     const index_t b_offset = batch_offset(b_.batch_strides, t.batch);
     const index_t first = t.split * plan_.split_depth;
     const index_t last = lesser(first + plan_.split_depth, problem_.k);
-    const bool delivers = plan_.splits == 1 && (problem_.epilogue || !sums_in_place_);
+    const bool delivers = plan_.splits == 1 && !halves_ && (problem_.epilogue || !sums_in_place_);
+    const index_t end = lesser(t.row + t.rows, halves_ ? t.col + t.cols : m_);
+    if (end <= t.row) return;
     gemm::kernel_call<T> call{};
     call.cols = t.cols;
     index_t p = first;
@@ -328,11 +345,11 @@ class product_job {
       call.depth = lesser(plan_.block_depth, last - p);
       call.accumulate = p > first;
       const gemm::kernel_table<T>& kernels = call.depth > 0 ? bind_b(call, t, b_offset, p) : *own_;
-      for (index_t row = t.row; row < t.row + t.rows; row += plan_.group_rows) {
-        call.rows = lesser(plan_.group_rows, t.row + t.rows - row);
+      for (index_t row = t.row; row < end; row += plan_.group_rows) {
+        call.rows = lesser(plan_.group_rows, end - row);
         if (call.depth > 0) bind_a(call, t, a_.at(a_offset, row, p));
         bind_sums(call, t, row);
-        multiply(kernels, call);
+        halves_ ? gemm::multiply_upper(kernels, call, row - t.col) : multiply(kernels, call);
         if (banks()) [[unlikely]]
           bank(call, t, row, p - first, p + call.depth == last);
         if (delivers && p + call.depth == last) {
@@ -355,7 +372,24 @@ class product_job {
     }
   }
 
+  /// The epilogue may overwrite sums, so it waits until all are mirrored.
+  WEFT_NOINLINE void finish_halves() const {
+    const index_t stride = problem_.c_row_stride;
+    const index_t step = plan_.group_rows;
+    run_tasks(threads_, workers(), ceil_div(m_, step), [&](index_t first, index_t last, int) {
+      gemm::mirror_rows(*own_, problem_.c, stride, first * step, lesser(last * step, m_));
+    });
+    if (!problem_.epilogue) return;
+    run_tasks(threads_, workers(), ceil_div(m_, step), [&](index_t first, index_t last, int slot) {
+      const index_t row = first * step;
+      problem_.epilogue(
+          {0, row, 0, lesser(last * step, m_) - row, n_, problem_.c + row * stride, stride}, slot);
+    });
+  }
+
   WEFT_NOINLINE void add_splits(T* shared) const {
+    for (index_t split = 0; split < plan_.splits && halves_; ++split)
+      gemm::mirror_rows(*own_, shared + split * split_size(), n_, 0, m_);
     for (index_t split = 1; split < plan_.splits; ++split) {
       const T* part = shared + split * split_size();
       for (index_t i = 0, count = m_ * n_; i < count; ++i)
@@ -394,6 +428,7 @@ class product_job {
   bool sums_in_place_;
 
   bool transposed_ = false;
+  bool halves_ = false;
   gemm::schedule plan_;
   index_t shared_size_ = 0, slot_size_ = 0;
   index_t packed_a_at_ = 0, sums_at_ = 0, transposed_at_ = 0, totals_at_ = 0;
