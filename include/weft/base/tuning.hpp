@@ -22,9 +22,10 @@ struct tuning_table {
   int most_inlined_steps = 64;
   /// An operation of at least this cost is worth keeping in order not to repeat it.
   int costly = 8;
-  /// A map has a second loop, without branches, if it does this little with so many operands.
-  int least_plain_operands = 3;
-  int most_plain_cost_per_operand = 5;
+  /// A map of at most this cost has a second loop, which avoids masks. It also avoids a branch for
+  /// each operand, unless there are so few.
+  int cheap_cost_per_operand = 5;
+  int most_branching_operands = 2;
   /// A named value is stored once computing it anew for each reader would add more steps.
   int most_repeated_steps = 600;
   /// An operand of a product is read once, near enough, if it meets this many rows or columns.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <weft/cpu/plain_rows.hpp>
+#include <weft/cpu/whole_vectors.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -12,9 +12,9 @@ inline namespace WEFT_ISA {
 template <class Program, class Out>
 WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   constexpr int group = group_lanes<Program>;
-  if constexpr (has_plain_loop<Program>) {
-    if (t.upcoming == nullptr && has_plain_rows<Program>(t)) {
-      return map_plain_rows<Program>(
+  if constexpr (whole_vectors<Program>::exists) {
+    if (t.upcoming == nullptr && whole_vectors<Program>::suits(t)) {
+      return whole_vectors<Program>::run(
           t, [](const auto& in, auto at) { return compute_as<Program, Out>(in, at); },
           [&](index_t row) { return reinterpret_cast<Out*>(t.out.data + row * t.out.row_stride); },
           [](const auto& lanes, Out* to, auto at) { at.store(to + at.col, lanes); });

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include <weft/cpu/plain_rows.hpp>
+#include <weft/cpu/whole_vectors.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -27,10 +27,10 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
     const auto rows_at = [outs](index_t row) {
       return rows{{(outs[I].data + row * outs[I].row_stride)...}};
     };
-    if constexpr (has_plain_loop<Program>) {
+    if constexpr (whole_vectors<Program>::exists) {
       constexpr output_set all = ((output_set{1} << I) | ...);
-      if (active == all && has_plain_rows<Program>(t)) {
-        return map_plain_rows<Program>(
+      if (active == all && whole_vectors<Program>::suits(t)) {
+        return whole_vectors<Program>::run(
             t, [](const auto& in, auto at) { return results<base_lanes>(in, at, all); },
             rows_at, [](const auto& values, const rows& to, auto /*at*/) { values.store(to, false); });
       }

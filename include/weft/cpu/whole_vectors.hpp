@@ -1,0 +1,61 @@
+// A second loop for cheap maps. Beside so little arithmetic, masked tails and a branch for each of
+// many operands would take a third of the time or more.
+#pragma once
+
+#include <weft/cpu/compute.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// For a tile function whose `Program` is cheap. It goes one whole vector at a time, and the last
+/// of a row overlaps the one before.
+template <class Program>
+struct whole_vectors {
+  /// Whether the loop repays compiling. A user's scalar function, which would see some elements
+  /// twice, is never so cheap.
+  static constexpr bool exists =
+      Program::operands > 0 &&
+      Program::cost <= lesser(built_tuning.cheap_cost_per_operand * Program::operands, 64);
+  /// With more operands it serves only tiles in which all advance, and so needs no branches.
+  static constexpr bool may_repeat = Program::operands <= built_tuning.most_branching_operands;
+
+  WEFT_LAYER static bool suits(const tile& t) {
+    const index_t cols = t.cols - t.first;
+    if (t.streams || cols < base_lanes) return false;
+    // The first loop shares each branch among several vectors, and long rows have few tails.
+    if (may_repeat) return cols % group_lanes<Program> != 0 && cols < tuning.long_row / 4;
+    for (int i = 0; i < Program::operands; ++i) {
+      if (!t.operands[i].advances || t.operands[i].role != memo_role::none) return false;
+    }
+    return true;
+  }
+
+  /// `compute(in, at)` gives the values at a spot, and `store(values, to, at)` writes them to the
+  /// rows that `rows_at(row)` has found.
+  template <class Compute, class Rows, class Store>
+  WEFT_LAYER static void run(const tile& t, Compute compute, Rows rows_at, Store store) {
+    using whole = spot<base_lanes, false>;
+    inputs_for<Program> in(t);
+    if constexpr (!may_repeat) {
+      WEFT_UNROLL
+      for (int i = 0; i < Program::operands; ++i) {
+        in.operands[i].advances = true;
+        in.operands[i].role = memo_role::none;
+      }
+    }
+    const index_t first = t.first;
+    const whole last{0, t.cols - base_lanes};
+    for (index_t row = 0, rows = t.rows; row < rows; ++row) {
+      if (row > 0) in.next_row();
+      const auto to = rows_at(row);
+      // In place, the last vector must be read before the one that it overlaps is written.
+      const auto end = compute(in, last);
+      for (whole at{0, first}; at.col < last.col; at.col += base_lanes)
+        store(compute(in, at), to, at);
+      store(end, to, last);
+    }
+  }
+};
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
