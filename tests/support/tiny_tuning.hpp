@@ -18,6 +18,8 @@ class tiny_tuning {
     t.staged_tile_unit = 48;
     t.longest_fold = 4;
     t.long_row = 64;
+    t.least_piece_bytes = 40;
+    t.least_piece_run_bytes = 8;
     t.strip_share_of_l1 = 2e-3;
     t.memo_share_of_l2 = 1e-3;
     t.far_share_of_l2 = 4e-4;
@@ -31,6 +33,7 @@ class tiny_tuning {
     t.slab_columns = 2;
     t.depth_share_of_l1 = 4e-3;
     t.least_split_depth = 16;
+    t.least_halved_depth = 2;
     t.band_share_of_l2 = 4e-3;
     t.narrowest_patch = 2;
     t.shallow_sums_share_of_l1 = 0.02;

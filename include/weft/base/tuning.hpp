@@ -63,6 +63,10 @@ struct tuning_table {
   double transposed_share_of_l2 = 0.25;
   /// From this length on, rows repay starting their vectors on the output's cache lines.
   index_t long_row = 512;
+  /// A map is cut where the parts of a `concat` meet, if its pieces and their runs of memory are so
+  /// large on average.
+  index_t least_piece_bytes = 24576;
+  index_t least_piece_run_bytes = 64;
   /// What a block of `float`s may take if several stages pass over it: of rows, and of columns.
   double row_block_share_of_l2 = 0.125;
   double column_block_share_of_l2 = 0.25;

@@ -75,6 +75,8 @@ struct bound_stage {
   const void* result = nullptr;
   /// For a stage that a device has added, that device's code.
   const void* added_code = nullptr;
+  /// For a piece that a device has cut from a stage, that stage.
+  bound_stage* whole = nullptr;
 
   bool is(stage_kind kind) const { return planned->kind == kind; }
   bool has_outputs() const { return planned->outputs.count > 0; }

@@ -17,6 +17,7 @@ struct engine_parts {
   list<copy_function, 4> copiers{};
   const picker& (*make_row_major_picker)(workspace&, const bound_stage&) = nullptr;
   job& (*make_epilogue)(workspace&, const pass_request&) = nullptr;
+  job& (*make_pieces)(workspace&, const pass_request&) = nullptr;
   fold_geometry_function fold_geometry = nullptr;
   void (*run_joined)(execution&, table<const bound_pass>) = nullptr;
 };

@@ -81,9 +81,11 @@ class execution {
       }
     }
     const pass_request request{pass.stages, targets_of(root), is_fresh(root), threads, watcher};
-    if (root.has_outputs()) return wait(make_job(space, request));
+    const auto in_pieces = context_.code.parts->make_pieces;
+    const auto make = in_pieces != nullptr ? in_pieces : &make_job;
+    if (root.has_outputs()) return wait(make(space, request));
     const workspace::scope scope(space);
-    run_now(make_job(space, request));
+    run_now(make(space, request));
   }
 
   /// Gives memory to the result of a stage.

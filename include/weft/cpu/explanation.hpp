@@ -31,7 +31,13 @@ class explanation {
   }
 
   void see(table<bound_stage* const> stages, const nest& loops) {
-    list_stages(stages, loops.workers());
+    bound_stage* const whole = stages[0]->whole;
+    if (whole == nullptr) {
+      list_stages(stages, loops.workers());
+    } else if (std::exchange(last_cut_, whole) != whole) {
+      list_stages({&whole, 1}, loops.workers());
+      text_ += "  cut where the parts of a concat meet, into pieces with\n";
+    }
     const tile_shape& tile = loops.tiles().shape;
     append(text_, {"  tiles of ", tile.rows, " x ", tile.cols,
                    tile.grain > 1 ? join({", with ", tile.cols / tile.grain, " records of ",
@@ -116,6 +122,7 @@ class explanation {
   formula_writer writer_;
   std::string text_;
   int passes_ = 0;
+  const bound_stage* last_cut_ = nullptr;
   const slab_layout* slabs_ = nullptr;
   int slab_workers_ = 1;
   /// The first pass of that kernel has been listed.

@@ -94,7 +94,7 @@ struct engine_parts;
 /// A set of those parts. The low four bits ask for copies of elements of 1, 2, 4 and 8 bytes.
 using part_set = unsigned;
 inline constexpr part_set reshape_part = 16, producer_part = 32, fold_part = 64, slab_part = 128,
-                          all_parts = 255;
+                          concat_part = 256, all_parts = 511;
 
 /// A plan with its code, for certain types of destination.
 struct plan_code {

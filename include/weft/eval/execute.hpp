@@ -29,6 +29,7 @@ constexpr part_set needs_of(const plan& p, index_t out_bytes) {
     if (n.is(node_kind::reshape)) needs |= reshape_part;
     if (n.is(node_kind::producer)) needs |= producer_part;
     if (n.is(node_kind::reduction)) needs |= fold_part;
+    if (n.facts.is_concat) needs |= concat_part;
   }
   for (const planned_step& step : p.steps) {
     if (step.hoistable.count > 0)

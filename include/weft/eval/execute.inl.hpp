@@ -7,6 +7,7 @@
 #include <weft/cpu/explanation.hpp>
 #include <weft/cpu/joined_passes.hpp>
 #include <weft/cpu/small_pass.hpp>
+#include <weft/cpu/pieces.hpp>
 #include <weft/eval/execute.hpp>
 
 namespace weft::detail {
@@ -21,6 +22,7 @@ constexpr engine_parts gather_parts() {
   if constexpr ((Needs & 8) != 0) parts.copiers[3] = &copy_box<8>;
   if constexpr ((Needs & reshape_part) != 0) parts.make_row_major_picker = &make_row_major_picker;
   if constexpr ((Needs & producer_part) != 0) parts.make_epilogue = &make_epilogue;
+  if constexpr ((Needs & concat_part) != 0) parts.make_pieces = &make_pieces;
   if constexpr ((Needs & fold_part) != 0) parts.fold_geometry = &fold_geometry;
   if constexpr ((Needs & slab_part) != 0) parts.run_joined = &run_joined;
   return parts;

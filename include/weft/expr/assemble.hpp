@@ -12,7 +12,7 @@ namespace detail {
 
 template <int Axis>
 struct concat_op {
-  static constexpr node_facts facts{.kind = node_kind::picker, .name = "concat"};
+  static constexpr node_facts facts{.kind = node_kind::picker, .name = "concat", .is_concat = true};
 };
 
 template <class... X>

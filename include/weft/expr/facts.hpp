@@ -94,6 +94,8 @@ struct node_facts {
   bool is_table = false;
   /// A picker: its second operand holds indices into its first.
   bool is_gather = false;
+  /// A picker: its operands follow each other along one axis.
+  bool is_concat = false;
   /// A producer: its operands must be strided memory, and cannot be pickers.
   bool needs_memory = false;
   /// A producer: it multiplies batches of matrices, so any part of its result is the product of
