@@ -28,7 +28,7 @@ WEFT_LAYER void fold_strip(const tile& t, const inputs_for<Program>& in,
 
 /// Gives one result for each column.
 template <class Fold, class Program>
-WEFT_FLATTEN void fold_columns(const tile& given) {
+WEFT_FLATTEN WEFT_NOINLINE void fold_columns(const tile& given) {
   constexpr int group = group_lanes<Program>;
   const tile t = given;
   const inputs_for<Program> in(t);

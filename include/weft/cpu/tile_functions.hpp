@@ -1,7 +1,7 @@
 // Chooses the tile functions of a stage: compiled for its formula, or interpreted.
 #pragma once
 
-#include <weft/cpu/fold_tile.hpp>
+#include <weft/cpu/fold_pairs.hpp>
 #include <weft/cpu/log_sum_exp.hpp>
 #include <weft/cpu/map_tile.hpp>
 #include <weft/cpu/narrow_folds.hpp>
@@ -56,7 +56,8 @@ constexpr siblings_function siblings_function_for() {
   return nullptr;
 }
 
-template <class Fold, class Program>
+/// `Repeating` are its `repeating_operands`.
+template <class Fold, class Program, std::uint32_t Repeating>
 constexpr stage_code fold_code_for() {
   using T = compute_t<typename Program::value_type>;
   if constexpr (std::is_same_v<Fold, folds::log_sum_exp>) {
@@ -70,6 +71,11 @@ constexpr stage_code fold_code_for() {
     return {nullptr, &log_sum_tile<T, Program::operands, map, false>,
             &log_sum_tile<T, Program::operands, map, true>, &merge_log_sums<T>,
             &finish_log_sums<T>};
+#if !defined(WEFT_STEPWISE)
+  } else if constexpr (Repeating != 0 && sizeof(T) >= 4 && !std::is_same_v<Fold, folds::sample>) {
+    return {nullptr, rows_function<Fold, Program>, &fold_pairs<Fold, Program, Repeating>,
+            &merge_partials<Fold, T>};
+#endif
   } else {
     return {nullptr, rows_function<Fold, Program>, columns_function<Fold, Program>,
             &merge_partials<Fold, T>};
