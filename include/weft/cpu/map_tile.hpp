@@ -13,7 +13,7 @@ template <class Program, class Out>
 WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   constexpr int group = group_lanes<Program>;
   if constexpr (whole_vectors<Program>::exists) {
-    if (t.upcoming == nullptr && whole_vectors<Program>::suits(t)) {
+    if (whole_vectors<Program>::suits(t)) {
       return whole_vectors<Program>::run(
           t, [](const auto& in, auto at) { return compute_as<Program, Out>(in, at); },
           [&](index_t row) { return reinterpret_cast<Out*>(t.out.data + row * t.out.row_stride); },

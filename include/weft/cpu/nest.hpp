@@ -52,7 +52,10 @@ class nest final : public job {
     } else if (is_all_far && sweeps_ > 1) {
       ahead_.for_rows(tiles_, shape_, sweeps_);
     } else if (is_all_far && is_one_map() && pass.targets.size > 1) {
-      ahead_.for_map(tiles_, shape_);
+      // The loop of a cheap map does not prefetch, and is the faster until it waits for memory.
+      const planned_stage& map = *pass.stages[0]->planned;
+      if (tiles_.streams || touched > caches().l3 || !is_cheap_map(map.cost, map.operands.count))
+        ahead_.for_map(tiles_, shape_);
     }
   }
 

@@ -7,21 +7,23 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// Whether the loop repays compiling. A user's scalar function, which would see some elements
+/// twice, is never so cheap.
+constexpr bool is_cheap_map(int cost, int operands) {
+  return operands > 0 && cost <= lesser(built_tuning.cheap_cost_per_operand * operands, 64);
+}
+
 /// For a tile function whose `Program` is cheap. It goes one whole vector at a time, and the last
 /// of a row overlaps the one before.
 template <class Program>
 struct whole_vectors {
-  /// Whether the loop repays compiling. A user's scalar function, which would see some elements
-  /// twice, is never so cheap.
-  static constexpr bool exists =
-      Program::operands > 0 &&
-      Program::cost <= lesser(built_tuning.cheap_cost_per_operand * Program::operands, 64);
+  static constexpr bool exists = is_cheap_map(Program::cost, Program::operands);
   /// With more operands it serves only tiles in which all advance, and so needs no branches.
   static constexpr bool may_repeat = Program::operands <= built_tuning.most_branching_operands;
 
   WEFT_LAYER static bool suits(const tile& t) {
     const index_t cols = t.cols - t.first;
-    if (t.streams || cols < base_lanes) return false;
+    if (t.streams || t.upcoming != nullptr || cols < base_lanes) return false;
     // The first loop shares each branch among several vectors, and long rows have few tails.
     if (may_repeat) return cols % group_lanes<Program> != 0 && cols < tuning.long_row / 4;
     for (int i = 0; i < Program::operands; ++i) {
