@@ -49,6 +49,8 @@ struct pass_request {
   index_t slabs = 1;
   /// The target is a slab's buffer, which is about to be read.
   bool is_handed_on = false;
+  /// Earlier passes of the slab have just read all its inputs.
+  bool reads_again = false;
 
   const bound_operand& first_target() const {
     const bound_operand* first = targets.begin();

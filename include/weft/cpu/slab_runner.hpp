@@ -128,7 +128,26 @@ class slab_runner {
                              kernel_.threads,
                              watcher,
                              layout_.slabs_within(layout_.all[i].depth),
-                             storage.targets.size == 0});
+                             storage.targets.size == 0,
+                             reads_again(first, i)});
+  }
+
+  /// Whether the members before `first` read every tensor that those up to `last` do.
+  bool reads_again(int first, int last) const {
+    const auto was_read = [&](const bound_operand& x) {
+      for (int i = 0; i < first; ++i) {
+        for (const bound_operand& earlier : layout_.all[i].stage->operands) {
+          if (earlier.memory == x.memory) return true;
+        }
+      }
+      return false;
+    };
+    for (int i = first; i <= last; ++i) {
+      for (const bound_operand& x : layout_.all[i].stage->operands) {
+        if (x.origin == nullptr && !was_read(x)) return false;
+      }
+    }
+    return first > 0;
   }
 
  private:
