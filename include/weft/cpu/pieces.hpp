@@ -7,6 +7,10 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+inline bool is_concat(const bound_operand& x) {
+  return x.is_picked() && x.origin->index != nowhere && x.origin->node().facts.is_concat;
+}
+
 /// How a stage walks a `concat`, if each of its axes goes along at most one of the `concat`'s, in
 /// steps of 1.
 struct concat_walk {
@@ -19,7 +23,6 @@ struct concat_walk {
 
   WEFT_COLD bool find(const bound_operand& x) {
     const bound_stage& joined = *x.origin;
-    if (joined.index == nowhere || !joined.node().facts.is_concat) return false;
     int unmatched = 0;
     for (int axis = 0; axis < x.rank; ++axis) unmatched += x.strides[axis] != 0 ? 1 : 0;
     index_t step = 1;
@@ -70,7 +73,7 @@ class pieces final : public job {
     for (int k = 0; k < s.operands.size; ++k) {
       const bound_operand& x = s.operands[k];
       concat_walk walk;
-      if (x.is_picked() && walk.find(x) &&
+      if (is_concat(x) && walk.find(x) &&
           repays(pass, walk.walker[walk.parted], x.origin->operands.size))
         return cut(pass, k, walk);
     }
@@ -140,9 +143,11 @@ class pieces final : public job {
 /// For a pass that is not part of a slab.
 inline job& make_pieces(workspace& space, const pass_request& pass) {
   const bound_stage& s = *pass.stages[0];
+  bool has_concat = false;
+  for (const bound_operand& x : s.operands) has_concat |= is_concat(x);
   // A plain copy has no buffer to save.
   const bool computes = pass.stages.size == 1 && s.is(stage_kind::map) && code_of(s).map != nullptr;
-  return computes ? space.make<pieces>(space, pass) : make_job(space, pass);
+  return computes && has_concat ? space.make<pieces>(space, pass) : make_job(space, pass);
 }
 
 }  // namespace WEFT_ISA
