@@ -69,3 +69,17 @@ TEMPLATE_TEST_CASE("copy: a random box arrives, and nothing else is written", ""
     REQUIRE(std::equal(expected.begin(), expected.end(), target.data()));
   }
 }
+
+TEST_CASE("copy: a long run arrives at every distance near a page") {
+  constexpr index_t length = 1500;
+  for (index_t apart = 4090; apart <= 4135; ++apart) {
+    std::vector<std::uint8_t> memory(6000);
+    for (index_t i = 0; i < length; ++i) memory.data()[i] = static_cast<std::uint8_t>(i % 251 + 1);
+    std::vector<std::uint8_t> expected = memory;
+    std::copy_n(memory.begin(), length, expected.begin() + apart);
+    auto* const first = reinterpret_cast<std::byte*>(memory.data());
+    detail::copy_box<1>(first, first + apart, detail::box({length, 1, 1}));
+    CAPTURE(apart);
+    REQUIRE(std::equal(memory.begin(), memory.end(), expected.begin()));
+  }
+}

@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "support/testing.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 
@@ -99,4 +100,45 @@ TEST_CASE("map: costly maths under a broadcast that only run-time sizes show is 
   CHECK(same(ones<float>(50, 300) * counted,
              reference::broadcast(values_of(counting(50, 1)) + 1, {50, 300})));
   CHECK(calls == 50);
+}
+
+TEST_CASE("map: cheap arithmetic on few operands and on many, also in place") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto chain = [](const auto& x, const auto& y, const auto& z) { return x * y - z; };
+    const auto x = sample(1, sizes, a);
+    const auto y = sample(2, sizes, b);
+    const auto z = sample(3, shape<2>{sizes[0], sizes[0] % 3 == 0 ? 1 : sizes[1]}, b);
+    const reference::array expected = chain(values_of(x), values_of(y), values_of(z)) - values_of(z);
+    x = chain(x, y, z);
+    x -= z;
+    return same(x, expected, float_tolerance);
+  });
+}
+
+TEST_CASE("map: a concat is read in pieces, through slices, permutations and broadcasts") {
+  const testing::tiny_tuning shrunk;
+  const auto chain = [](const auto& x, const auto& y, const auto& z) {
+    return transpose(concat<1>(x, roll<0>(y, 2))) - z;
+  };
+  const auto check = [&](index_t left, index_t right, layout kind) {
+    CAPTURE(left, right, kind);
+    const auto x = sample(1, shape<2>{9, left}, kind);
+    const auto y = sample(2, shape<2>{9, right}, kind);
+    const auto z = sample(3, shape<3>{2, left + right, left % 2 == 0 ? 9 : 1}, kind);
+    CHECK(agrees_into(kind, 0, chain, x, y, z));
+    const auto joined = values_of(concat<1>(x, y));
+    for (const index_t step : {1, 2}) {
+      for (const index_t first : {index_t{0}, index_t{3}, left + 1}) {
+        CHECK(same(slice(concat<1>(x, y), range(1, 8), range(first, left + right - 1, step)) * 2,
+                   slice(joined, reference::range(1, 8),
+                         reference::range(first, left + right - 1, step)) *
+                       2));
+      }
+    }
+  };
+  for (const layout kind : testing::layouts) {
+    for (const index_t left : {0, 1, 20, 37}) check(left, 41 - left, kind);
+  }
+  const auto x = counting(9, 20);
+  CHECK_THAT(explain(chain(x, x, counting(2, 40, 9))), ContainsSubstring("into pieces"));
 }

@@ -1,5 +1,6 @@
 // Products with their epilogues, against plain loops.
 #include "support/testing.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 
@@ -91,6 +92,47 @@ TEST_CASE("matmul: integers with few columns, deep, tall or in batches") {
       CAPTURE(kind, s);
       CHECK(agrees_into(kind, 0, product, sample<std::int16_t>(1, shape<3>{s[0], s[1], s[2]}, kind),
                         sample<std::int16_t>(2, shape<3>{s[0], s[2], s[3]}, kind)));
+    }
+  }
+}
+
+TEST_CASE("matmul: dense batches of up to four columns and four terms") {
+  const auto product = [](const auto& a, const auto& b) { return matmul(a, b); };
+  for (index_t k = 2; k <= 4; ++k) {
+    for (index_t n = 1; n <= 4; ++n) {
+      // Each batch has A's size, B's size and the rows.
+      for (const shape<3> s : {shape<3>{700, 700, 3}, {1, 50, 2}, {300, 1, 1}, {3, 3, 260}}) {
+        CAPTURE(k, n, s);
+        CHECK(agrees_into(n == 2 ? layout::padded : layout::dense, 1e-14, product,
+                          sample<double>(1, shape<4>{1, s[0], s[2], k}),
+                          sample<double>(2, shape<3>{s[1], k, n})));
+      }
+    }
+  }
+  CHECK(agrees_into(layout::dense, 1e-14, product, sample<double>(1, shape<4>{1, 1, 300, 3}),
+                    sample<double>(2, shape<3>{5, 3, 3})));
+  CHECK_THAT(explain(product(ones<double>(1, 99, 3, 3), ones<double>(99, 3, 1))),
+             ContainsSubstring("one after another"));
+}
+
+TEST_CASE("matmul: a matrix times its own transpose computes half, with the same bits") {
+  const auto gram = [](const auto& a, const auto& b) { return matmul(transpose(a), b) * 2; };
+  for (const bool is_tiny : {false, true}) {
+    const testing::tiny_tuning shrunk(is_tiny);
+    for (const layout kind : {layout::dense, layout::transposed, layout::reversed}) {
+      for (const shape<2> s : {shape<2>{64, 131}, {270, 67}}) {
+        CAPTURE(is_tiny, kind, s);
+        const auto a = sample<double>(1, s, kind);
+        const tensor<double, 2> whole = gram(a, sample<double>(1, s, kind));
+        CHECK(same(whole, gram(values_of(a), values_of(a)), 1e-12));
+        for (const int threads : {1, 3}) {
+          auto half = full<double>(not_a_number, s[1], s[1]);
+          eval_into(half, gram(a, a), {.threads = &testing::pool_of(threads)});
+          CHECK(same(half, values_of(whole)));
+        }
+        CHECK_THAT(explain(gram(a, a)), ContainsSubstring("half of a symmetric result"));
+        CHECK_THAT(explain(gram(a, flip<1>(a))), !ContainsSubstring("symmetric"));
+      }
     }
   }
 }

@@ -109,3 +109,18 @@ TEST_CASE("overlap: a destination that overlaps itself leaves its holes alone") 
   eval_into(strided_view(memory.data(), {49, 2, 2}, {3, 3, 1}), ones<float>(49, 2, 2));
   CHECK(same(sum<0>(reshape(memory, 50, 3)), {3}, {50, 50, 0}));
 }
+
+TEST_CASE("overlap: a row and a column of the destination are copied, and not the result") {
+  for (const layout kind : testing::layouts) {
+    CAPTURE(kind);
+    const auto x = sample(1, shape<2>{150, 140}, kind);
+    const auto relaxed = [](const auto& d) {
+      return minimum(d, unsqueeze<1>(slice(transpose(d), 3)) + slice(d, 7));
+    };
+    const reference::array expected = relaxed(values_of(x));
+    CHECK_THAT(explain(x, relaxed(x)),
+               ContainsSubstring("copied first") && !ContainsSubstring("through a temporary"));
+    eval_into(x, relaxed(x), {.threads = &testing::pool_of(3)});
+    CHECK(same(x, expected, float_tolerance));
+  }
+}
