@@ -108,7 +108,8 @@ TEST_CASE("map: cheap arithmetic on few operands and on many, also in place") {
     const auto x = sample(1, sizes, a);
     const auto y = sample(2, sizes, b);
     const auto z = sample(3, shape<2>{sizes[0], sizes[0] % 3 == 0 ? 1 : sizes[1]}, b);
-    const reference::array expected = chain(values_of(x), values_of(y), values_of(z)) - values_of(z);
+    const reference::array expected =
+        chain(values_of(x), values_of(y), values_of(z)) - values_of(z);
     x = chain(x, y, z);
     x -= z;
     return same(x, expected, float_tolerance);
@@ -129,10 +130,10 @@ TEST_CASE("map: a concat is read in pieces, through slices, permutations and bro
     const auto joined = values_of(concat<1>(x, y));
     for (const index_t step : {1, 2}) {
       for (const index_t first : {index_t{0}, index_t{3}, left + 1}) {
-        CHECK(same(slice(concat<1>(x, y), range(1, 8), range(first, left + right - 1, step)) * 2,
-                   slice(joined, reference::range(1, 8),
-                         reference::range(first, left + right - 1, step)) *
-                       2));
+        CHECK(same(
+            slice(concat<1>(x, y), range(1, 8), range(first, left + right - 1, step)) * 2,
+            slice(joined, reference::range(1, 8), reference::range(first, left + right - 1, step)) *
+                2));
       }
     }
   };

@@ -142,7 +142,8 @@ TEST_CASE("reduce: over all pairs, whichever operand repeats") {
   const auto distances = [](const auto& x, const auto& y) {
     return sum<-1>(abs(unsqueeze<1>(x) - y));
   };
-  for (const shape<3> n : {shape<3>{9, 70, 3}, {5, 131, 40}, {70, 9, 20}, {200, 1, 7}, {6, 64, 1}}) {
+  for (const shape<3> n :
+       {shape<3>{9, 70, 3}, {5, 131, 40}, {70, 9, 20}, {200, 1, 7}, {6, 64, 1}}) {
     for (const layout kind : testing::layouts) {
       CAPTURE(n, kind);
       CHECK(agrees_into(kind, 0, distances, sample<int>(1, shape<2>{n[0], n[2]}, kind),

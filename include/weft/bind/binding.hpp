@@ -215,7 +215,8 @@ class binding {
       bytes += greater(distinct_count(x), 1) * x.bytes;
     });
     if (bytes == 0) return;
-    if (!can_copy || 2 * bytes > target.count() * target.bytes) return reroute(output, overlap_note);
+    if (!can_copy || 2 * bytes > target.count() * target.bytes)
+      return reroute(output, overlap_note);
     tell("the destination overlaps a small operand, so that is copied first");
     route_for(readers, target, [&](bound_operand& x) {
       x.low = x.high = 0;

@@ -53,7 +53,8 @@ dense_kernel dense_kernel_for([[maybe_unused]] index_t k, [[maybe_unused]] index
   if constexpr (std::is_floating_point_v<T>) {
     static constexpr auto kernels = []<int... I>(std::integer_sequence<int, I...>) {
       return list<dense_kernel, sizeof...(I)>{{&multiply_dense<T, 2 + I / 4, 1 + I % 4>...}};
-    }(std::make_integer_sequence<int, 3 * 4>());
+    }
+    (std::make_integer_sequence<int, 3 * 4>());
     if (k >= 2 && k <= 4 && n >= 1 && n <= 4) return kernels[static_cast<int>((k - 2) * 4 + n - 1)];
   }
   return nullptr;

@@ -1,5 +1,5 @@
-// The tile function of a cheap fold over all pairs, such as of points and centres. Static sizes show
-// which operands repeat one element across the results, so its loop needs no branch for each.
+// The tile function of a cheap fold over all pairs, such as of points and centres. Static sizes
+// show which operands repeat one element across the results, so its loop needs no branch for each.
 #pragma once
 
 #include <bit>

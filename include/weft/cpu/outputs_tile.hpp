@@ -31,8 +31,8 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
       constexpr output_set all = ((output_set{1} << I) | ...);
       if (active == all && whole_vectors<Program>::suits(t)) {
         return whole_vectors<Program>::run(
-            t, [](const auto& in, auto at) { return results<base_lanes>(in, at, all); },
-            rows_at, [](const auto& values, const rows& to, auto /*at*/) { values.store(to, false); });
+            t, [](const auto& in, auto at) { return results<base_lanes>(in, at, all); }, rows_at,
+            [](const auto& values, const rows& to, auto /*at*/) { values.store(to, false); });
       }
     }
     inputs_for<Program> in(t);

@@ -109,7 +109,8 @@ class pieces final : public job {
       }
       fit(x, s);
       add({{&space_.make<bound_stage*>(&s), 1},
-           {narrowed(pass.targets.items, pass.targets.size, s, axis, first).items, pass.targets.size},
+           {narrowed(pass.targets.items, pass.targets.size, s, axis, first).items,
+            pass.targets.size},
            pass.is_fresh,
            pass.threads,
            pass.watcher});

@@ -6,8 +6,8 @@
 
 #include <weft/cpu/explanation.hpp>
 #include <weft/cpu/joined_passes.hpp>
-#include <weft/cpu/small_pass.hpp>
 #include <weft/cpu/pieces.hpp>
+#include <weft/cpu/small_pass.hpp>
 #include <weft/eval/execute.hpp>
 
 namespace weft::detail {

@@ -26,9 +26,10 @@ std::string explain_tree(const Tree& tree, const list<destination, sizeof...(Out
 /// For new results, which it does not allocate.
 template <class Tree, class... Outputs>
 std::string explain_new(const Tree& tree, const eval_options& options, const Outputs&... outputs) {
+  // Any address stands for their memory, but a null one would tell a product that they have none.
   return explain_tree<dtype_of<element_t<Outputs>>...>(
       tree,
-      {{destination{nullptr, outputs.stored_shape().data(), nullptr, rank_of<Outputs>,
+      {{destination{&options, outputs.stored_shape().data(), nullptr, rank_of<Outputs>,
                     dtype_of<element_t<Outputs>>, false, true}...}},
       options);
 }

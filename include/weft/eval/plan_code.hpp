@@ -124,7 +124,7 @@ constexpr stage_code code_at() {
         map_at<Planned, Stage, Out...>(std::make_integer_sequence<int, stage.outputs.count>());
   } else if constexpr (stage.kind == stage_kind::fold) {
     code = fold_code_for<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
- repeating_operands(Planned::value, stage)>();
+                         repeating_operands(Planned::value, stage)>();
     if constexpr (stage.first_sibling == Stage) {
       constexpr stretch places = siblings_from(Planned::value, Stage);
       code.siblings = places.count;
