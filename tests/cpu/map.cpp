@@ -123,17 +123,17 @@ TEST_CASE("map: a concat is read in pieces, through slices, permutations and bro
   };
   const auto check = [&](index_t left, index_t right, layout kind) {
     CAPTURE(left, right, kind);
-    const auto x = sample(1, shape<2>{9, left}, kind);
-    const auto y = sample(2, shape<2>{9, right}, kind);
-    const auto z = sample(3, shape<3>{2, left + right, left % 2 == 0 ? 9 : 1}, kind);
+    const auto x = sample(1, shape<2>{40, left}, kind);
+    const auto y = sample(2, shape<2>{40, right}, kind);
+    const auto z = sample(3, shape<3>{2, left + right, left % 2 == 0 ? 40 : 1}, kind);
     CHECK(agrees_into(kind, 0, chain, x, y, z));
-    const auto joined = values_of(concat<1>(x, y));
-    for (const index_t step : {1, 2}) {
+    const auto joined = concat<1>(values_of(x), values_of(y));
+    for (const shape<2> steps : {shape<2>{1, 1}, {1, 2}, {2, 1}}) {
       for (const index_t first : {index_t{0}, index_t{3}, left + 1}) {
-        CHECK(same(
-            slice(concat<1>(x, y), range(1, 8), range(first, left + right - 1, step)) * 2,
-            slice(joined, reference::range(1, 8), reference::range(first, left + right - 1, step)) *
-                2));
+        const index_t last = left + right - 1;
+        CHECK(same(slice(concat<1>(x, y), range(1, 39, steps[0]), range(first, last, steps[1])) * 2,
+                   2 * slice(joined, reference::range(1, 39, steps[0]),
+                             reference::range(first, last, steps[1]))));
       }
     }
   };
@@ -141,5 +141,5 @@ TEST_CASE("map: a concat is read in pieces, through slices, permutations and bro
     for (const index_t left : {0, 1, 20, 37}) check(left, 41 - left, kind);
   }
   const auto x = counting(9, 20);
-  CHECK_THAT(explain(chain(x, x, counting(2, 40, 9))), ContainsSubstring("into pieces"));
+  CHECK_THAT(explain(chain(x, x, counting(2, 40, 9))), ContainsSubstring("a piece on"));
 }

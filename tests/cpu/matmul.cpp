@@ -131,7 +131,7 @@ TEST_CASE("matmul: a matrix times its own transpose computes half, with the same
           CHECK(same(half, values_of(whole)));
         }
         CHECK_THAT(explain(gram(a, a)), ContainsSubstring("half of a symmetric result"));
-        CHECK_THAT(explain(gram(a, flip<1>(a))), !ContainsSubstring("symmetric"));
+        CHECK(agrees_into(layout::dense, 1e-12, gram, a, sample<double>(2, s, kind)));
       }
     }
   }

@@ -153,6 +153,10 @@ TEST_CASE("sharing: products of the same memory stay apart if only their depths 
   CHECK(same(over(2) + over(3), reference::broadcast(5, {4, 4})));
 }
 
+TEST_CASE("explain: a scan along an axis of size 1 is a copy") {
+  CHECK_THAT(explain(cumsum<0>(ones<float>(1, 5))), ContainsSubstring("result: float[1, 5] = x0"));
+}
+
 TEST_CASE("explain: names each kind of kernel, and shows scalars of narrow types") {
   const auto x = ones<float>(1, 1, 20, 20);
   const auto says = [](const std::string& text, const char* kind, const char* choice) {

@@ -33,7 +33,7 @@ class tiny_tuning {
     t.slab_columns = 2;
     t.depth_share_of_l1 = 4e-3;
     t.least_split_depth = 16;
-    t.least_halved_depth = 2;
+    t.least_mirrored_depth = 2;
     t.band_share_of_l2 = 4e-3;
     t.narrowest_patch = 2;
     t.shallow_sums_share_of_l1 = 0.02;

@@ -22,10 +22,13 @@ struct tuning_table {
   int most_inlined_steps = 64;
   /// An operation of at least this cost is worth keeping in order not to repeat it.
   int costly = 8;
-  /// A map of at most this cost has a second loop, which avoids masks. It also avoids a branch for
-  /// each operand, unless there are so few.
+  /// A map has a second loop, without masks, if its cost is within both of these limits.
   int cheap_cost_per_operand = 5;
+  int most_cheap_cost = 64;
+  /// Up to so many operands, that loop has a branch for each, and so also serves broadcasts.
   int most_branching_operands = 2;
+  /// A fold over all pairs has a loop of its own up to this cost, which must be under 32.
+  int most_pair_cost = 23;
   /// A named value is stored once computing it anew for each reader would add more steps.
   int most_repeated_steps = 600;
   /// An operand of a product is read once, near enough, if it meets this many rows or columns.
@@ -61,6 +64,8 @@ struct tuning_table {
   index_t longest_fold = 2048;
   /// What a tile of a transposed operand may take if that comes from memory.
   double transposed_share_of_l2 = 0.25;
+  /// From this length on, the masked tail of a row costs less than a branch for each vector.
+  index_t least_masked_row = 128;
   /// From this length on, rows repay starting their vectors on the output's cache lines.
   index_t long_row = 512;
   /// A map is cut where the parts of a `concat` meet, if its pieces and their runs of memory are so
@@ -114,7 +119,7 @@ struct tuning_table {
   index_t least_split_depth = 2048;
   index_t most_splits = 64;
   /// From this depth on, mirroring half of a symmetric product costs less than computing it.
-  index_t least_halved_depth = 64;
+  index_t least_mirrored_depth = 64;
   /// How far ahead a kernel prefetches in packed B: enough to hide the latency of level 2.
   index_t packed_lookahead_bytes = 1024;
   /// Of a stream from beyond the core's own caches.

@@ -25,9 +25,10 @@ struct copied_operand {
   const copied_operand* next;
 };
 
-/// A device runs the `passes` in order. The root of each stores its result in a temporary, which
-/// lives until its `last_reader`, or else writes the `target` of its outputs. Then it copies the
-/// outputs that went through a temporary. It writes no destination until nothing can fail.
+/// A device makes the copies in `copied_first`, and runs the `passes` in order. The root of each
+/// stores its result in a temporary, which lives until its `last_reader`, or else writes the
+/// `target` of its outputs. Then it copies the outputs that went through a temporary. It writes no
+/// destination until nothing can fail.
 class binding {
  public:
   /// `dests` are in the order of the outputs' positions. With `is_generic`, nothing is concluded
@@ -205,12 +206,17 @@ class binding {
     avoid_overlap(output, {&pass, static_cast<int>(passes.end() - &pass)});
   }
 
-  /// Copying the operands that an output would spoil may cost less than copying the output.
-  void avoid_overlap(bound_output& output, table<const bound_pass> readers) {
+  /// Copying the operands that an output would spoil may cost less than copying the output. `rest`
+  /// are the passes from its writer's on.
+  void avoid_overlap(bound_output& output, table<const bound_pass> rest) {
     index_t bytes = 0;
     bool can_copy = !is_generic_;
+    // A copy has other strides, which could change the order of a sum.
+    for (const bound_pass& pass : rest)
+      can_copy &=
+          pass.stages.size == 1 && pass.root().is(stage_kind::map) && !pass.planned->has_slabs;
     const bound_operand& target = output.target;
-    output.way = route_for(readers, target, [&](const bound_operand& x) {
+    output.way = route_for(rest, target, [&](const bound_operand& x) {
       can_copy &= x.origin == nullptr && !x.is_on_device;
       bytes += greater(distinct_count(x), 1) * x.bytes;
     });
@@ -218,8 +224,8 @@ class binding {
     if (!can_copy || 2 * bytes > target.count() * target.bytes)
       return reroute(output, overlap_note);
     tell("the destination overlaps a small operand, so that is copied first");
-    route_for(readers, target, [&](bound_operand& x) {
-      x.low = x.high = 0;
+    route_for(rest, target, [&](bound_operand& x) {
+      x.low = x.high = 0;  // Its copy overlaps nothing.
       copied_first = &space_.make<copied_operand>(copied_operand{&x, copied_first});
     });
   }

@@ -101,7 +101,11 @@ class formula_writer {
     const planned_operand& planned = plan_.operands[index];
     const bound_stage* origin = s.operands[index - s.planned->operands.first].origin;
     while (origin != nullptr && origin->index == nowhere) origin = origin->operands[0].origin;
-    std::string name = origin == nullptr                ? leaf_name(planned.node)
+    // The binder reads through a scan or a sort that changes nothing.
+    const planned_operand* read = &planned;
+    while (origin == nullptr && read->stage != nowhere)
+      read = &plan_.operands[plan_.stages[read->stage].operands.first];
+    std::string name = origin == nullptr                ? leaf_name(read->node)
                        : origin->is(stage_kind::picker) ? formula(*origin, origin->planned->root)
                                                         : stage_name(*origin);
     return planned.view == nowhere ? name : join({"view(", name, ")"});

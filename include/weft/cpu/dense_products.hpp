@@ -1,9 +1,9 @@
-// Runs of row-major products with at most four columns and four terms in each sum. Computing those
-// where they lie, one after another, costs less than transposing them into lanes.
+// Runs of row-major products with at most four columns, and two to four terms in each sum.
+// Computing those where they lie, one after another, costs less than transposing them into lanes.
 #pragma once
 
 #include <cmath>
-#include <cstring>
+#include <cstddef>
 #include <utility>
 
 #include <weft/base/table.hpp>

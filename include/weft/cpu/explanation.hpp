@@ -35,17 +35,18 @@ class explanation {
     if (whole == nullptr) {
       list_stages(stages, loops.workers());
     } else if (std::exchange(last_cut_, whole) != whole) {
-      list_stages({&whole, 1}, loops.workers());
-      text_ += "  cut where the parts of a concat meet, into pieces with\n";
+      list_stages({&whole, 1}, 0);
     }
     const tile_shape& tile = loops.tiles().shape;
-    append(text_, {"  tiles of ", tile.rows, " x ", tile.cols,
-                   tile.grain > 1 ? join({", with ", tile.cols / tile.grain, " records of ",
-                                          tile.grain, " in a row"})
-                                  : "",
-                   loops.shape().along_block ? ", vectors across the results" : "",
-                   loops.splits_rows() ? ", long rows shared between threads" : "",
-                   loops.tiles().streams ? ", stores bypass the cache" : ""});
+    append(text_,
+           {whole != nullptr ? join({"  a piece", on_threads(loops.workers()), ", with "}) : "  ",
+            "tiles of ", tile.rows, " x ", tile.cols,
+            tile.grain > 1
+                ? join({", with ", tile.cols / tile.grain, " records of ", tile.grain, " in a row"})
+                : "",
+            loops.shape().along_block ? ", vectors across the results" : "",
+            loops.splits_rows() ? ", long rows shared between threads" : "",
+            loops.tiles().streams ? ", stores bypass the cache" : ""});
     list_buffers(loops.tiles());
   }
 
@@ -66,6 +67,11 @@ class explanation {
   std::string text() && { return std::move(text_); }
 
  private:
+  static std::string on_threads(index_t count) {
+    return join({" on ", count, count == 1 ? " thread" : " threads"});
+  }
+
+  /// There are no `workers` for a stage that is cut into pieces.
   void list_stages(table<bound_stage* const> stages, int workers) {
     const bound_stage& root = *stages.back();
     const bool is_copy = root.index == nowhere;
@@ -78,8 +84,9 @@ class explanation {
     } else {
       const bool is_cut = member_for(root) != nullptr && slabs_->cut != 0;
       const index_t threads = is_cut ? greater(workers, slab_workers_) : workers;
-      append(text_, {"pass ", ++passes_, ": ", kind, " on ", threads,
-                     threads == 1 ? " thread" : " threads", is_cut ? slab_sizes() : "", "\n"});
+      append(text_, {"pass ", ++passes_, ": ", kind,
+                     workers > 0 ? on_threads(threads) : ", in a piece for each part of a concat",
+                     is_cut ? slab_sizes() : "", "\n"});
     }
     for (int i = 0; i < stages.size && !is_copy; ++i) {
       const slab_member* m = member_for(*stages[i]);

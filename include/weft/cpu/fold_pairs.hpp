@@ -15,7 +15,7 @@ inline namespace WEFT_ISA {
 constexpr std::uint32_t repeating_operands(const plan& p, const planned_stage& stage) {
   const axis_set kept =
       domain(p.nodes[stage.node].facts.targets) & p.nodes[stage.looped].shape.long_axes();
-  if (std::popcount(kept) < 2 || stage.memos.count > 0 || stage.cost >= 3 * built_tuning.costly)
+  if (std::popcount(kept) < 2 || stage.memos.count > 0 || stage.cost > built_tuning.most_pair_cost)
     return 0;
   std::uint32_t repeating = 0;
   for (int k = 0; k < stage.operands.count; ++k) {

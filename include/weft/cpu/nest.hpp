@@ -295,7 +295,7 @@ class nest final : public job {
   allowed_threads threads_;
   int workers_ = 1;
   int sweeps_ = 0;
-  /// The inputs do not fit the second-level cache.
+  /// The inputs come from beyond the second-level cache.
   bool reads_far_ = false;
   lookahead ahead_;
   strips strips_;

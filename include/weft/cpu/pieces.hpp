@@ -21,6 +21,7 @@ struct concat_walk {
   /// The axis along which the parts follow each other.
   int parted = nowhere;
 
+  /// Returns false if the stage walks `x` in another way, or not from part to part.
   WEFT_COLD bool find(const bound_operand& x) {
     const bound_stage& joined = *x.origin;
     int unmatched = 0;
@@ -43,6 +44,7 @@ struct concat_walk {
   }
 };
 
+/// The pieces write different elements, so their order does not matter.
 class pieces final : public job {
  public:
   WEFT_COLD pieces(workspace& space, const pass_request& pass) : space_(space) { add(pass); }

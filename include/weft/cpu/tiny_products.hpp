@@ -103,7 +103,7 @@ class tiny_products final : public producer {
   index_t scratch_bytes() const override { return workers_ * slot_.bytes(); }
   WEFT_COLD std::string describe() const override {
     return join({dense_ != nullptr ? "one after another, " : "vectors across the batch, ", pitch_,
-                 " products at a time"});
+                 " products in a tile"});
   }
 
   void run(std::byte* scratch) const override {

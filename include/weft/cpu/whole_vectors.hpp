@@ -7,25 +7,27 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// Whether the loop repays compiling. A user's scalar function, which would see some elements
-/// twice, is never so cheap.
+/// Whether the loop repays compiling.
 constexpr bool is_cheap_map(int cost, int operands) {
-  return operands > 0 && cost <= lesser(built_tuning.cheap_cost_per_operand * operands, 64);
+  return operands > 0 && cost <= lesser(built_tuning.cheap_cost_per_operand * operands,
+                                        built_tuning.most_cheap_cost);
 }
+static_assert(built_tuning.most_cheap_cost < scalar_function_cost,
+              "weft: a user's scalar function would see some elements twice");
 
 /// For a tile function whose `Program` is cheap. It goes one whole vector at a time, and the last
 /// of a row overlaps the one before.
 template <class Program>
 struct whole_vectors {
   static constexpr bool exists = is_cheap_map(Program::cost, Program::operands);
-  /// With more operands it serves only tiles in which all advance, and so needs no branches.
-  static constexpr bool may_repeat = Program::operands <= built_tuning.most_branching_operands;
+  /// Otherwise it serves only tiles in which all operands advance.
+  static constexpr bool has_branches = Program::operands <= built_tuning.most_branching_operands;
 
   WEFT_LAYER static bool suits(const tile& t) {
     const index_t cols = t.cols - t.first;
     if (t.streams || t.upcoming != nullptr || cols < base_lanes) return false;
     // The first loop shares each branch among several vectors, and long rows have few tails.
-    if (may_repeat) return cols % group_lanes<Program> != 0 && cols < tuning.long_row / 4;
+    if (has_branches) return cols % group_lanes<Program> != 0 && cols < tuning.least_masked_row;
     for (int i = 0; i < Program::operands; ++i) {
       if (!t.operands[i].advances || t.operands[i].role != memo_role::none) return false;
     }
@@ -38,7 +40,7 @@ struct whole_vectors {
   WEFT_LAYER static void run(const tile& t, Compute compute, Rows rows_at, Store store) {
     using whole = spot<base_lanes, false>;
     inputs_for<Program> in(t);
-    if constexpr (!may_repeat) {
+    if constexpr (!has_branches) {
       WEFT_UNROLL
       for (int i = 0; i < Program::operands; ++i) {
         in.operands[i].advances = true;

@@ -54,6 +54,8 @@ inline constexpr int results_of<function_in_double<F>> = results_of<F>;
 template <class F>
 inline constexpr widening widening_of<function_in_double<F>> = widening::never;
 
+inline constexpr int scalar_function_cost = 256;
+
 /// Calls `function` on whole vectors. What it costs is unknown, so it counts as costly.
 template <class F, class... T>
 struct vector_function_op {
@@ -75,7 +77,7 @@ struct scalar_function_op {
   static constexpr node_facts facts{
       .kind = node_kind::map,
       .name = "elementwise_scalar",
-      .cost = 256,
+      .cost = scalar_function_cost,
       .is_scalar = true,
       .may_throw = !std::is_nothrow_invocable_v<const F&, compute_t<T>...>,
       .is_rounded = true,

@@ -48,7 +48,7 @@ class product_job {
     }
     plan_.choose(shape(), sums_in_place_, threads, epilogue_cycles_per_element);
     lay_out_scratch();
-    halves_ = can_halve();
+    mirrors_ = can_mirror();
   }
 
   int workers() const { return plan_.workers; }
@@ -67,8 +67,8 @@ class product_job {
               });
     if (plan_.splits > 1) {
       add_splits(shared);
-    } else if (halves_) {
-      finish_halves();
+    } else if (mirrors_) {
+      finish_symmetric();
     }
   }
 
@@ -83,7 +83,7 @@ class product_job {
            {", blocks ", plan_.block_rows, " x ", plan_.block_cols, " x ", plan_.block_depth});
 
     if (transposed_) text += ", transposed";
-    if (halves_) text += ", half of a symmetric result";
+    if (mirrors_) text += ", half of a symmetric result";
     if (plan_.splits > 1) append(text, {", K split in ", plan_.splits});
     if (plan_.packs_a) text += ", packs A";
     if (plan_.packs_b) text += plan_.shares_b ? ", packs B once for all threads" : ", packs B";
@@ -169,11 +169,11 @@ class product_job {
   bool banks() const { return std::is_floating_point_v<T> && plan_.is_long(); }
 
   /// Whether B is the transpose of A, and all the sums can wait to be mirrored.
-  bool can_halve() const {
+  bool can_mirror() const {
     return a_.data == b_.data && m_ == n_ && batches_ == 1 && a_.kernels == b_.kernels &&
            a_.outer_stride == b_.outer_stride && a_.depth_stride == b_.depth_stride &&
            plan_.route == gemm::path::blocked && (sums_in_place_ || plan_.splits > 1) && !banks() &&
-           n_ >= 2 * own_->tile_cols && problem_.k >= tuning.least_halved_depth;
+           n_ >= 2 * own_->tile_cols && problem_.k >= tuning.least_mirrored_depth;
   }
 
   bool has_one_pass() const { return problem_.k <= plan_.block_depth; }
@@ -318,7 +318,7 @@ class product_job {
   bool is_one_call() const {
     return plan_.route == gemm::path::blocked && sums_in_place_ && !plan_.packs_a &&
            !plan_.packs_b && b_.packed_rows == 0 && has_one_pass() && problem_.k > 0 &&
-           m_ <= plan_.group_rows && plan_.tasks(shape()) == 1 && !halves_;
+           m_ <= plan_.group_rows && plan_.tasks(shape()) == 1 && !mirrors_;
   }
 
   void run_one_call() const {
@@ -335,8 +335,8 @@ class product_job {
     const index_t b_offset = batch_offset(b_.batch_strides, t.batch);
     const index_t first = t.split * plan_.split_depth;
     const index_t last = lesser(first + plan_.split_depth, problem_.k);
-    const bool delivers = plan_.splits == 1 && !halves_ && (problem_.epilogue || !sums_in_place_);
-    const index_t end = lesser(t.row + t.rows, halves_ ? t.col + t.cols : m_);
+    const bool delivers = plan_.splits == 1 && !mirrors_ && (problem_.epilogue || !sums_in_place_);
+    const index_t end = lesser(t.row + t.rows, mirrors_ ? t.col + t.cols : m_);
     if (end <= t.row) return;
     gemm::kernel_call<T> call{};
     call.cols = t.cols;
@@ -349,7 +349,7 @@ class product_job {
         call.rows = lesser(plan_.group_rows, end - row);
         if (call.depth > 0) bind_a(call, t, a_.at(a_offset, row, p));
         bind_sums(call, t, row);
-        halves_ ? gemm::multiply_upper(kernels, call, row - t.col) : multiply(kernels, call);
+        mirrors_ ? gemm::multiply_upper(kernels, call, row - t.col) : multiply(kernels, call);
         if (banks()) [[unlikely]]
           bank(call, t, row, p - first, p + call.depth == last);
         if (delivers && p + call.depth == last) {
@@ -373,7 +373,7 @@ class product_job {
   }
 
   /// The epilogue may overwrite sums, so it waits until all are mirrored.
-  WEFT_NOINLINE void finish_halves() const {
+  WEFT_NOINLINE void finish_symmetric() const {
     const index_t stride = problem_.c_row_stride;
     const index_t step = plan_.group_rows;
     run_tasks(threads_, workers(), ceil_div(m_, step), [&](index_t first, index_t last, int) {
@@ -388,7 +388,7 @@ class product_job {
   }
 
   WEFT_NOINLINE void add_splits(T* shared) const {
-    for (index_t split = 0; split < plan_.splits && halves_; ++split)
+    for (index_t split = 0; split < plan_.splits && mirrors_; ++split)
       gemm::mirror_rows(*own_, shared + split * split_size(), n_, 0, m_);
     for (index_t split = 1; split < plan_.splits; ++split) {
       const T* part = shared + split * split_size();
@@ -428,7 +428,7 @@ class product_job {
   bool sums_in_place_;
 
   bool transposed_ = false;
-  bool halves_ = false;
+  bool mirrors_ = false;
   gemm::schedule plan_;
   index_t shared_size_ = 0, slot_size_ = 0;
   index_t packed_a_at_ = 0, sums_at_ = 0, transposed_at_ = 0, totals_at_ = 0;

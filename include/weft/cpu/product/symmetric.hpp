@@ -7,8 +7,8 @@ namespace weft::detail {
 inline namespace WEFT_ISA {
 namespace gemm {
 
-/// As `multiply_tiles`, but it may leave out what lies below the diagonal. That meets the call's
-/// first row in column `diagonal`, which may be negative.
+/// As `multiply_tiles`, but it may leave out what lies below the diagonal. The call's first
+/// row meets the diagonal in column `diagonal`, which may be negative.
 template <class T>
 WEFT_NOINLINE void multiply_upper(const kernel_table<T>& table, const kernel_call<T>& call,
                                   index_t diagonal) {
