@@ -59,9 +59,11 @@ inline bool runs_along_block(const pass_operand& lead, const loops& outer, const
                              index_t short_row) {
   const index_t kept = lead.distance(outer.last().slot);
   const index_t folded = lead.distance(inner.last().slot);
-  // A few kept elements between the folded ones go through a buffer either way.
-  if (folded != 0 && folded == kept * outer.last().extent && outer.last().extent <= 4 &&
-      outer.all().size > 1 && inner.total() > short_row && inner.total() <= outer.total())
+  // A few kept elements between the folded ones go through a buffer either way. Only wide
+  // vectors transpose them for less than copying them costs.
+  if (base_lanes > 8 && folded != 0 && folded == kept * outer.last().extent &&
+      outer.last().extent <= 4 && outer.all().size > 1 && inner.total() > short_row &&
+      inner.total() <= outer.total())
     return false;
   if (kept != 0 && (folded == 0 || kept < folded))
     return outer.total() > greater(base_lanes / (lead.memory->bytes == 8 ? 4 : 2), 4) ||
