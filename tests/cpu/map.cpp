@@ -79,6 +79,19 @@ TEST_CASE("map: stores that bypass the cache write every element, and no other")
   CHECK(memory(source.size() + 1) == -1);
 }
 
+TEST_CASE("map: shifted slices of one tensor count once against the cache") {
+  const testing::tiny_tuning restored(false);
+  detail::tuning.far_share_of_l2 = 0;
+  const index_t count = detail::caches().l3 / 5 / 4;
+  const auto x = empty<float>(count + 1);
+  const auto y = empty<float>(count + 1);
+  auto out = empty<float>(count);
+  const range head(0, -1);
+  const range tail(1, none);
+  CHECK_THAT(explain(out, slice(x, head) - slice(x, tail)), !ContainsSubstring("bypass"));
+  CHECK_THAT(explain(out, slice(x, head) - slice(y, tail)), ContainsSubstring("bypass"));
+}
+
 TEST_CASE("map: a result depends on neither position nor neighbours") {
   const auto x = sample(1, 200);
   const auto formula = [](const tensor_view<float, 1>& v) { return sin(v * 1e4F) + v * v; };

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
 
+#include <weft/bind/overlap.hpp>
 #include <weft/cpu/fold_geometry.hpp>
 #include <weft/cpu/job.hpp>
 #include <weft/cpu/lookahead.hpp>
@@ -104,9 +106,26 @@ class nest final : public job {
     return bytes;
   }
 
+  /// Whether `p` lies mostly among the elements of an earlier operand, as the shifted slices of a
+  /// stencil do.
+  bool is_covered(const pass_operand& p) const {
+    const bound_operand& x = *p.memory;
+    for (const pass_operand* earlier = tiles_.operands.begin(); earlier != &p; ++earlier) {
+      const bound_operand& y = *earlier->memory;
+      if (earlier->kind != p.kind || !spans_meet(x, y)) continue;
+      const std::uintptr_t common =
+          (x.high < y.high ? x.high : y.high) - (x.low > y.low ? x.low : y.low);
+      if (2 * common > x.high - x.low &&
+          2 * footprint(*earlier) > static_cast<index_t>(y.high - y.low))
+        return true;
+    }
+    return false;
+  }
+
   index_t bytes_in(operand_role role) const {
     index_t bytes = 0;
-    for (const pass_operand& p : tiles_.operands) bytes += p.kind == role ? footprint(p) : 0;
+    for (const pass_operand& p : tiles_.operands)
+      bytes += p.kind == role && !is_covered(p) ? footprint(p) : 0;
     return bytes;
   }
 
