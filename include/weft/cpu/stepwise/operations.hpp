@@ -10,9 +10,10 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// A `program` that works on `Unroll` vectors at once, whatever it costs.
+/// A `program` that works on `Unroll` vectors at once, whatever it costs. It may call a user's
+/// scalar function, and so must not pass for cheap.
 template <class Term, class T, int OperandCount, int Constants, int Unroll>
-struct small_program : program<Term, T, OperandCount, Constants, 0, false> {};
+struct small_program : program<Term, T, OperandCount, Constants, scalar_function_cost, false> {};
 
 template <class Term, class T, int OperandCount, int Constants, int Unroll>
 inline constexpr int group_lanes<small_program<Term, T, OperandCount, Constants, Unroll>> =
