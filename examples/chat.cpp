@@ -1,12 +1,14 @@
-// Answers a question with SmolLM2, always taking the likeliest token.
+// Answers a question with SmolLM2, or with another model of the Llama family.
 //
-//   ./run example chat "What is the capital of France?" [--bits 8]
+//   ./run example chat "What is the capital of France?" [--bits 4 | --model FILE.gguf]
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <iostream>
 
 #include "models/llama.hpp"
+#include "models/sampler.hpp"
+#include "models/settings/conversation.hpp"
 #include "support/options.hpp"
 #include "support/tokenizer.hpp"
 
@@ -19,23 +21,26 @@ double seconds_now() {
 }
 
 template <class Weights>
-void answer(const std::filesystem::path& folder, const std::string& question, int most_tokens) {
-  const tokenizer words(folder / "tokenizer.json");
-  models::check_chat_template(folder);
-  std::vector<std::int32_t> ends = models::closing_tokens(folder);
-  ends.push_back(words.id_of("<|im_end|>"));
+void answer(const chat_options& options) {
+  const std::filesystem::path path = options.model;
+  const tokenizer words(models::is_gguf(path) ? path : path / "tokenizer.json");
+  const models::conversation form(path);
+  std::vector<std::int32_t> ends = form.closing_tokens;
+  if (!form.end_of_turn.empty()) ends.push_back(words.id_of(form.end_of_turn));
   const std::vector<std::int32_t> prompt = words.encode(
-      "<|im_start|>system\nYou are a helpful assistant.<|im_end|>\n<|im_start|>user\n" + question +
-      "<|im_end|>\n<|im_start|>assistant\n");
-  models::llama<Weights> model(folder, std::ssize(prompt) + most_tokens);
+      std::string(form.before_question) + options.question + std::string(form.after_question));
+  if (prompt.empty()) throw std::runtime_error("the question is empty");
+  models::llama<Weights> model(path, std::ssize(prompt) + options.most_tokens,
+                               {.bits = options.bits});
+  models::sampler choose(options.temperature, options.top_p, options.seed);
 
   const double start = seconds_now();
-  std::int32_t token = model.predict(view(prompt));
+  std::int32_t token = choose(model.next_logits(view(prompt)));
   const double prompted = seconds_now();
   int count = 0;
-  for (; count < most_tokens && std::count(ends.begin(), ends.end(), token) == 0; ++count) {
+  for (; count < options.most_tokens && std::count(ends.begin(), ends.end(), token) == 0; ++count) {
     std::cout << words.decode(token) << std::flush;
-    token = model.predict(view(&token, 1));
+    token = choose(model.next_logits(view(&token, 1)));
   }
   std::cout << std::endl;
   std::fprintf(stderr, "[prompt: %zu tokens, %.0f tokens/s; answer: %d tokens, %.1f tokens/s]\n",
@@ -46,8 +51,11 @@ void answer(const std::filesystem::path& folder, const std::string& question, in
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const auto [question, folder, bits, most_tokens] = chat_options(argc, argv);
-  (bits == 8 ? answer<quantized> : answer<packed<bf16, 2>>)(folder, question, most_tokens);
+  const chat_options options(argc, argv);
+  const bool is_gguf = models::is_gguf(options.model);
+  if (is_gguf && options.has_bits)
+    throw std::runtime_error("a GGUF file keeps its own bits; --bits is for a folder");
+  (is_gguf || options.bits < 16 ? answer<quantized> : answer<packed<bf16, 2>>)(options);
 } catch (const std::exception& error) {
   std::cerr << "chat: " << error.what() << '\n';
   return 1;

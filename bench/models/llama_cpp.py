@@ -4,34 +4,14 @@ from __future__ import annotations
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
-import gguf
-from safetensors.torch import load_file
+TO_GGUF = Path(__file__).parents[2] / "tools" / "to_gguf.py"
 
 
 def write_gguf(folder: Path, kind: str, path: Path) -> None:
-    """For timing only: it has no vocabulary, and its rotary pairs are not reordered."""
-    config = json.loads((folder / "config.json").read_text())
-    writer = gguf.GGUFWriter(path, "llama")
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_block_count(config["num_hidden_layers"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(config["num_attention_heads"])
-    writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_vocab_size(config["vocab_size"])
-    writer.add_tokenizer_model("none")
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, weights in load_file(folder / "model.safetensors").items():
-        stored = gguf.GGMLQuantizationType[kind if weights.ndim == 2 else "F32"]
-        values = gguf.quantize(weights.float().numpy(), stored)
-        writer.add_tensor(str(names.get_name(name, (".weight",))), values, raw_dtype=stored)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    subprocess.run([sys.executable, TO_GGUF, folder, kind, path], check=True)
 
 
 def phases(programs: list[str], model: Path, threads: int, prompt: int, tokens: int) -> list[float]:

@@ -33,7 +33,11 @@ Turn = Callable[[], list[float]]
 
 def folder_of(repo: str) -> Path:
     return Path(
-        snapshot_download(repo, allow_patterns=["config.json", "model.safetensors"], token=False)
+        snapshot_download(
+            repo,
+            allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"],
+            token=False,
+        )
     )
 
 
@@ -98,7 +102,7 @@ def race_chat(arguments: argparse.Namespace, scratch: Path, bits: int) -> None:
     folder = folder_of("HuggingFaceTB/SmolLM2-135M-Instruct")
     prompt = scratch / "prompt.npy"
     np.save(prompt, np.random.default_rng(1).integers(0, 49152, PROMPT, np.int32))
-    kinds = ["F16", "BF16"] if bits == 16 else ["Q8_0"]
+    kinds = ["F16", "BF16"] if bits == 16 else [f"Q{bits}_0"]
     files = {kind: scratch / f"{kind}.gguf" for kind in kinds if arguments.llama}
     for kind, path in files.items():
         llama_cpp.write_gguf(folder, kind, path)
@@ -176,7 +180,7 @@ def main() -> None:
     print(f"PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}\n")
     print("| model | threads | weft, ms | peers, ms | ratio |\n|---|--:|--:|---|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for bits in (16, 8):
+        for bits in (16, 8, 4):
             if re.search(arguments.filter, f"chat{bits}"):
                 race_chat(arguments, Path(scratch), bits)
         for kind in ("resnet", "bert"):

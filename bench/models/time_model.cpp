@@ -1,7 +1,7 @@
 // Times one model for side_by_side.py: once for each line of input, so that it can take turns with
 // its peers. It prints the seconds of each phase.
 //
-//   time_model llama16|llama8 FOLDER PROMPT.npy TOKENS
+//   time_model llama16|llama8|llama4 MODEL PROMPT.npy TOKENS
 //   time_model resnet|bert FOLDER INPUT.npy OUTPUT.npy
 #include <chrono>
 #include <iostream>
@@ -23,9 +23,9 @@ double seconds_of(Work work) {
 }
 
 template <class Weights>
-void time_llama(const char* folder, const char* input, int tokens) {
+void time_llama(const char* path, const char* input, int tokens, int bits) {
   const auto prompt = load_npy<std::int32_t, 1>(input);
-  models::llama<Weights> model(folder, prompt.size() + tokens);
+  models::llama<Weights> model(path, prompt.size() + tokens, {.bits = bits});
   for (std::string line; std::getline(std::cin, line); model.forget()) {
     std::int32_t token = 0;
     const double reading = seconds_of([&] { token = model.predict(prompt); });
@@ -48,9 +48,9 @@ void time_forward(const char* output, Forward forward) {
 int main(int argc, char** argv) {
   const std::string command = argc == 5 ? argv[1] : "";
   if (command == "llama16") {
-    time_llama<packed<bf16, 2>>(argv[2], argv[3], std::stoi(argv[4]));
-  } else if (command == "llama8") {
-    time_llama<quantized>(argv[2], argv[3], std::stoi(argv[4]));
+    time_llama<packed<bf16, 2>>(argv[2], argv[3], std::stoi(argv[4]), 16);
+  } else if (command == "llama8" || command == "llama4") {
+    time_llama<quantized>(argv[2], argv[3], std::stoi(argv[4]), command.back() - '0');
   } else if (command == "resnet") {
     const models::resnet model(argv[2]);
     const auto images = load_npy<float, 4>(argv[3]);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/io/gguf.hpp>
 #include <weft/io/safetensors.hpp>
 
 using tensor_shapes = std::map<std::string, std::vector<weft::index_t>>;
@@ -18,3 +19,7 @@ using tensor_shapes = std::map<std::string, std::vector<weft::index_t>>;
 weft::safetensors_file open_checkpoint(const std::filesystem::path& folder,
                                        const tensor_shapes& wanted,
                                        std::initializer_list<std::string_view> harmless);
+
+/// `file`, which lies at `path`, must hold tensors of just these names and shapes.
+void check_gguf_tensors(const std::filesystem::path& path, const weft::gguf_file& file,
+                        const tensor_shapes& wanted);

@@ -6,9 +6,13 @@
 
 struct chat_options {
   std::string question;
-  std::string folder;
+  std::string model;
   int bits = 16;
+  bool has_bits = false;
   int most_tokens = 256;
+  double temperature = 0;
+  double top_p = 1;
+  std::uint64_t seed = 0;
 
   chat_options(int argc, char** argv);
 };

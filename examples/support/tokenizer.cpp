@@ -6,17 +6,21 @@
 #include <stdexcept>
 #include <variant>
 
-#include "tokenizer/description.hpp"
+#include "tokenizer/from_gguf.hpp"
+#include "tokenizer/from_json.hpp"
 
-tokenizer::tokenizer(const std::filesystem::path& tokenizer_json) {
+tokenizer::tokenizer(const std::filesystem::path& path) {
+  using namespace tokenizing;
   try {
-    std::ifstream in(tokenizer_json, std::ios::binary);
-    if (!in) throw std::runtime_error("it cannot be opened");
-    rules_ = std::make_shared<tokenizing::description>(
-        tokenizing::read_description(tokenizing::json::parse(in)));
+    if (path.extension() != ".json") {
+      rules_ = std::make_shared<description>(read_description(weft::gguf_file(path)));
+    } else if (std::ifstream in(path, std::ios::binary); in) {
+      rules_ = std::make_shared<description>(read_description(json::parse(in)));
+    } else {
+      throw std::runtime_error("it cannot be opened");
+    }
   } catch (const std::exception& error) {
-    throw std::runtime_error("cannot use the tokenizer '" + tokenizer_json.string() +
-                             "': " + error.what());
+    throw std::runtime_error("cannot use the tokenizer '" + path.string() + "': " + error.what());
   }
 }
 
@@ -40,6 +44,8 @@ std::vector<std::int32_t> tokenizer::encode(std::string_view text) const {
 
 std::string tokenizer::decode(std::int32_t id) const {
   const std::string& token = rules_->tokens.token_of(id);
+  if (std::holds_alternative<tokenizing::scored_pieces>(rules_->model))
+    return tokenizing::scored_pieces::decode(token);
   const bool is_spelt = std::holds_alternative<tokenizing::byte_pairs>(rules_->model) &&
                         std::count(rules_->added.begin(), rules_->added.end(), token) == 0;
   return is_spelt ? tokenizing::spelt_bytes(token) : token;
@@ -58,9 +64,5 @@ std::string_view tokenizer::added_token_starting(std::string_view text) const {
 }
 
 void tokenizer::encode_plain(std::string_view text, std::vector<std::int32_t>& ids) const {
-  if (const auto* pairs = std::get_if<tokenizing::byte_pairs>(&rules_->model)) {
-    pairs->encode(text, ids);
-  } else {
-    std::get<tokenizing::word_pieces>(rules_->model).encode(rules_->tokens, text, ids);
-  }
+  std::visit([&](const auto& model) { model.encode(rules_->tokens, text, ids); }, rules_->model);
 }

@@ -12,11 +12,13 @@ namespace tokenizing {
 struct description;
 }
 
-/// Byte-level BPE or BERT's WordPiece. A file's padding and truncation are not applied.
+/// Byte-level BPE, BERT's WordPiece, or from a GGUF file SentencePiece's BPE. A file's padding and
+/// truncation are not applied.
 class tokenizer {
  public:
-  /// Throws a `std::runtime_error` that names the file, if it is damaged or of another kind.
-  explicit tokenizer(const std::filesystem::path& tokenizer_json);
+  /// Reads a `tokenizer.json` or a GGUF file. Throws a `std::runtime_error` that names it, if it is
+  /// damaged or of another kind.
+  explicit tokenizer(const std::filesystem::path& path);
 
   /// Recognises special tokens in the text, and adds those that the model wants around it.
   /// BPE encodes bytes that are not valid UTF-8 like any others, and WordPiece drops them.

@@ -1,10 +1,12 @@
 // The examples follow what a model's files say, or refuse it by name.
 #include "../../examples/models/pooling.hpp"
 #include "../../examples/models/settings/bert.hpp"
+#include "../../examples/models/settings/conversation.hpp"
 #include "../../examples/models/settings/llama.hpp"
 #include "../../examples/models/settings/resnet.hpp"
 #include "../../examples/support/config.hpp"
 #include "archives/model_folder.hpp"
+#include "io/gguf_builder.hpp"
 
 using namespace archives;
 
@@ -84,17 +86,48 @@ TEST_CASE("chat: a configuration is followed, or refused by name") {
 TEST_CASE("chat: the model's form of conversation, and its closing tokens") {
   const model_folder at;
   at.put("config.json", tiny_llama);
-  CHECK(models::closing_tokens(at.folder) == std::vector<std::int32_t>{2});
+  const auto form = [&] { return models::conversation(at.folder); };
+  CHECK(form().closing_tokens == std::vector<std::int32_t>{2});
   at.put("generation_config.json", R"({"eos_token_id": [3, 4]})");
-  CHECK(models::closing_tokens(at.folder) == std::vector<std::int32_t>{3, 4});
+  CHECK(form().closing_tokens == std::vector<std::int32_t>{3, 4});
 
-  CHECK_NOTHROW(models::check_chat_template(at.folder));
-  for (const char* other : {"{}", R"({"chat_template": "[INST] {{ text }}"})"}) {
+  CHECK(form().end_of_turn == "<|im_end|>");
+  for (const char* other : {"{}", R"({"chat_template": "### Human: {{ text }}"})"}) {
     at.put("tokenizer_config.json", other);
-    CHECK_THROWS_WITH(models::check_chat_template(at.folder), ContainsSubstring("chat_template"));
+    CHECK_THROWS_WITH(form(), ContainsSubstring("chat_template"));
   }
-  std::ofstream(at.folder / "chat_template.jinja") << "<|im_start|>{{ text }}<|im_end|>";
-  CHECK_NOTHROW(models::check_chat_template(at.folder));
+  std::ofstream(at.folder / "chat_template.jinja") << "[INST] {{ text }} [/INST]";
+  CHECK(form().before_question == "[INST] ");
+}
+
+TEST_CASE("chat: a GGUF file's settings are followed, or refused by name") {
+  using gguf = files::gguf_builder;
+  const scratch at("model.gguf");
+  const auto open = [&](gguf built) {
+    for (const char* key :
+         {"block_count", "embedding_length", "feed_forward_length", "attention.head_count"})
+      built.key(std::string("llama.") + key, gguf::u32, gguf::bytes(key[0] == 'e' ? 4 : 1));
+    built.key("llama.attention.layer_norm_rms_epsilon", gguf::f32, gguf::bytes(0.5F));
+    built.key("tokenizer.ggml.tokens", gguf::array, gguf::list(gguf::string, 1, gguf::text("a")));
+    at.write(built.tensor("rope_freqs.weight", {2}, 0, gguf::bytes(1.F, 4.F)).file());
+    return models::llama_settings(at.file, 16);
+  };
+  const auto scaled = [](const char* type) {
+    return gguf{}
+        .key("llama.rope.scaling.type", gguf::string, gguf::text(type))
+        .key("llama.rope.scaling.factor", gguf::f32, gguf::bytes(2.F));
+  };
+  CHECK(open({}).rope_frequencies() == numbers{1, 0.0025});
+  CHECK(open(scaled("linear")).rope_frequencies() == numbers{0.5, 0.00125});
+  CHECK_THROWS_WITH(open({}).open_gguf(at.file),
+                    ContainsSubstring("'blk.0.attn_k.weight' is missing"));
+  CHECK(models::conversation(at.file).before_question.empty());
+  CHECK_THROWS_WITH(open(scaled("yarn")), ContainsSubstring("yarn"));
+  CHECK_THROWS_WITH(open(gguf{}.key("general.architecture", gguf::string, gguf::text("qwen2"))),
+                    ContainsSubstring("qwen2"));
+  for (const char* key :
+       {"llama.expert_count", "llama.context_length", "llama.rope.dimension_count"})
+    CHECK_THROWS_WITH(open(gguf{}.key(key, gguf::u32, gguf::bytes(2))), ContainsSubstring(key));
 }
 
 TEST_CASE("search: an encoder that is not plain BERT is refused by name") {

@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <vector>
 
+#include <weft/io/gguf.hpp>
 #include <weft/io/npy.hpp>
 #include <weft/io/npz.hpp>
 #include <weft/io/safetensors.hpp>
@@ -37,14 +39,26 @@ void read_npy(const fs::path& path) {
   attempt([&] { touch(weft::load_npy<double, 2>(path)); });
 }
 
+void read_metadata(const weft::gguf_file& file) {
+  for (const std::string& key : file.metadata_keys()) {
+    attempt([&] { file.metadata<int>(key); });
+    attempt([&] { file.metadata<bool>(key); });
+    attempt([&] { file.metadata<std::vector<std::string>>(key); });
+    attempt([&] { file.metadata<std::vector<std::vector<double>>>(key); });
+  }
+}
+
 template <class Archive>
 void read_archive(const fs::path& path) {
   const Archive file(path);
+  if constexpr (std::is_same_v<Archive, weft::gguf_file>) read_metadata(file);
   for (const std::string& name : file.names()) {
     attempt([&] { touch(file.template get<std::int64_t, 1>(name)); });
     attempt([&] { touch(file.template get<double, 2>(name)); });
     if constexpr (std::is_same_v<Archive, weft::safetensors_file>) {
       attempt([&] { touch(file.template view<float, 2>(name)); });
+    } else if constexpr (std::is_same_v<Archive, weft::gguf_file>) {
+      attempt([&] { file.weights(name); });
     }
   }
 }
@@ -53,14 +67,16 @@ void read_archive(const fs::path& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
-  constexpr const char* names[] = {"input.npy", "input.npz", "input.safetensors", "input.json"};
-  const int kind = data[0] % 4;
+  constexpr const char* names[] = {"input.npy", "input.npz", "input.safetensors", "input.json",
+                                   "input.gguf"};
+  const int kind = data[0] % 5;
   const fs::path path = names[kind];
   std::ofstream(path, std::ios::binary)
       .write(reinterpret_cast<const char*>(data + 1), static_cast<std::streamsize>(size - 1));
   attempt([&] {
     (kind == 0   ? read_npy
      : kind == 1 ? read_archive<weft::npz_file>
+     : kind == 4 ? read_archive<weft::gguf_file>
                  : read_archive<weft::safetensors_file>)(path);
   });
   return 0;

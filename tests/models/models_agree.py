@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,8 @@ except ImportError as error:
     sys.exit(77)
 
 TOLERANCE = 1e-3
+TO_GGUF = Path(__file__).parents[2] / "tools" / "to_gguf.py"
+QUANTIZE = os.environ.get("WEFT_LLAMA_QUANTIZE") or shutil.which("llama-quantize")
 
 PROSE = """The ferry left the island at six, before the fog had lifted from the harbour. Most of the
 passengers were asleep, or pretending to be, but an old woman near the window was counting the buoys
@@ -37,7 +42,9 @@ since 1823."""
 def folder_of(repo: str) -> str:
     return str(
         snapshot_download(
-            repo, allow_patterns=["config.json", "tokenizer.json", "model.safetensors"], token=False
+            repo,
+            allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"],
+            token=False,
         )
     )
 
@@ -85,7 +92,7 @@ def check_chat() -> list[bool]:
     config = model.config
     cached = 2 * config.num_hidden_layers * config.num_key_value_heads * config.head_dim
     activations = 4 * len(ids) * (4 * config.hidden_size + 2 * config.intermediate_size)
-    for bits, weight_bytes, cache_bytes in ((16, 2, 4), (8, 34 / 32, 2)):
+    for bits, weight_bytes, cache_bytes in ((16, 2, 4), (8, 34 / 32, 2), (4, 18 / 32, 2)):
         found, printed = run(f"decode{bits}", folder, ids)
         allocations, kibibytes = map(int, printed.split())
         allowed = 1.2 * weight_bytes * model.num_parameters() + activations
@@ -98,6 +105,44 @@ def check_chat() -> list[bool]:
         if bits == 16:
             differing = int((found != sequence[-32:].numpy()).sum())
             results.append(report("chat, greedy tokens of 32 that differ", differing, 0))
+    return results
+
+
+def to_4_bits(weights: Any) -> Any:
+    """The values that `quantize` gives with 4 bits, by the rule in docs/networks.md."""
+    groups = weights.reshape(-1, 32)
+    above, below = groups.amax(1, True), -groups.amin(1, True)
+    exact = torch.maximum(torch.maximum(above, below) / 8, torch.minimum(above, below) / 7.5)
+    scale = ((exact.view(torch.int32) + 0xFFFF) & ~0xFFFF).view(torch.float32)
+    scale = torch.where(above > below, -scale, scale)
+    return ((groups / scale).nan_to_num().round().clamp(-8, 7) * scale).reshape(weights.shape)
+
+
+def check_narrow_chat() -> list[bool]:
+    """Against PyTorch with the same weights dequantised. Hugging Face reads the GGUF files."""
+    folder = folder_of("HuggingFaceTB/SmolLM2-135M-Instruct")
+    words = transformers.PreTrainedTokenizerFast(tokenizer_file=f"{folder}/tokenizer.json")
+    tokens = torch.tensor(words.encode(PROSE))
+    load = partial(transformers.AutoModelForCausalLM.from_pretrained, dtype=torch.float32)
+
+    def agrees(name: str, path: str, peer: Any) -> bool:
+        found = perplexity(run("llama4", path, tokens.numpy().astype(np.int32))[0], tokens)
+        change = found / perplexity(peer(tokens[None]).logits[0], tokens) - 1
+        return report(f"chat, {name}, change of a perplexity of {found:.1f}", abs(change), 0.01)
+
+    model = load(folder)
+    print(f"     chat, perplexity: {perplexity(model(tokens[None]).logits[0], tokens):.1f}")
+    for weights in model.parameters():
+        if weights.ndim == 2:
+            weights.copy_(to_4_bits(weights))
+    results = [agrees("4 bits", folder, model)]
+    assert QUANTIZE
+    with tempfile.TemporaryDirectory() as scratch:
+        whole, narrow = f"{scratch}/whole.gguf", f"{scratch}/narrow.gguf"
+        subprocess.run([sys.executable, TO_GGUF, folder, "BF16", whole], check=True)
+        for kind in ("F16", "Q8_0", "Q5_K_M", "Q4_K_M", "Q4_1", "Q4_0"):
+            subprocess.run([QUANTIZE, whole, narrow, kind], check=True, capture_output=True)
+            results.append(agrees(kind, narrow, load(scratch, gguf_file="narrow.gguf")))
     return results
 
 
@@ -129,4 +174,8 @@ def check_search() -> list[bool]:
 if __name__ == "__main__":
     torch.manual_seed(1)
     torch.set_grad_enabled(False)
-    sys.exit(0 if all([*check_chat(), *check_classify(), *check_search()]) else 1)
+    checks = [*check_chat(), *check_classify(), *check_search()]
+    if all(checks) and not QUANTIZE:
+        print("skipped: the checks of 4 bits and of GGUF files need llama-quantize")
+        sys.exit(77)
+    sys.exit(0 if all(checks) and all(check_narrow_chat()) else 1)

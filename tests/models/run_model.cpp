@@ -1,7 +1,7 @@
 // Runs a model on the input in a .npy file, for models_agree.py.
 //
-//   run_model llama16|llama8|resnet|bert FOLDER INPUT OUTPUT
-//   run_model decode16|decode8 FOLDER INPUT OUTPUT
+//   run_model llama16|llama8|llama4|resnet|bert MODEL INPUT OUTPUT
+//   run_model decode16|decode8|decode4 MODEL INPUT OUTPUT
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
@@ -30,18 +30,18 @@ std::string peak_kibibytes() {
 }
 
 template <class Weights>
-void save_logits(const char* folder, const char* input, const char* output) {
+void save_logits(const char* path, const char* input, const char* output, int bits) {
   const auto tokens = load_npy<std::int32_t, 1>(input);
-  models::llama<Weights> model(folder, tokens.size());
+  models::llama<Weights> model(path, tokens.size(), {.bits = bits});
   save_npy(output, model.logits(model.read(tokens)));
 }
 
 /// Saves 32 greedy tokens. Prints the allocations after the first two, and the peak memory.
 template <class Weights>
-void decode(const char* folder, const char* input, const char* output) {
+void decode(const char* path, const char* input, const char* output, int bits) {
   const auto prompt = load_npy<std::int32_t, 1>(input);
   auto tokens = empty<std::int32_t>(32);
-  models::llama<Weights> model(folder, prompt.size() + tokens.size());
+  models::llama<Weights> model(path, prompt.size() + tokens.size(), {.bits = bits});
   tokens(0) = model.predict(prompt);
   long before = 0;
   for (index_t i = 1; i < tokens.size(); ++i) {
@@ -68,19 +68,19 @@ WEFT_NOINLINE void operator delete(void* block, std::size_t /*bytes*/) noexcept 
 int main(int argc, char** argv) {
   const std::string command = argc == 5 ? argv[1] : "";
   if (command == "llama16") {
-    save_logits<packed<bf16, 2>>(argv[2], argv[3], argv[4]);
-  } else if (command == "llama8") {
-    save_logits<quantized>(argv[2], argv[3], argv[4]);
+    save_logits<packed<bf16, 2>>(argv[2], argv[3], argv[4], 16);
+  } else if (command == "llama8" || command == "llama4") {
+    save_logits<quantized>(argv[2], argv[3], argv[4], command.back() - '0');
   } else if (command == "decode16") {
-    decode<packed<bf16, 2>>(argv[2], argv[3], argv[4]);
-  } else if (command == "decode8") {
-    decode<quantized>(argv[2], argv[3], argv[4]);
+    decode<packed<bf16, 2>>(argv[2], argv[3], argv[4], 16);
+  } else if (command == "decode8" || command == "decode4") {
+    decode<quantized>(argv[2], argv[3], argv[4], command.back() - '0');
   } else if (command == "resnet") {
     save_npy(argv[4], models::resnet(argv[2]).logits(load_npy<float, 4>(argv[3])));
   } else if (command == "bert") {
     save_npy(argv[4], models::bert(argv[2]).embed(load_npy<std::int32_t, 2>(argv[3])));
   } else {
-    std::cerr << "usage: run_model COMMAND FOLDER INPUT OUTPUT\n";
+    std::cerr << "usage: run_model COMMAND MODEL INPUT OUTPUT\n";
     return 2;
   }
 }

@@ -1,4 +1,4 @@
-// The C++ half of tokenizers_agree.py: `tokenize TOKENIZER_JSON`.
+// The C++ half of tokenizers_agree.py: `tokenize FILE`.
 // Each line of input is a text in hexadecimal. Each line of output is its ids, then their bytes.
 #include <exception>
 #include <iostream>
@@ -7,7 +7,7 @@
 #include "../../examples/support/tokenizer.hpp"
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::invalid_argument("usage: tokenize TOKENIZER_JSON");
+  if (argc != 2) throw std::invalid_argument("usage: tokenize FILE");
   const tokenizer tokens(argv[1]);
   std::ios::sync_with_stdio(false);
   std::cin.tie(nullptr);

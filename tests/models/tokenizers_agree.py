@@ -1,6 +1,8 @@
 """The examples' tokeniser gives the ids that Hugging Face's gives: `tokenizers_agree.py DRIVER`.
 
-DRIVER is built from tokenize.cpp. The two models' tokenizer.json files are downloaded.
+DRIVER is built from tokenize.cpp. The two models' tokenizer.json files are downloaded. The
+tokenisers of GGUF files are compared too: SmolLM2's vocabulary under its own rule and Llama 3's, and
+one that SentencePiece learns from the project's docs.
 
 The two sides take character classes from different versions of Unicode, so a character that was
 added or reclassified between those versions can be split differently. The sweep and the random
@@ -10,6 +12,7 @@ texts draw on emoji, and on the characters whose class has not changed since Uni
 from __future__ import annotations
 
 import copy
+import io
 import json
 import random
 import subprocess
@@ -19,11 +22,17 @@ import unicodedata
 from pathlib import Path
 from typing import Any
 
+import gguf
+import sentencepiece
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+LLAMA3_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 WRITTEN = [
     "",
@@ -71,10 +80,24 @@ def random_texts(characters: list[str], count: int) -> list[str]:
     ]
 
 
-def run_driver(description: str, texts: list[bytes]) -> subprocess.CompletedProcess[str]:
+def write_gguf(path: Path, metadata: dict[str, Any]) -> None:
+    writer = gguf.GGUFWriter(path, "llama")
+    for key, value in metadata.items():
+        writer.add_key_value(f"tokenizer.ggml.{key}", value, gguf.GGUFValueType.get_type(value))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+
+
+def run_driver(description: Any, texts: list[bytes]) -> subprocess.CompletedProcess[str]:
+    """`description` is the text of a tokenizer.json, or the metadata of a GGUF file."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tokenizer.json")
-        path.write_text(description, encoding="utf-8")
+        if isinstance(description, str):
+            path = Path(folder, "tokenizer.json")
+            path.write_text(description, encoding="utf-8")
+        else:
+            path = Path(folder, "model.gguf")
+            write_gguf(path, description)
         lines = "".join(text.hex() + "\n" for text in texts)
         command = [sys.argv[1], str(path)]
         return subprocess.run(command, input=lines, capture_output=True, text=True, check=False)
@@ -82,20 +105,22 @@ def run_driver(description: str, texts: list[bytes]) -> subprocess.CompletedProc
 
 def encode(description: Any, texts: list[bytes]) -> list[tuple[list[int], bytes]]:
     """The ids of each text, and those ids decoded."""
-    done = run_driver(json.dumps(description), texts)
+    done = run_driver(description if "tokens" in description else json.dumps(description), texts)
     assert done.returncode == 0, done.stderr
     halves = [line.split(":") for line in done.stdout.splitlines()]
     assert len(halves) == len(texts)
     return [([int(id_) for id_ in ids.split()], bytes.fromhex(data)) for ids, data in halves]
 
 
-def disagreements(name: str, description: Any, texts: list[str]) -> int:
+def disagreements(name: str, description: Any, texts: list[str], in_gguf: Any = None) -> int:
     peer: Any = Tokenizer.from_str(json.dumps({**description, "padding": None, "truncation": None}))
     if hasattr(peer, "compile"):  # From version 1 on, this object only holds the settings.
         peer = peer.compile()
     spellings = {id_: token for token, id_ in description["model"]["vocab"].items()}
     failed = 0
-    for text, (ids, decoded) in zip(texts, encode(description, [text.encode() for text in texts])):
+    for text, (ids, decoded) in zip(
+        texts, encode(in_gguf or description, [text.encode() for text in texts])
+    ):
         expected = list(peer.encode(text).ids)
         if description["model"]["type"] == "BPE":
             expected_text = peer.decode(expected, skip_special_tokens=False)
@@ -115,6 +140,69 @@ def changed(description: Any, path: list[str | int], value: Any) -> Any:
         part = part[key]
     part[path[-1]] = value
     return result
+
+
+def gguf_pair_disagreements(pairs: Any, texts: list[str]) -> int:
+    ids = pairs["model"]["vocab"]
+    tokens = sorted(ids, key=ids.get)
+    added = {token["content"] for token in pairs["added_tokens"]}
+    metadata = {
+        "model": "gpt2",
+        "tokens": tokens,
+        "token_type": [3 if token in added else 1 for token in tokens],
+        "merges": pairs["model"]["merges"],
+        "add_bos_token": False,
+    }
+    # With few merges, many tokens can only be found whole.
+    merges = pairs["model"]["merges"][:5000]
+    split = {
+        "type": "Split",
+        "pattern": {"Regex": LLAMA3_WORDS},
+        "behavior": "Isolated",
+        "invert": False,
+    }
+    spell = {**pairs["pre_tokenizer"]["pretokenizers"][1], "use_regex": False}
+    llama3 = changed(pairs, ["pre_tokenizer", "pretokenizers"], [split, spell])
+    llama3["model"] |= {"merges": merges, "ignore_merges": True}
+    return disagreements(
+        "GGUF, SmolLM2", pairs, texts, {**metadata, "pre": "smollm"}
+    ) + disagreements(
+        "GGUF, Llama 3", llama3, texts, {**metadata, "pre": "llama-bpe", "merges": merges}
+    )
+
+
+def sentencepiece_disagreements(texts: list[str]) -> int:
+    """With Llama 2's settings."""
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        input=sorted(map(str, Path(__file__).parents[2].glob("docs/*.md"))),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=3000,
+        byte_fallback=True,
+        split_digits=True,
+        allow_whitespace_only_pieces=True,
+        normalization_rule_name="identity",
+        remove_extra_whitespaces=False,
+        minloglevel=2,
+    )
+    peer = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    ids = range(peer.vocab_size())
+    metadata = {
+        "model": "llama",
+        "tokens": [peer.id_to_piece(i) for i in ids],
+        "scores": [peer.get_score(i) for i in ids],
+        "token_type": [3 if i < 3 else 6 if peer.is_byte(i) else 1 for i in ids],
+        "bos_token_id": 1,
+    }
+    found = encode(metadata, [text.encode() for text in texts])
+    failed = sum(
+        (ids, decoded.decode())
+        != ([1, *peer.encode(text)], "<s>" + (text and " " + text.replace("\u2581", " ")))
+        for text, (ids, decoded) in zip(texts, found)
+    )
+    print(f"GGUF, SentencePiece: {len(texts)} texts, {failed} disagreements")
+    return failed
 
 
 def check_invalid_utf8(pairs: Any, pieces: Any) -> None:
@@ -165,6 +253,10 @@ def main() -> int:
         + disagreements("BPE without Digits", only_bytes, varied)
         + disagreements("cased", changed(pieces, ["normalizer", "lowercase"], False), varied)
         + disagreements("with accents", accented, varied)
+        + gguf_pair_disagreements(pairs, varied)
+        + sentencepiece_disagreements(
+            varied + Path(__file__).read_text(encoding="utf-8").split("\n\n")
+        )
     )
     check_invalid_utf8(pairs, pieces)
     check_refusals(pairs, pieces)

@@ -1,4 +1,4 @@
-// 8-bit weights, and embedding from each kind of table.
+// Quantized weights, and embedding from each kind of table.
 #include <cmath>
 
 #include "nn/support.hpp"
@@ -13,13 +13,14 @@ reference::array weights_of(const quantized& w) {
 
 }  // namespace
 
-TEST_CASE("quantize: a weight moves by at most 1/252 of the largest in its group") {
+TEST_CASE("quantize: a weight moves by at most 1/252 or 1/14 of the largest in its group") {
+  const int bits = GENERATE(8, 4);
   for (const layout kind : testing::layouts) {
     const auto w = sample(1, shape<2>{67, 100}, kind);
     for (index_t row = 0; row < 67; ++row) {
       for (index_t col = 32; col < 64; ++col) w(row, col) *= std::pow(10.0F, float(row - 33));
     }
-    const reference::array rounded = weights_of(quantize(w));
+    const reference::array rounded = weights_of(quantize(w, {.bits = bits}));
     double worst = 0;
     for (index_t i = 0; i < w.size(); ++i) {
       const index_t first = i % 100 / 32 * 32;
@@ -29,20 +30,28 @@ TEST_CASE("quantize: a weight moves by at most 1/252 of the largest in its group
       }
       worst = std::max(worst, std::abs(rounded.values.data()[i] - w(i / 100, i % 100)) / largest);
     }
-    CHECK(worst <= 1.0 / 252);
+    CHECK(worst <= (bits == 8 ? 1.0 / 252 : 1.0 / 14));
   }
-  CHECK(quantize(zeros<bf16>(128, 64)).bytes() == 128 * 68);
+  CHECK(quantize(zeros<bf16>(128, 64), {.bits = bits}).bytes() == 128 * (8 * bits + 4));
 }
 
-TEST_CASE("linear: 8-bit weights, at every edge") {
+TEST_CASE("quantize: 4 bits hold sixteen values of either sign, and no other width is offered") {
+  auto w = zeros<float>(3, 32);
+  for (index_t i = 0; i < 32; ++i) w(1, i) = -(w(0, i) = static_cast<float>(i % 16 - 8) / 4);
+  CHECK(same(embedding(quantize(w, {.bits = 4}), arange<int>(3)), values_of(w)));
+  CHECK(SHAPE_ERROR(quantize(w, {.bits = 5})) == "weft::quantize: the bits must be 4 or 8, not 5");
+}
+
+TEST_CASE("linear: quantized weights, at every edge") {
   dice roll;
   for (const index_t rows : {0, 1, 2, 3, 4, 7, 101}) {
     for (const index_t out : {0, 1, 64, 65, 1100}) {
       const index_t in = roll.one_of({0, 1, 32, 33, 95, rows * out < 9000 ? 600 : 40});
       const layout kind = roll.any_layout();
-      CAPTURE(rows, in, out, kind);
+      const int bits = roll.one_of({4, 8});
+      CAPTURE(rows, in, out, kind, bits);
       const auto x = sample(1, shape<3>{roll.between(1, 2), rows, in}, kind);
-      const quantized w = quantize(sample(2, out, in));
+      const quantized w = quantize(sample(2, out, in), {.bits = bits});
       const auto bias = sample(3, out);
       const auto layer = linear(x, w, bias);
       STATIC_REQUIRE(plan_of<decltype(layer)>.kernels == 1);
@@ -51,11 +60,15 @@ TEST_CASE("linear: 8-bit weights, at every edge") {
       CHECK(compare(alone, matmul(values_of(x), transpose(weights_of(w))) + values_of(bias),
                     1e-4 * std::sqrt(double(in + 1))));
       CHECK(compare(testing::run(layer, kind, 3), alone, 0));
+      if (rows == 0) continue;
+      const range last(rows - 1, rows);
+      CHECK(compare(testing::run(linear(slice(x, range(0, 1), last), w, bias), kind, 3),
+                    values_of(slice(eval(layer), range(0, 1), last)), 0));
     }
   }
 }
 
-TEST_CASE("linear: with 8-bit weights, an outlier or a NaN affects only its own group or row") {
+TEST_CASE("linear: with quantized weights, an outlier or a NaN affects only its own group or row") {
   auto x = ones<float>(3, 64);
   x(0, 0) = 1e6F;
   x(1, 5) = not_a_number;
@@ -63,8 +76,15 @@ TEST_CASE("linear: with 8-bit weights, an outlier or a NaN affects only its own 
   auto w = full<float>(127, 1, 64);
   slice(w, 0, range(0, 32)) = 0;
   CHECK(same(linear(x, quantize(w)), {3, 1}, {32 * 127, not_a_number, 0}, 1e-6));
-  w(0, 0) = not_a_number;
-  CHECK(std::isnan(linear(ones<bf16>(64), quantize(w)).item()));
+  x(1, 5) = inf;
+  CHECK(same(linear(x, quantize(w / 127, {.bits = 4})), {3, 1}, {32, not_a_number, 0}, 1e-6));
+  for (const int bits : {4, 8}) {
+    for (const float odd : {not_a_number, inf, -inf}) {
+      w(0, 0) = odd;
+      CHECK(std::isnan(linear(ones<bf16>(64), quantize(w, {.bits = bits})).item()));
+      CHECK(std::isnan(weights_of(quantize(w, {.bits = bits})).values[1]));
+    }
+  }
 }
 
 TEST_CASE("embedding: from a tensor and from a packed table") {

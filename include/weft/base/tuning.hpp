@@ -41,6 +41,8 @@ struct tuning_table {
   index_t most_additions = 1024;
   /// How deep one call of a convolution's product goes: a multiple of 16.
   index_t convolution_depth = 256;
+  /// The groups of quantized weights that are unpacked at a time. They stay in level 1.
+  index_t unpacked_groups = 4;
   /// The keys that attention takes at a time. For a few queries they are whole vectors, and for
   /// many they are counted in tiles.
   index_t few_queries_keys = 256;
@@ -124,9 +126,11 @@ struct tuning_table {
   index_t packed_lookahead_bytes = 1024;
   /// Of a stream from beyond the core's own caches.
   double bytes_per_cycle = 12;
-  /// What the rows that meet 8-bit weights together may take, and how many tiles of them.
+  /// What the rows that meet quantized weights together may take, and how many tiles of them.
   double quantized_rows_share_of_l2 = 0.25;
   index_t most_quantized_tiles = 16;
+  /// How far ahead one row prefetches in each panel of such weights.
+  index_t quantized_lookahead_bytes = 1152;
 
   /// What the input under a patch of a convolution's or a pooling's results may take, and the width
   /// below which a patch is not cut to fit.

@@ -95,6 +95,13 @@ product_operand<T> stored_as(const bound_operand& x, const product_layout& /*lay
                                 strides.down, strides.across, strides.batch.begin());
 }
 
+/// For a right-hand operand that holds the panels of a `packed<Stored, 2>`.
+template <class T, class Stored>
+product_operand<T> packed_as(const bound_operand& x, const product_layout& layout,
+                             const product_layout::matrices& /*strides*/) {
+  return product_operand<T>::template of_packed<Stored>(address_of(x, x.offset), layout.k);
+}
+
 template <class T>
 class matmul_producer final : public producer {
  public:

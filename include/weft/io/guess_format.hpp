@@ -25,6 +25,8 @@ inline std::string_view guess_format(std::string_view head) {
   if (head.starts_with("\x1f\x8b")) return "compressed with gzip";
   if (head.starts_with("\x89HDF")) return "an HDF5 file";
   if (head.starts_with("GGUF")) return "a GGUF file";
+  if (head.starts_with("lmgg") || head.starts_with("fmgg") || head.starts_with("tjgg"))
+    return "in a format of GGML from before GGUF";
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return "text in UTF-16";
 
   if (head.starts_with("\xef\xbb\xbf")) head.remove_prefix(3);

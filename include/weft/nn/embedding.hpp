@@ -21,6 +21,9 @@ struct laid_out_rows_op {
   static constexpr node_facts facts{
       .kind = node_kind::picker, .name = embedding_rule::name, .widens = widening::never};
   index_t rows;
+  /// Of a `quantized`. The rest fills the struct, since operations are compared by their bytes.
+  quantized_format format{};
+  std::int32_t unused = 0;
 };
 
 inline namespace WEFT_ISA {
@@ -38,19 +41,43 @@ class laid_out_rows final : public indexed_picker {
  private:
   /// `line` steps through the columns of a row.
   void read_row(index_t row, index_t first, side line, T* out) const {
-    const std::byte* const table = address_of(stage_.operands[0], stage_.operands[0].offset);
-    const index_t cols = shape_[rank_ - 1];
     if constexpr (std::is_same_v<T, Stored>) {
-      const T* from = reinterpret_cast<const T*>(table) + packed_offset(first, row, cols);
-      for (index_t i = 0; i < line.count; ++i)
-        out[i * line.to] = from[i * line.from * packed_panel_cols];
+      read_plain<T>(row, first, line, out);
     } else {
-      const quantized_block* blocks = reinterpret_cast<const quantized_block*>(table) +
-                                      row / packed_panel_cols * quantized_groups(cols);
-      for (index_t i = 0, col = first; i < line.count; ++i, col += line.from) {
-        out[i * line.to] =
-            blocks[col / quantized_group].value(col % quantized_group, row % packed_panel_cols);
+      const quantized_format format = stage_.op<laid_out_rows_op>().format;
+      if (!format.is_plain()) return read_coded(format, row, first, line, out);
+      if (format.real == dtype::f32) return read_plain<float>(row, first, line, out);
+      if (format.real == dtype::f16) return read_plain<f16>(row, first, line, out);
+      read_plain<bf16>(row, first, line, out);
+    }
+  }
+
+  const std::byte* table() const {
+    return address_of(stage_.operands[0], stage_.operands[0].offset);
+  }
+
+  template <class Real>
+  void read_plain(index_t row, index_t first, side line, T* out) const {
+    const Real* from =
+        reinterpret_cast<const Real*>(table()) + packed_offset(first, row, shape_[rank_ - 1]);
+    for (index_t i = 0; i < line.count; ++i)
+      out[i * line.to] = from[i * line.from * packed_panel_cols];
+  }
+
+  void read_coded(quantized_format format, index_t row, index_t first, side line, T* out) const {
+    const std::byte* const panel =
+        table() + row / packed_panel_cols * format.panel_bytes(shape_[rank_ - 1]);
+    float values[most_block_groups * quantized_group];
+    index_t start = -format.block_inputs();  // of the inputs that `values` holds
+    for (index_t i = 0, col = first; i < line.count; ++i, col += line.from) {
+      if (col < start || col >= start + format.block_inputs()) {
+        const index_t block = col / format.block_inputs();
+        coded_run run;
+        run.load(format, panel + block * format.block_bytes(), row % packed_panel_cols);
+        run.decode(format, values);
+        start = block * format.block_inputs();
       }
+      out[i * line.to] = values[col - start];
     }
   }
 
@@ -77,8 +104,8 @@ WEFT_PREBUILT(make_laid_out_rows<f16, f16, std::int32_t>);
 WEFT_PREBUILT(make_laid_out_rows<f16, f16, std::int64_t>);
 WEFT_PREBUILT(make_laid_out_rows<bf16, bf16, std::int32_t>);
 WEFT_PREBUILT(make_laid_out_rows<bf16, bf16, std::int64_t>);
-WEFT_PREBUILT(make_laid_out_rows<float, std::int8_t, std::int32_t>);
-WEFT_PREBUILT(make_laid_out_rows<float, std::int8_t, std::int64_t>);
+WEFT_PREBUILT(make_laid_out_rows<float, std::uint8_t, std::int32_t>);
+WEFT_PREBUILT(make_laid_out_rows<float, std::uint8_t, std::int64_t>);
 
 }  // namespace WEFT_ISA
 
@@ -118,8 +145,11 @@ auto embedding(const detail::laid_out_weights<T, 2, Stored>& table, Ids&& ids) {
     for (int axis = 0; axis < known.rank - 1; ++axis) shape.data()[axis] = ids.extent(axis);
     shape.back() = table.extent(1);
     detail::checked_count("embedding", shape);
-    return detail::make_node<T, detail::sizes_t<known>>(
-        shape, detail::laid_out_rows_op{table.extent(0)}, panels_of(table), std::forward<Ids>(ids));
+    detail::laid_out_rows_op op{table.extent(0)};
+    if constexpr (!std::is_same_v<T, Stored>)
+      op.format = format_of(static_cast<const quantized&>(table));
+    return detail::make_node<T, detail::sizes_t<known>>(shape, op, panels_of(table),
+                                                        std::forward<Ids>(ids));
   } else {
     return detail::after_error();
   }

@@ -11,8 +11,8 @@
 namespace weft {
 namespace detail {
 
-/// Multiplies a batch of matrices by the panels of a `packed` or a `quantized`.
-struct laid_out_matmul_op {
+/// Multiplies a batch of matrices by the panels of a `packed`.
+struct packed_matmul_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
                                     .name = "linear",
                                     .needs_memory = true,
@@ -21,21 +21,22 @@ struct laid_out_matmul_op {
                                     .widens = widening::never};
 };
 
+struct quantized_matmul_op {
+  static constexpr node_facts facts = packed_matmul_op::facts;
+  quantized_format format;
+};
+
 template <class T, class A, class B>
-struct cpu_implementation<this_isa, laid_out_matmul_op, T, A, B> {
+struct cpu_implementation<this_isa, packed_matmul_op, T, A, B> {
   static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
-    const auto panels = [](const bound_operand& x, const product_layout& layout,
-                           const product_layout::matrices& /*strides*/) {
-      return product_operand<T>::template of_packed<B>(address_of(x, x.offset), layout.k);
-    };
-    return make_product<T>(space, s, request, &stored_as<T, A>, panels, nullptr);
+    return make_product<T>(space, s, request, &stored_as<T, A>, &packed_as<T, B>, nullptr);
   }
 };
 
 template <class A>
-struct cpu_implementation<this_isa, laid_out_matmul_op, float, A, std::int8_t> {
+struct cpu_implementation<this_isa, quantized_matmul_op, float, A, std::uint8_t> {
   static producer& make(workspace& space, const bound_stage& s, const producer_request& request) {
-    return make_quantized_product<A>(space, s, request);
+    return make_quantized_product<A>(space, s, request, s.op<quantized_matmul_op>().format);
   }
 };
 
@@ -44,6 +45,29 @@ void check_linear(const X& x, const shape_t<2>& weights) {
   if (x.extent(-1) != weights[1]) {
     fail<shape_error>("linear", {"cannot apply weights ", weights, " to ", x.shape(), ": ",
                                  weights[1], " != ", x.extent(-1)});
+  }
+}
+
+/// `op` multiplies by the panels of `weights`.
+template <class X, class Weights, class Op>
+auto linear_on_panels(X&& x, const Weights& weights, Op op) {
+  constexpr int rank = rank_of<X>;
+  static_assert(rank > 0, "weft::linear: x needs an axis");
+  if constexpr (rank == 0) {
+    return after_error();
+  } else {
+    check_linear(x, weights.shape());
+    if constexpr (rank == 1) {
+      return weft::squeeze<0>(
+          detail::linear_on_panels(weft::unsqueeze<0>(to_node(std::forward<X>(x))), weights, op));
+    } else {
+      using Result = promote_t<element_t<X>, typename Weights::value_type>;
+      constexpr auto known = product_shape(shape_of<X>, dynamic_shape(2));
+      auto shape = x.shape();
+      shape.back() = weights.extent(0);
+      checked_count("linear", shape);
+      return make_node<Result, sizes_t<known>>(shape, op, std::forward<X>(x), panels_of(weights));
+    }
   }
 }
 
@@ -65,29 +89,22 @@ auto linear(X&& x, W&& weights) {
   }
 }
 
-/// With a `packed` or a `quantized`.
-template <expression X, class T, class Stored>
-auto linear(X&& x, const detail::laid_out_weights<T, 2, Stored>& weights) {
-  using Result = detail::promote_t<detail::element_t<X>, T>;
-  constexpr int rank = detail::rank_of<X>;
-  constexpr bool keeps_digits = std::is_same_v<T, Stored> || std::is_same_v<Result, float>;
-  static_assert(rank > 0, "weft::linear: x needs an axis");
-  static_assert(keeps_digits, "weft::linear: 8-bit weights do not take double; use cast<float>(x)");
-  if constexpr (rank == 0 || !keeps_digits) {
-    return detail::after_error();
+template <expression X, class T>
+auto linear(X&& x, const packed<T, 2>& weights) {
+  return detail::linear_on_panels(std::forward<X>(x), weights, detail::packed_matmul_op{});
+}
+
+template <expression X>
+auto linear(X&& x, const quantized& weights) {
+  constexpr bool keeps_digits =
+      std::is_same_v<detail::promote_t<detail::element_t<X>, float>, float>;
+  static_assert(keeps_digits,
+                "weft::linear: quantized weights do not take double; use cast<float>(x)");
+  if constexpr (keeps_digits) {
+    return detail::linear_on_panels(std::forward<X>(x), weights,
+                                    detail::quantized_matmul_op{format_of(weights)});
   } else {
-    detail::check_linear(x, weights.shape());
-    if constexpr (rank == 1) {
-      return weft::squeeze<0>(
-          linear(weft::unsqueeze<0>(detail::to_node(std::forward<X>(x))), weights));
-    } else {
-      constexpr auto known = detail::product_shape(detail::shape_of<X>, detail::dynamic_shape(2));
-      auto shape = x.shape();
-      shape.back() = weights.extent(0);
-      detail::checked_count("linear", shape);
-      return detail::make_node<Result, detail::sizes_t<known>>(
-          shape, detail::laid_out_matmul_op{}, std::forward<X>(x), panels_of(weights));
-    }
+    return detail::after_error();
   }
 }
 

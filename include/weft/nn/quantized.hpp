@@ -1,4 +1,4 @@
-// Weights rounded to 8 bits.
+// Weights of a few bits each.
 #pragma once
 
 #include <cstdint>
@@ -10,48 +10,75 @@
 
 namespace weft {
 
-/// A copy, made by `quantize`, of the `[out, in]` weights of `linear` and `embedding`. Each weight
-/// is an integer from -127 to 127, times a scale that 32 neighbours in a row share.
-class quantized : public detail::laid_out_weights<float, 2, std::int8_t> {
+/// The `[out, in]` weights of `linear` and `embedding`, from `quantize` or from a GGUF file. Each
+/// is a small integer times a scale that its neighbours in a row share.
+class quantized : public detail::laid_out_weights<float, 2, std::uint8_t> {
  public:
-  using laid_out_weights::laid_out_weights;
+  quantized() = default;
+  quantized(const detail::shape_t<2>& shape, const tensor<std::uint8_t, 1>& panels,
+            detail::quantized_format format)
+      : laid_out_weights(shape, panels), format_(format) {}
+
+  /// Of each weight, without the scales.
+  int bits() const { return format_.bits; }
+
+  friend detail::quantized_format format_of(const quantized& w) { return w.format_; }
+
+ private:
+  detail::quantized_format format_;
+};
+
+struct quantize_options {
+  /// 8 or 4.
+  int bits = 8;
 };
 
 namespace detail {
 inline namespace WEFT_ISA {
 
+/// Makes weights on the default threads. `write_panel(first, rows, panel)` lays out so many rows.
+template <class WritePanel>
+quantized make_quantized(std::string_view operation, const shape_t<2>& shape,
+                         quantized_format format, WritePanel write_panel) {
+  const index_t panel_bytes = format.panel_bytes(shape[1]);
+  const index_t panels = panel_bytes > 0 ? ceil_div(shape[0], packed_panel_cols) : 0;
+  tensor<std::uint8_t, 1> memory({operation}, {panels * panel_bytes});
+  run_tasks(
+      nullptr, workers_for(nullptr, 4 * static_cast<double>(memory.size())), panels,
+      [&](index_t first, index_t last, int /*slot*/) {
+        for (index_t index = first; index < last; ++index) {
+          auto* const panel = reinterpret_cast<std::byte*>(memory.data() + index * panel_bytes);
+          const index_t rows = lesser(packed_panel_cols, shape[0] - index * packed_panel_cols);
+          if (rows < packed_panel_cols)
+            std::memset(panel, 0, static_cast<std::size_t>(panel_bytes));
+          write_panel(index * packed_panel_cols, rows, panel);
+        }
+      });
+  return {shape, memory, format};
+}
+
 template <class T>
-WEFT_ENGINE tensor<std::int8_t, 1> quantize_rows(const T* weights, const shape_t<2>& shape,
-                                                 const shape_t<2>& strides) {
+WEFT_ENGINE quantized quantize_rows(const T* weights, const shape_t<2>& shape,
+                                    const shape_t<2>& strides, int bits) {
+  if (bits != 4 && bits != 8)
+    fail<shape_error>("quantize", {"the bits must be 4 or 8, not ", bits});
+  const quantized_format format{static_cast<std::uint8_t>(bits)};
   bound_operand stored;
   stored.memory = weights;
   stored.strides = {{strides[0], strides[1]}};
   stored.bytes = size_of<T>;
   const auto w = block_reader<float>::of<T>(stored);
-  constexpr index_t panel = packed_panel_cols;
-  const index_t groups = quantized_groups(shape[1]);
-  tensor<std::int8_t, 1> memory({"quantize"},
-                                {quantized_blocks(shape[0], shape[1]) * size_of<quantized_block>});
-  const auto round_panel = [&](index_t index) {
-    auto* blocks = reinterpret_cast<quantized_block*>(memory.data()) + index * groups;
-    std::memset(static_cast<void*>(blocks), 0, static_cast<std::size_t>(groups) * sizeof *blocks);
-    for (index_t row = 0; row < lesser(panel, shape[0] - index * panel); ++row) {
-      for_each_group(w, (index * panel + row) * w.stride(0), w.stride(1), shape[1],
-                     [&](const float* values, index_t group) {
-                       std::int8_t steps[quantized_group];
-                       blocks[group].scales[row] = round_weights(values, steps);
-                       for (index_t i = 0; i < quantized_group; i += 2) {
-                         std::memcpy(blocks[group].pairs[i / 2][row], steps + i, 2);
-                       }
-                     });
-    }
-  };
-  run_tasks(nullptr, workers_for(nullptr, static_cast<double>(memory.size())),
-            groups > 0 ? ceil_div(shape[0], panel) : 0,
-            [&](index_t first, index_t last, int /*slot*/) {
-              for (index_t index = first; index < last; ++index) round_panel(index);
-            });
-  return memory;
+  return make_quantized(
+      "quantize", shape, format, [&](index_t first, index_t rows, std::byte* panel) {
+        for (index_t row = 0; row < rows; ++row) {
+          for_each_group(w, (first + row) * w.stride(0), w.stride(1), shape[1],
+                         [&](const float* values, index_t group) {
+                           coded_run run;
+                           round_weights(values, format, run);
+                           run.store(format, panel + group * format.block_bytes(), row);
+                         });
+        }
+      });
 }
 WEFT_PREBUILT(quantize_rows<float>);
 WEFT_PREBUILT(quantize_rows<f16>);
@@ -62,10 +89,10 @@ WEFT_PREBUILT(quantize_rows<bf16>);
 
 inline namespace WEFT_ISA {
 
-/// Each weight moves by at most 1/252 of the largest in its group. A group that holds a NaN or an
-/// infinity becomes NaN.
+/// Each weight moves by at most 1/252 of the largest in its group, or 1/14 with 4 bits. A group
+/// that holds a NaN or an infinity becomes NaN.
 template <expression W>
-quantized quantize(const W& weights) {
+quantized quantize(const W& weights, const quantize_options& options = {}) {
   using T = detail::element_t<W>;
   constexpr bool fits = W::rank == 2 && detail::floating_element<T>;
   static_assert(fits, "weft::quantize: the weights are a floating matrix, [out, in]");
@@ -74,10 +101,10 @@ quantized quantize(const W& weights) {
   if constexpr (!fits) {
     return {};
   } else if constexpr (!tensor_like<W>) {
-    return quantize(eval(weights));
+    return quantize(eval(weights), options);
   } else {
-    return {weights.shape(),
-            detail::quantize_rows<T>(weights.data(), weights.shape(), weights.strides())};
+    return detail::quantize_rows<T>(weights.data(), weights.shape(), weights.strides(),
+                                    options.bits);
   }
 }
 

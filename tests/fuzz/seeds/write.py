@@ -9,7 +9,25 @@ from pathlib import Path
 
 import numpy as np
 
-NPY, NPZ, SAFETENSORS, INDEX = (bytes([kind]) for kind in range(4))
+NPY, NPZ, SAFETENSORS, INDEX, GGUF = (bytes([kind]) for kind in range(5))
+
+
+def gguf_files() -> list[bytes]:
+    """One for each kind of block, with a tensor and a few keys."""
+
+    def text(value: str) -> bytes:
+        return struct.pack("<Q", len(value)) + value.encode()
+
+    keys = text("general.alignment") + struct.pack("<II", 4, 8)
+    keys += text("split.count") + struct.pack("<IH", 2, 1)
+    keys += text("words") + struct.pack("<IIQ", 9, 8, 2) + text("a") + text("bc")
+    keys += text("nested") + struct.pack("<IIQIQf", 9, 9, 1, 6, 1, 0.5)
+    found = []
+    for kind, inputs in ((0, 3), (1, 3), (26, 3), (2, 32), (7, 32), (8, 32), (13, 256), (14, 256)):
+        header = b"GGUF" + struct.pack("<IQQ", 3, 1, 4) + keys
+        header += text("w") + struct.pack("<IQQIQ", 2, inputs, 1, kind, 0)
+        found.append(GGUF + header + bytes(-len(header) % 8) + b"x" * (inputs + 12))
+    return found
 
 
 def inputs() -> list[bytes]:
@@ -34,7 +52,7 @@ def inputs() -> list[bytes]:
     shard = struct.pack("<Q", len(text)) + text + matrix.tobytes() + bytes(4)
     Path("shard.safetensors").write_bytes(shard)
     index = {"metadata": {"total_size": 28}, "weight_map": dict.fromkeys("ab", "shard.safetensors")}
-    return [*found, SAFETENSORS + shard, INDEX + json.dumps(index).encode()]
+    return [*found, *gguf_files(), SAFETENSORS + shard, INDEX + json.dumps(index).encode()]
 
 
 if __name__ == "__main__":

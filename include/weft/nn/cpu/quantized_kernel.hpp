@@ -1,185 +1,313 @@
-// The micro-kernel for 8-bit weights, and the rounding of both its operands.
+// The kernels for quantized weights. One row unpacks the codes in registers, and several rows share
+// a few unpacked groups. Both sum a group's products exactly in integers, and then scale and add
+// them in the same way, so a row's result does not depend on the others.
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
-#include <weft/cpu/product/kernel_table.hpp>
-#include <weft/nn/cpu/quantized_layout.hpp>
-#include <weft/simd/dispatch/pairs.hpp>
-#include <weft/simd/simd.hpp>
+#include <weft/base/tuning.hpp>
+#include <weft/nn/cpu/code_reader.hpp>
+#include <weft/nn/cpu/quantized_rounding.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-using group_values = simd::vec<float, quantized_group>;
+inline constexpr int group_pairs = quantized_group / 2;
+/// Memory serves several streams faster than one, so one row takes so many panels together.
+inline constexpr index_t most_row_panels = 4;
 
-/// NaN if the group holds one.
-WEFT_INLINE float largest_magnitude(const group_values& x) {
-  return simd::fold_lanes(simd::abs(x), [](auto a, auto b) { return simd::maximum(a, b); });
+/// Adds the integer totals of a group, or of half of it, to a vector of sums.
+template <class Target>
+WEFT_INLINE void add_scaled(float* sums, const typename dispatch::pair_lanes<Target>::vec& totals,
+                            const float* scales, const float* offsets, bool has_offsets,
+                            const rounded_group& x) {
+  using floats = typename Target::template lanes<float>;
+  typename floats::vec sum, of_weights, of_row, scaled;
+  floats::load(of_weights, scales);
+  dispatch::pair_lanes<Target>::scale(scaled, totals, of_weights);
+  floats::splat(of_row, &x.scale);
+  floats::load(sum, sums);
+  floats::multiply_add(sum, scaled, of_row);
+  if (has_offsets) {
+    floats::load(of_weights, offsets);
+    floats::splat(of_row, &x.sum);
+    floats::multiply_add(sum, of_weights, of_row);
+  }
+  floats::store(sums, sum);
 }
 
-/// Rounds a group of activations to 16 bits, and returns their scale.
-WEFT_INLINE float round_activations(const float* from, std::int16_t* to) {
-  constexpr float most = 32767;
-  const group_values x = simd::load<quantized_group>(from);
-  const float largest = largest_magnitude(x);
-  // In this order nothing overflows.
-  simd::store(to,
-              simd::convert<std::int32_t>(simd::round(x / (largest == 0 ? 1 : largest) * most)));
-  return largest / most;
-}
-
-/// Rounds a group of weights to 8 bits. The scale is rounded up first, so that it adds no error.
-WEFT_INLINE bf16 round_weights(const float* from, std::int8_t* to) {
-  constexpr float most = 127;
-  const group_values x = simd::load<quantized_group>(from);
-  const float exact = largest_magnitude(x) / most;
-  bf16 scale = exact;
-  if (scale < exact) ++scale.bits;
-  const group_values steps = simd::round(x / (scale.bits == 0 ? 1 : static_cast<float>(scale)));
-  simd::store(to, simd::convert<std::int32_t>(simd::at_most(simd::at_least(steps, -most), most)));
-  return scale;
-}
-
-/// Asks for the 64 sums of each of a few rows with one panel. A group's products are summed exactly
-/// in integers, and then scaled and added.
-struct quantized_call {
-  index_t groups;
-  /// From one row of activations to the next, in groups. Each group has a scale.
-  index_t row_groups;
-  const std::int16_t* activations;
-  const float* scales;
-  const quantized_block* weights;
-  float* sums;
-  index_t sums_stride;
-  /// Prefetches start at this address, and go on by `ahead_step` bytes for each block. One row
-  /// ignores them, and prefetches the block after each that it reads.
-  index_t ahead, ahead_step;
+/// The groups from `first` to `last` of a panel.
+struct coded_groups {
+  quantized_format format;
+  const std::byte* panel;
+  index_t first, last;
 };
 
-template <int Rows>
-struct quantized_kernel {
-  using arguments = quantized_call;
+/// Asks to add the products of one row with neighbouring panels to its sums.
+struct one_row_call {
+  coded_groups weights;
+  index_t panels, panel_bytes;
+  const rounded_group* x;  ///< The whole row.
+  float* sums;
+};
+
+template <int Bits>
+struct one_row_kernel {
+  using arguments = one_row_call;
 
   template <class Target>
   WEFT_INLINE static void run(const arguments& given) {
-    using floats = typename Target::template lanes<float>;
     const arguments call = given;
-    typename floats::vec zeros;
-    floats::zero(zeros);
-    for (index_t r = 0; r < Rows; ++r) {
-      for (index_t col = 0; col < packed_panel_cols; col += floats::width) {
-        floats::store(call.sums + r * call.sums_stride + col, zeros);
-      }
+    const coded_groups& w = call.weights;
+    const index_t group_bytes = w.format.block_bytes() / w.format.block_groups();
+    // While it takes one panel's group, it prefetches a quarter of a group from each of four
+    // streams. These are their places.
+    index_t quarters[most_row_panels * streams];
+    for (index_t i = 0; i < call.panels * streams; ++i) {
+      quarters[i] = i % call.panels * call.panel_bytes + i / call.panels * group_bytes / streams;
     }
-    // One row waits for memory, and so reads two groups at once, far apart.
-    constexpr int streams = Rows > 1 ? 1 : 2;
-    const index_t share = call.groups / streams;
-    for (index_t group = 0; group < share; ++group) run_groups<Target, streams>(call, group, share);
-    for (index_t group = streams * share; group < call.groups; ++group) {
-      run_groups<Target, 1>(call, group, 0);
+    for (index_t g = w.first; g < w.last; ++g) {
+      index_t ahead = g * group_bytes + tuning.quantized_lookahead_bytes;
+      if (ahead >= call.panel_bytes) ahead += (call.panels - 1) * call.panel_bytes;
+      for (index_t i = 0; i < call.panels; ++i) {
+        index_t places[streams];
+        WEFT_UNROLL
+        for (int s = 0; s < streams; ++s) {
+          places[s] = dispatch::address_of(w.panel) + ahead + quarters[i * streams + s];
+          dispatch::prefetch(places[s]);
+        }
+        run_group(code_reader<Target, Bits>(w.format, w.panel + i * call.panel_bytes, g), w.format,
+                  call.x[g], call.sums + i * packed_panel_cols, places);
+      }
     }
   }
 
  private:
-  template <class Target, int Streams>
-  WEFT_INLINE static void run_groups(const arguments& call, index_t group, index_t spacing) {
+  static constexpr int streams = size_of<code_words> / cache_line;
+  static constexpr index_t line_cols = packed_panel_cols / streams;
+  /// Only the format of 6 bits has two scales in a group.
+  static constexpr int parts = Bits == 6 ? 2 : 1;
+
+  template <class Target>
+  WEFT_INLINE static void run_group(const code_reader<Target, Bits>& reader,
+                                    quantized_format format, const rounded_group& x, float* sums,
+                                    const index_t* places) {
+    using pairs = dispatch::pair_lanes<Target>;
+    constexpr index_t width = Target::template lanes<float>::width;
+    constexpr int vectors = lesser(8, packed_panel_cols / width);
+    group_scales scales;
+    reader.read_scales(scales);
+    for (index_t col = 0; col < packed_panel_cols; col += vectors * width) {
+      WEFT_UNROLL
+      for (int part = 0; part < parts; ++part) {
+        const int steps = parts == 1 ? x.half_sums[0] + x.half_sums[1] : x.half_sums[part];
+        typename pairs::vec totals[vectors];
+        WEFT_UNROLL
+        for (auto& total : totals) pairs::fill(total, -format.zero() * steps);
+        WEFT_UNROLL
+        for (int word = part * Bits / parts; word < (part + 1) * Bits / parts; ++word) {
+          WEFT_UNROLL
+          for (int v = 0; v < vectors; ++v) {
+            const index_t at = col + v * width;
+            if (v * width % line_cols == 0)
+              dispatch::prefetch(places[at / line_cols] + (word + 1) * cache_line);
+            add_word(reader, x, word, at, totals[v]);
+          }
+        }
+        WEFT_UNROLL
+        for (int v = 0; v < vectors; ++v) {
+          const index_t at = col + v * width;
+          add_scaled<Target>(sums + at, totals[v], (part == 0 ? scales.first : scales.second) + at,
+                             scales.second + at, Bits < 6 && format.has_offsets, x);
+        }
+      }
+    }
+  }
+
+  /// Takes the codes that start in one word.
+  template <class Target>
+  WEFT_INLINE static void add_word(const code_reader<Target, Bits>& reader, const rounded_group& x,
+                                   int word, index_t col,
+                                   typename dispatch::pair_lanes<Target>::vec& total) {
+    using pairs = dispatch::pair_lanes<Target>;
+    WEFT_UNROLL
+    for (int i = 0; i < (16 + Bits - 1) / Bits; ++i) {
+      const int p = (word * 16 + Bits - 1) / Bits + i;
+      if (p * Bits >= (word + 1) * 16) continue;
+      typename pairs::vec both, codes;
+      pairs::splat(both, x.steps + 2 * p);
+      reader.read_pair(codes, p, col);
+      pairs::add_products(total, both, codes);
+    }
+  }
+};
+
+/// One group of a panel, with `code - zero` for each weight.
+struct unpacked_group {
+  group_scales scales;
+  /// By pair of inputs, then by output.
+  std::int16_t pairs[quantized_group * packed_panel_cols];
+};
+
+struct unpack_call {
+  coded_groups weights;
+  unpacked_group* to;
+};
+
+template <int Bits>
+struct unpack_kernel {
+  using arguments = unpack_call;
+
+  template <class Target>
+  WEFT_INLINE static void run(const arguments& call) {
+    using pairs = dispatch::pair_lanes<Target>;
+    const coded_groups w = call.weights;
+    for (index_t g = w.first; g < w.last; ++g) {
+      const code_reader<Target, Bits> reader(w.format, w.panel, g);
+      unpacked_group& to = call.to[g - w.first];
+      reader.read_scales(to.scales);
+      for (index_t col = 0; col < packed_panel_cols; col += Target::template lanes<float>::width) {
+        WEFT_UNROLL
+        for (int p = 0; p < group_pairs; ++p) {
+          typename pairs::vec weights;
+          reader.read_pair(weights, p, col);
+          pairs::subtract(weights, w.format.zero());
+          pairs::store(to.pairs + 2 * (p * packed_panel_cols + col), weights);
+        }
+      }
+    }
+  }
+};
+
+/// Asks to add the products of a few rows with unpacked groups to their sums, 64 for each row.
+struct rows_call {
+  quantized_format format;
+  const unpacked_group* weights;
+  index_t groups;
+  /// Group `g` of row `r` is `x[g * x_stride + r]`.
+  const rounded_group* x;
+  index_t x_stride;
+  float* sums;
+  /// It prefetches `ahead_step` bytes for each group, from this address on.
+  index_t ahead, ahead_step;
+};
+
+template <int Rows>
+struct rows_kernel {
+  using arguments = rows_call;
+
+  template <class Target>
+  WEFT_INLINE static void run(const arguments& given) {
     constexpr index_t width = Target::template lanes<float>::width;
     // Fewer rows leave registers for more of the panel.
     constexpr int vectors = static_cast<int>(lesser(
-        packed_panel_cols / width, gemm::tile_vectors_for(Target::registers) * (Rows > 2    ? 1
-                                                                                : Rows == 2 ? 2
-                                                                                            : 4)));
+        packed_panel_cols / width, gemm::tile_vectors_for(Target::registers) * (Rows > 2 ? 1 : 2)));
     constexpr index_t tiles = packed_panel_cols / (vectors * width);
-    for (index_t tile = 0; tile < tiles; ++tile) {
-      run_tile<Target, vectors, Streams>(
-          call, group, spacing, tile * vectors * width,
-          call.ahead + (group * tiles + tile) * call.ahead_step / tiles,
-          ceil_div(call.ahead_step, tiles * quantized_group / 2));
+    const arguments call = given;
+    const index_t lines = ceil_div(call.ahead_step, tiles * cache_line);
+    index_t ahead = call.ahead;
+    for (index_t g = 0; g < call.groups; ++g) {
+      const unpacked_group& w = call.weights[g];
+      for (index_t col = 0; col < packed_panel_cols; col += vectors * width) {
+        for (index_t i = 0; i < lines; ++i) dispatch::prefetch(ahead + i * cache_line);
+        ahead += call.ahead_step / tiles;
+        run_tile<Target, vectors>(call.format, w.pairs + 2 * col, w.scales.first + col,
+                                  w.scales.second + col, call.x + g * call.x_stride,
+                                  call.sums + col);
+      }
     }
   }
 
-  template <class Target, int Vectors, int Streams>
-  WEFT_INLINE static void run_tile(const arguments& call, index_t group, index_t spacing,
-                                   index_t col, index_t ahead, index_t ahead_step) {
+ private:
+  template <class Target, int Vectors>
+  WEFT_INLINE static void run_tile(quantized_format format, const std::int16_t* weights,
+                                   const float* first, const float* second, const rounded_group* x,
+                                   float* sums) {
+    typename dispatch::pair_lanes<Target>::vec totals[Rows][Vectors];
+    clear<Target>(totals);
+    add_half<Target>(totals, weights, x, 0);
+    const float* scales = first;
+    if (format.scales_per_group() == 2) {
+      add_totals<Target, false>(totals, sums, std::exchange(scales, second), second, x);
+      clear<Target>(totals);
+    }
+    add_half<Target>(totals, weights, x, 1);
+    if (format.has_offsets) return add_totals<Target, true>(totals, sums, scales, second, x);
+    add_totals<Target, false>(totals, sums, scales, second, x);
+  }
+
+  template <class Target, class Vec, std::size_t Vectors>
+  WEFT_INLINE static void clear(Vec (&totals)[Rows][Vectors]) {
+    WEFT_UNROLL
+    for (std::size_t i = 0; i < Rows * Vectors; ++i)
+      dispatch::pair_lanes<Target>::fill(totals[i / Vectors][i % Vectors], 0);
+  }
+
+  template <class Target, class Vec, std::size_t Vectors>
+  WEFT_INLINE static void add_half(Vec (&totals)[Rows][Vectors], const std::int16_t* first,
+                                   const rounded_group* x, int half) {
     using pairs = dispatch::pair_lanes<Target>;
     constexpr index_t width = Target::template lanes<float>::width;
-    const index_t row_stride = call.row_groups * quantized_group;
-
-    typename pairs::vec totals[Streams][Rows][Vectors];
     WEFT_UNROLL
-    for (int i = 0; i < Streams * Rows; ++i) {
+    for (index_t i = 0; i < group_pairs / 2; ++i) {
+      const index_t p = half * group_pairs / 2 + i;
+      Vec weights[Vectors];
       WEFT_UNROLL
-      for (int v = 0; v < Vectors; ++v) pairs::zero(totals[i / Rows][i % Rows][v]);
-    }
-    for (index_t p = 0; p < quantized_group / 2; ++p, ahead += ahead_step) {
-      WEFT_UNROLL
-      for (index_t line = 0; Rows > 1 && line <= 2 * Vectors * width / cache_line; ++line) {
-        dispatch::prefetch(ahead + line * cache_line);
-      }
-      WEFT_UNROLL
-      for (int s = 0; s < Streams; ++s) {
-        const index_t own = group + s * spacing;
-        WEFT_UNROLL
-        for (index_t at = 0; Rows == 1 && at < 2 * Vectors * width; at += cache_line) {
-          dispatch::prefetch(dispatch::address_of(call.weights[own].pairs[p][col]) +
-                             size_of<quantized_block> + at);
-        }
-        typename pairs::vec weights[Vectors];
-        WEFT_UNROLL
-        for (int v = 0; v < Vectors; ++v) {
-          pairs::load(weights[v], call.weights[own].pairs[p][col + v * width]);
-        }
-        WEFT_UNROLL
-        for (int r = 0; r < Rows; ++r) {
-          typename pairs::vec both;
-          pairs::splat(both, call.activations + r * row_stride + own * quantized_group + 2 * p);
-          WEFT_UNROLL
-          for (int v = 0; v < Vectors; ++v) pairs::add_products(totals[s][r][v], both, weights[v]);
-        }
-      }
-    }
-    WEFT_UNROLL
-    for (int s = 0; s < Streams; ++s)
-      add_scaled<Target, Vectors>(call, totals[s], group + s * spacing, col);
-  }
-
-  template <class Target, int Vectors, class Totals>
-  WEFT_INLINE static void add_scaled(const arguments& call, const Totals& totals, index_t group,
-                                     index_t col) {
-    using floats = typename Target::template lanes<float>;
-    WEFT_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      typename floats::vec weight_scales;
-      floats::load(weight_scales, call.weights[group].scales + col + v * floats::width);
+      for (index_t v = 0; v < index_t{Vectors}; ++v)
+        pairs::load(weights[v], first + 2 * (p * packed_panel_cols + v * width));
       WEFT_UNROLL
       for (int r = 0; r < Rows; ++r) {
-        float* const at = call.sums + r * call.sums_stride + col + v * floats::width;
-        typename floats::vec total, scaled, row_scale, sum;
-        dispatch::pair_lanes<Target>::to_float(total, totals[r][v]);
-        floats::zero(scaled);
-        floats::multiply_add(scaled, total, weight_scales);
-        floats::splat(row_scale, call.scales + r * call.row_groups + group);
-        floats::load(sum, at);
-        floats::multiply_add(sum, scaled, row_scale);
-        floats::store(at, sum);
+        Vec both;
+        pairs::splat(both, x[r].steps + 2 * p);
+        WEFT_UNROLL
+        for (std::size_t v = 0; v < Vectors; ++v)
+          pairs::add_products(totals[r][v], both, weights[v]);
+      }
+    }
+  }
+
+  template <class Target, bool HasOffsets, class Vec, std::size_t Vectors>
+  WEFT_INLINE static void add_totals(const Vec (&totals)[Rows][Vectors], float* sums,
+                                     const float* scales, const float* offsets,
+                                     const rounded_group* x) {
+    WEFT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      WEFT_UNROLL
+      for (index_t v = 0; v < index_t{Vectors}; ++v) {
+        const index_t at = v * Target::template lanes<float>::width;
+        add_scaled<Target>(sums + r * packed_panel_cols + at, totals[r][v], scales + at,
+                           offsets + at, HasOffsets, x[r]);
       }
     }
   }
 };
 
-/// The kernels for 1, 2, 4 and 6 rows.
 struct quantized_kernels {
-  void (*by_half_rows[gemm::tile_rows / 2 + 1])(const quantized_call&);
+  struct for_codes {
+    void (*one_row)(const one_row_call&);
+    void (*unpack)(const unpack_call&);
+  };
+
+  for_codes by_bits[4];
+  /// For 2, 4 and 6 rows.
+  void (*rows[gemm::tile_rows / 2])(const rows_call&);
+
+  const for_codes& of(quantized_format format) const { return by_bits[lesser(format.bits - 4, 3)]; }
 };
 
-/// A template, so that a file with no 8-bit weights compiles none of their kernels.
+/// A template, so that a file with no quantized weights compiles none of their kernels.
 template <class>
 struct choose_quantized_kernels {
+  template <class Target, int Bits>
+  static constexpr quantized_kernels::for_codes codes{&Target::template enter<one_row_kernel<Bits>>,
+                                                      &Target::template enter<unpack_kernel<Bits>>};
+
   template <class Target>
   static constexpr quantized_kernels on{
-      {&Target::template enter<quantized_kernel<1>>, &Target::template enter<quantized_kernel<2>>,
-       &Target::template enter<quantized_kernel<4>>, &Target::template enter<quantized_kernel<6>>}};
+      {codes<Target, 4>, codes<Target, 5>, codes<Target, 6>, codes<Target, 8>},
+      {&Target::template enter<rows_kernel<2>>, &Target::template enter<rows_kernel<4>>,
+       &Target::template enter<rows_kernel<6>>}};
 };
 
 }  // namespace WEFT_ISA

@@ -1,12 +1,11 @@
-// Rows of activations times 8-bit weights.
+// Rows of activations times quantized weights.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
 #include <weft/cpu/long_sums.hpp>
-#include <weft/cpu/producer.hpp>
-#include <weft/cpu/product/schedule.hpp>
+#include <weft/cpu/matmul.hpp>
 #include <weft/nn/cpu/quantized_kernel.hpp>
 #include <weft/nn/cpu/reader.hpp>
 
@@ -32,38 +31,42 @@ void for_each_group(const block_reader<float>& x, index_t at, index_t step, inde
   }
 }
 
-/// The activations are stored as `X`. A task is some rows and some panels.
-template <class X>
+/// A task is one row and a few panels, or several rows and one panel.
 class quantized_product final : public producer {
  public:
-  quantized_product(const bound_stage& s, const producer_request& request)
+  quantized_product(const bound_stage& s, const producer_request& request, quantized_format format,
+                    const block_reader<float>& x, const quantized_kernels& kernels)
       : stage_(s),
-        x_(block_reader<float>::of<X>(s.operands[0])),
-        kernels_(dispatch::pair_code<choose_quantized_kernels<X>>(dispatch_isa(),
-                                                                  dispatch::compiled_targets{})),
+        format_(format),
+        x_(x),
+        kernels_(kernels),
         rows_(count_of(s.shape, s.rank - 1)),
         inputs_(s.operands[0].shape[s.rank - 1]),
         outputs_(s.shape[s.rank - 1]),
         groups_(quantized_groups(inputs_)),
         epilogue_(request.epilogue),
         threads_(request.threads) {
-    const index_t row_bytes = greater(groups_, 1) * quantized_group * size_of<std::int16_t>;
+    const index_t row_bytes = greater(groups_, 1) * size_of<rounded_group>;
     const index_t most_rows =
         lesser(share_of(caches().l2, tuning.quantized_rows_share_of_l2) / row_bytes,
                tuning.most_quantized_tiles * gemm::tile_rows);
     block_rows_ = gemm::even_part(rows_, most_rows, gemm::tile_rows);
-    // Few rows take several panels at a time, which spreads the cost of calling the epilogue.
-    block_cols_ = panel * clamped(4 / block_rows_, 1, ceil_div(outputs_, 16 * panel));
-    const double each = static_cast<double>(inputs_) * (static_cast<double>(rows_) + 4) / 64 +
-                        static_cast<double>(rows_) * request.epilogue_cycles_per_element;
-    workers_ = static_cast<int>(
-        lesser(workers_for(threads_, static_cast<double>(outputs_) * each), tasks()));
+    held_rows_ = rows_ == 1 ? 1 : round_up(block_rows_, 2);
+    const double each =
+        static_cast<double>(inputs_) * (static_cast<double>(rows_) + format.bits / 2.0) / 32 +
+        static_cast<double>(rows_) * request.epilogue_cycles_per_element;
+    workers_ = workers_for(threads_, static_cast<double>(outputs_) * each);
+    col_blocks_ = panels();
+    if (rows_ == 1)
+      col_blocks_ = lesser(round_up(ceil_div(panels(), most_row_panels), workers_), panels());
+    workers_ = static_cast<int>(lesser(workers_, tasks()));
+
+    const index_t sums = (rows_ == 1 ? most_row_panels : held_rows_) * panel;
     held_at_ = slot_.reserve<index_t>(1);
-    activations_at_ = slot_.reserve<std::int16_t>(block_rows_ * groups_ * quantized_group);
-    scales_at_ = slot_.reserve<float>(block_rows_ * groups_);
-    sums_at_ = slot_.reserve<float>(block_rows_ * block_cols_);
-    totals_at_ =
-        slot_.reserve<double>(groups_ > built_tuning.most_additions ? block_rows_ * panel : 0);
+    activations_at_ = slot_.reserve<rounded_group>(held_rows_ * groups_);
+    unpacked_at_ = slot_.reserve<unpacked_group>(rows_ == 1 ? 0 : unpacked_groups);
+    sums_at_ = slot_.reserve<float>(sums);
+    totals_at_ = slot_.reserve<double>(groups_ > built_tuning.most_additions ? sums : 0);
   }
 
   axis_groups groups() const override {
@@ -80,25 +83,25 @@ class quantized_product final : public producer {
     run_tasks(threads_, workers_, tasks(), [&](index_t first, index_t last, int slot) {
       std::byte* own = scratch + slot * slot_.bytes();
       for (index_t task = first; task < last; ++task) {
-        const index_t row = task / col_blocks() * block_rows_;
+        const index_t row = task / col_blocks_ * block_rows_;
         const index_t rows = lesser(block_rows_, rows_ - row);
         if (std::exchange(held_by(slot), row) != row) round_rows(row, rows, own);
-        run_block(row, rows, task % col_blocks() * block_cols_, own, slot);
+        run_block(row, rows, even_share(panels(), col_blocks_, task % col_blocks_), own, slot);
       }
     });
   }
 
   WEFT_COLD std::string describe() const override {
-    return join({"8-bit weights times 16-bit activations on ", name_of(dispatch_isa()), ", blocks ",
-                 block_rows_, " x ", block_cols_});
+    return join({format_.bits, "-bit weights times 16-bit activations on ", name_of(dispatch_isa()),
+                 ", blocks ", block_rows_, " x ", ceil_div(panels(), col_blocks_) * panel});
   }
 
  private:
   static constexpr index_t panel = packed_panel_cols;
-  static constexpr index_t block_bytes = size_of<quantized_block>;
+  static constexpr index_t unpacked_groups = built_tuning.unpacked_groups;
 
-  index_t col_blocks() const { return ceil_div(outputs_, block_cols_); }
-  index_t tasks() const { return ceil_div(rows_, block_rows_) * col_blocks(); }
+  index_t panels() const { return ceil_div(outputs_, panel); }
+  index_t tasks() const { return ceil_div(rows_, block_rows_) * col_blocks_; }
 
   index_t offset_of_row(index_t row) const {
     index_t at = 0;
@@ -109,76 +112,98 @@ class quantized_product final : public producer {
     return at;
   }
 
+  /// The kernels take several rows in twos, so zeros follow an odd one.
   void round_rows(index_t first, index_t rows, std::byte* scratch) const {
+    auto* const to = part_of<rounded_group>(scratch, activations_at_);
     for (index_t r = 0; r < rows; ++r) {
-      auto* to = part_of<std::int16_t>(scratch, activations_at_) + r * groups_ * quantized_group;
-      float* scales = part_of<float>(scratch, scales_at_) + r * groups_;
       for_each_group(x_, offset_of_row(first + r), x_.stride(stage_.rank - 1), inputs_,
                      [&](const float* values, index_t group) {
-                       scales[group] = round_activations(values, to + group * quantized_group);
+                       round_activations(values, to[group * held_rows_ + r]);
                      });
     }
+    for (index_t group = 0; rows_ > 1 && rows % 2 == 1 && group < groups_; ++group)
+      to[group * held_rows_ + rows] = {};
   }
 
-  void run_block(index_t row, index_t rows, index_t col, std::byte* scratch, int slot) const {
-    const bound_operand& weights = stage_.operands[1];
-    const auto* blocks =
-        reinterpret_cast<const quantized_block*>(address_of(weights, weights.offset));
-    const index_t cols = lesser(block_cols_, outputs_ - col);
+  void run_block(index_t row, index_t rows, index_range own, std::byte* scratch, int slot) const {
+    const bound_operand& all = stage_.operands[1];
+    const index_t panel_bytes = format_.panel_bytes(inputs_);
+    const index_t cols = own.size() * panel;
     float* const sums = part_of<float>(scratch, sums_at_);
-    for (index_t done = 0; done < cols; done += panel) {
-      index_t group = 0;
-      do {
-        const index_t some = lesser(groups_ - group, built_tuning.most_additions);
-        multiply({some, groups_,
-                  part_of<std::int16_t>(scratch, activations_at_) + group * quantized_group,
-                  part_of<float>(scratch, scales_at_) + group,
-                  blocks + (col + done) / panel * groups_ + group, sums + done, block_cols_, 0, 0},
-                 rows);
-        if (some < groups_) {
-          bank_sums<float>({sums + done, rows, panel, block_cols_},
-                           part_of<double>(scratch, totals_at_), group == 0,
-                           group + some == groups_);
-        }
-        group += some;
-      } while (group < groups_);
+    fill_elements(sums, rows_ == 1 ? cols : round_up(rows, 2) * cols, 0.0F);
+    coded_groups weights{format_, address_of(all, all.offset) + own.first * panel_bytes, 0, 0};
+    for (; weights.first < groups_; weights.first = weights.last) {
+      weights.last = lesser(weights.first + built_tuning.most_additions, groups_);
+      if (rows_ == 1) {
+        kernels_.of(format_).one_row({weights, own.size(), panel_bytes,
+                                      part_of<rounded_group>(scratch, activations_at_), sums});
+      } else {
+        multiply_rows(weights, round_up(rows, 2), scratch);
+      }
+      if (groups_ > built_tuning.most_additions) {
+        bank_sums<float>({sums, rows, cols, cols}, part_of<double>(scratch, totals_at_),
+                         weights.first == 0, weights.last == groups_);
+      }
     }
-    epilogue_({0, row, col, rows, cols, sums, block_cols_}, slot);
+    const index_t col = own.first * panel;
+    epilogue_({0, row, col, rows, lesser(cols, outputs_ - col), sums, cols}, slot);
   }
 
-  /// One pass over several rows prefetches just ahead of itself. Several passes share the next
-  /// panel.
-  void multiply(quantized_call call, index_t rows) const {
-    const index_t passes = ceil_div(rows, gemm::tile_rows);
-    call.ahead = dispatch::address_of(call.weights) + (passes == 1 ? 2 : call.groups) * block_bytes;
-    call.ahead_step = ceil_div(block_bytes, passes);
-    while (rows > 0) {
-      const index_t some = rows == 1 ? 1 : rows == 8 ? 4 : lesser(rows / 2 * 2, gemm::tile_rows);
-      kernels_.by_half_rows[some / 2](call);
-      rows -= some;
-      call.activations += some * groups_ * quantized_group;
-      call.scales += some * groups_;
-      call.sums += some * call.sums_stride;
-      call.ahead += call.groups * call.ahead_step;
+  /// Between them, the passes over some unpacked groups prefetch the next.
+  void multiply_rows(const coded_groups& weights, index_t rows, std::byte* scratch) const {
+    auto* const unpacked = part_of<unpacked_group>(scratch, unpacked_at_);
+    const index_t group_bytes = format_.block_bytes() / format_.block_groups();
+    const index_t ahead_step = ceil_div(group_bytes, ceil_div(rows, gemm::tile_rows));
+    for (index_t first = weights.first; first < weights.last; first += unpacked_groups) {
+      const index_t count = lesser(unpacked_groups, weights.last - first);
+      kernels_.of(format_).unpack({{format_, weights.panel, first, first + count}, unpacked});
+      rows_call call{format_,
+                     unpacked,
+                     count,
+                     part_of<rounded_group>(scratch, activations_at_) + first * held_rows_,
+                     held_rows_,
+                     part_of<float>(scratch, sums_at_),
+                     dispatch::address_of(weights.panel) + (first + unpacked_groups) * group_bytes,
+                     ahead_step};
+      for (index_t left = rows;; left -= gemm::tile_rows) {
+        kernels_.rows[lesser(left, gemm::tile_rows) / 2 - 1](call);
+        if (left <= gemm::tile_rows) break;
+        call.x += gemm::tile_rows;
+        call.sums += gemm::tile_rows * panel;
+        call.ahead += count * ahead_step;
+      }
     }
   }
 
   const bound_stage& stage_;
+  quantized_format format_;
   block_reader<float> x_;
   const quantized_kernels& kernels_;
   index_t rows_, inputs_, outputs_, groups_;
   function_ref<void(const finished_block&, int)> epilogue_;
   allowed_threads threads_;
-  index_t block_rows_ = 0, block_cols_ = 0;
+  index_t block_rows_ = 0, held_rows_ = 0, col_blocks_ = 0;
   int workers_ = 1;
   scratch_layout slot_;
-  index_t held_at_ = 0, activations_at_ = 0, scales_at_ = 0, sums_at_ = 0, totals_at_ = 0;
+  index_t held_at_ = 0, activations_at_ = 0, unpacked_at_ = 0, sums_at_ = 0, totals_at_ = 0;
 };
 
+/// The activations are stored as `X`.
 template <class X>
 WEFT_ENGINE producer& make_quantized_product(workspace& space, const bound_stage& s,
-                                             const producer_request& request) {
-  return space.make<quantized_product<X>>(s, request);
+                                             const producer_request& request,
+                                             quantized_format format) {
+  if (format.is_plain()) {
+    return make_product<float>(space, s, request, &stored_as<float, X>,
+                               format.real == dtype::f32   ? &packed_as<float, float>
+                               : format.real == dtype::f16 ? &packed_as<float, f16>
+                                                           : &packed_as<float, bf16>,
+                               nullptr);
+  }
+  return space.make<quantized_product>(s, request, format,
+                                       block_reader<float>::of<X>(s.operands[0]),
+                                       dispatch::pair_code<choose_quantized_kernels<X>>(
+                                           dispatch_isa(), dispatch::compiled_targets{}));
 }
 WEFT_PREBUILT(make_quantized_product<float>);
 
