@@ -40,7 +40,7 @@ enum class op {
 };
 
 /// What the weights of `op::linear` may be rounded to before the timing starts.
-enum class weights { full, bf16, int8 };
+enum class weights { full, bf16, int8, int4 };
 
 inline constexpr int all_axes = -1;
 inline constexpr float norm_epsilon = 1e-5F;
@@ -62,6 +62,8 @@ struct work {
   bool packed = false;        ///< b may be laid out afresh before the timing starts
   weights stored = weights::full;
   bool causal = false;
+  bool winograd = false;  ///< A convolution may use Winograd's method.
+  bool narrow_a = false;  ///< a too is rounded to `bf16` before the timing starts
 
   template <std::size_t Rank>
   std::array<index, Rank> shape() const {

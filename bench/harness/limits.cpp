@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <limits>
 #include <map>
 #include <thread>
 #include <vector>
@@ -153,6 +154,8 @@ std::size_t level_for(double bytes, int threads) {
 }
 
 double limit_for(const work& w, int threads) {
+  // These can pass the peak of `float` multiplications, and have no limit that is measured.
+  if (w.winograd || w.narrow_a) return std::numeric_limits<double>::infinity();
   if (flops_of(w) > 0) return fma_peak(w.is_double, threads);
   const bandwidth rates = bandwidth_at(level_for(bytes_of(w), threads), threads);
   return std::max(rates.copy, rates.read);

@@ -55,6 +55,11 @@ void fill(void* data, index count, std::uint64_t& state) {
   });
 }
 
+/// Leaves only weights that 4 bits hold, so that results can be compared as closely as with 8.
+void round_to_eighths(float* weights, index count) {
+  for (index i = 0; i < count; ++i) weights[i] = i % 32 == 0 ? -1 : std::trunc(weights[i] * 8) / 8;
+}
+
 double tolerance_of(const work& w) {
   if (w.is_double) return 1e-11;
   // Each library rounds the weights in its own way, and some the activations too.
@@ -86,12 +91,15 @@ double flops_of(const work& w) {
   }
   if (w.kind == op::attention) return w.sizes[1] == 1 ? 0 : (w.causal ? 2 : 4) * count;
   if (w.kind == op::fixed_product) return 2 * count * static_cast<double>(w.sizes[1] * w.sizes[1]);
-  return w.kind == op::product || w.kind == op::product_epilogue ? 2 * count : 0;
+  return w.kind == op::product || w.kind == op::product_epilogue || w.narrow_a ? 2 * count : 0;
 }
 
 double bytes_of(const work& w) {
   std::vector<index> counts = counts_of(w);
-  if (w.stored != weights::full) counts[1] /= w.stored == weights::bf16 ? 2 : 4;
+  if (w.stored == weights::bf16) counts[1] /= 2;
+  // A scale of 16 bits serves 32 weights.
+  if (w.stored == weights::int8 || w.stored == weights::int4)
+    counts[1] = counts[1] / 64 * (w.stored == weights::int8 ? 17 : 9);
   return static_cast<double>(std::accumulate(counts.begin(), counts.end(), index{0}) *
                              element_bytes(w));
 }
@@ -111,6 +119,7 @@ operands::operands(const work& w) {
     job_.inputs.at(i) = base + offsets[i];
     (w.is_double ? fill<double> : fill<float>)(job_.inputs[i], counts[i], state);
   }
+  if (w.stored == weights::int4) round_to_eighths(static_cast<float*>(job_.inputs[1]), counts[1]);
   job_.output = base + offsets[counts.size() - 1];
   output_count_ = counts.back();
 }

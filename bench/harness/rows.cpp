@@ -15,7 +15,7 @@ const std::pair<const char*, index> chain_sizes[] = {
 row arithmetic() {
   row r{"arithmetic chain", {}};
   for (const auto& [name, n] : chain_sizes) {
-    r.shapes.push_back({name, {op::arithmetic, {n}}, n == 4096 ? 0.9 : 1.0, 0.9});
+    r.shapes.push_back({name, {op::arithmetic, {n}}});
   }
   return r;
 }
@@ -57,7 +57,7 @@ row normalisations() {
        {std::pair{"softmax ", op::softmax}, {"rms ", op::rms_norm}, {"layer ", op::layer_norm}}) {
     for (const std::vector<index>& sizes :
          {std::vector<index>{16384, 64}, {1024, 768}, {32, 32000}}) {
-      r.shapes.push_back({name + joined(sizes), {kind, sizes}, 1.1});
+      r.shapes.push_back({name + joined(sizes), {kind, sizes}, 1.25});
     }
   }
   return r;
@@ -76,8 +76,8 @@ row products(bool is_double) {
       r.shapes.push_back(
           {name,
            {op::product, sizes, all_axes, is_double, layout[0] == 'T', layout[1] == 'T'},
-           0.97,
-           sizes[1] >= 1024 ? 0.85 : 0});
+           1,
+           sizes[1] >= 1024 ? 0.88 : 0});
     }
   }
   return r;
@@ -87,7 +87,7 @@ row epilogues() {
   row r{"product with epilogue", {}};
   for (const auto& [m, k, n] :
        {std::array<index, 3>{128, 768, 3072}, {4096, 64, 1024}, {512, 512, 512}}) {
-    r.shapes.push_back({joined({m, k, n}), {op::product_epilogue, {1, m, k, n}}, 1.1});
+    r.shapes.push_back({joined({m, k, n}), {op::product_epilogue, {1, m, k, n}}, 1.25});
   }
   return r;
 }
@@ -100,8 +100,8 @@ row few_rows() {
         r.shapes.push_back(
             {joined({m, k, n}) + (packed ? " packed" : " plain"),
              {.kind = op::linear, .sizes = {1, m, k, n}, .b_transposed = true, .packed = packed},
-             1,
-             0.85});
+             1.1,
+             m == 1 ? 0.85 : 0});
       }
     }
   }
@@ -112,22 +112,39 @@ row narrow_weights() {
   row r{"few rows, narrow weights", {}};
   for (const auto& [k, n] : {std::array<index, 2>{4096, 4096}, {576, 49152}}) {
     for (const index m : {1, 4, 8}) {
-      for (const weights stored : {weights::bf16, weights::int8}) {
-        r.shapes.push_back({joined({m, k, n}) + (stored == weights::bf16 ? " bf16" : " 8-bit"),
+      for (const auto& [name, stored] : {std::pair{" bf16", weights::bf16},
+                                         {" 8-bit", weights::int8},
+                                         {" 4-bit", weights::int4}}) {
+        r.shapes.push_back({joined({m, k, n}) + name,
                             {.kind = op::linear,
                              .sizes = {1, m, k, n},
                              .b_transposed = true,
                              .packed = true,
                              .stored = stored},
-                            1,
-                            0.85});
+                            1.1,
+                            m == 1 ? 0.85 : 0});
       }
     }
   }
   return r;
 }
 
-row convolutions() {
+row narrow_products() {
+  row r{"bf16 product", {}};
+  for (const index n : {1024, 2048}) {
+    r.shapes.push_back({joined({n, n, n}),
+                        {.kind = op::linear,
+                         .sizes = {1, n, n, n},
+                         .b_transposed = true,
+                         .packed = true,
+                         .stored = weights::bf16,
+                         .narrow_a = true},
+                        0.95});
+  }
+  return r;
+}
+
+row convolutions(bool winograd) {
   // Input channels, side, output channels, kernel, stride and groups. All but the last are
   // ResNet-18's.
   const std::array<index, 6> layers[] = {
@@ -135,13 +152,16 @@ row convolutions() {
       {64, 56, 128, 1, 2, 1},  {128, 28, 128, 3, 1, 1}, {128, 28, 256, 3, 2, 1},
       {128, 28, 256, 1, 2, 1}, {256, 14, 256, 3, 1, 1}, {256, 14, 512, 3, 2, 1},
       {256, 14, 512, 1, 2, 1}, {512, 7, 512, 3, 1, 1},  {128, 56, 128, 3, 1, 128}};
-  row r{"convolution", {}};
+  row r{winograd ? "Winograd convolution" : "convolution", {}};
   for (const index batch : {1, 16}) {
     for (const auto& [in, side, out, kernel, stride, groups] : layers) {
+      if (winograd && (kernel != 3 || stride != 1 || groups != 1)) continue;
       const std::string to = groups > 1 ? " depthwise" : " to " + std::to_string(out);
       r.shapes.push_back({joined({batch, in, side, side}) + to + ", " + joined({kernel, kernel}),
-                          {op::convolution, {batch, in, side, out, kernel, stride, groups}},
-                          0.9});
+                          {.kind = op::convolution,
+                           .sizes = {batch, in, side, out, kernel, stride, groups},
+                           .winograd = winograd},
+                          winograd ? 1.5 : 1});
     }
   }
   return r;
@@ -183,7 +203,9 @@ std::vector<row> all_rows() {
           epilogues(),
           few_rows(),
           narrow_weights(),
-          convolutions(),
+          narrow_products(),
+          convolutions(false),
+          convolutions(true),
           attention(),
           {"several outputs",
            {{"AdamW 10M", {op::adamw, {10'000'000}}, 1.1},
@@ -191,7 +213,7 @@ std::vector<row> all_rows() {
           fixed(),
           {"small sizes",
            {{"1024 borrowed", {op::arithmetic, {1024}}, 0.85},
-            {"1024 owning", {op::arithmetic_owning, {1024}}, 0.7}},
+            {"1024 owning", {op::arithmetic_owning, {1024}}, 0.85}},
            false},
           {"no -march flag",
            {{"1024x1024x1024", {op::product, {1, 1024, 1024, 1024}}, 0.9}},

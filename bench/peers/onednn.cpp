@@ -99,6 +99,7 @@ entries prepare(const job& j) {
     case op::product_epilogue: return product(j);
     case op::linear: return j.stored == weights::full ? product(j) : narrow_linear(j);
     case op::convolution: return convolution(j);
+    case op::attention: return attention(j);
     default: return {};
   }
 }

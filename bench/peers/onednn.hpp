@@ -50,6 +50,7 @@ inline entries execute(const dnnl::primitive& primitive, const arguments& args) 
   })};
 }
 
+entries attention(const job& j);
 entries convolution(const job& j);
 entries narrow_linear(const job& j);
 

@@ -1,7 +1,10 @@
-// oneDNN's convolution, and its products with narrow weights.
+// oneDNN's convolution, its products with narrow weights, and attention made of its primitives.
 #include <cmath>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include <omp.h>
 
 #include "onednn.hpp"
 
@@ -41,8 +44,8 @@ std::function<void(dnnl::stream&)> converter(const memory& from, const memory& t
   };
 }
 
-/// With activations of the type `source`, to which they are rounded within the timing. Empty if
-/// oneDNN has only its reference code for that.
+/// With activations of the type `source`, to which they are rounded within the timing unless the
+/// job has them so. Empty if oneDNN has only its reference code for that. Weights of 4 bits get 8.
 entries narrow_linear_from(const job& j, type source, const char* name) {
   const auto [batch, m, k, n] = j.shape<4>();
   const type stored = j.stored == weights::bf16 ? type::bf16 : type::s8;
@@ -69,7 +72,8 @@ entries narrow_linear_from(const job& j, type source, const char* name) {
   args[DNNL_ARG_WEIGHTS] = {plan.weights_desc(), cpu()};
   converter({floats({k, n}, tag::ba), cpu(), j.inputs[1]}, args[DNNL_ARG_WEIGHTS])(stream);
   args[DNNL_ARG_SRC] = source == type::f32 ? x : memory(plan.src_desc(), cpu());
-  const auto round = source == type::f32 ? nullptr : converter(x, args[DNNL_ARG_SRC]);
+  auto round = source == type::f32 ? nullptr : converter(x, args[DNNL_ARG_SRC]);
+  if (round && j.narrow_a) std::exchange(round, nullptr)(stream);
   return {repeat(name, [product = dnnl::matmul(plan), args, round, stream]() mutable {
     if (round) round(stream);
     product.execute(stream, args);
@@ -116,10 +120,68 @@ entries convolution(const job& j) {
   return ways;
 }
 
+/// Each thread takes blocks of queries, whose scores stay in its cache. It skips the keys that a
+/// causal mask hides from a whole block.
+entry attention_by_blocks(const job& j, index block) {
+  const auto [heads, queries, keys, dim] = j.shape<4>();
+  const auto keys_for = [=, keys = keys](index first) { return j.causal ? first + block : keys; };
+  std::vector<dnnl::softmax_forward> softmaxes;
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  omp_set_num_threads(1);
+  for (index first = 0; first < queries; first += block) {
+    const auto scores = floats({block, keys_for(first)}, tag::ab);
+    softmaxes.emplace_back(dnnl::softmax_forward::primitive_desc(
+        cpu(), inference, algorithm::softmax_accurate, scores, scores, 1, attributes));
+  }
+  omp_set_num_threads(j.threads);
+  std::vector<std::vector<memory>> views(static_cast<std::size_t>(j.threads));
+  for (std::vector<memory>& own : views) {
+    const memory room(floats({block, keys}, tag::ab), cpu());
+    for (index first = 0; first < queries; first += block)
+      own.emplace_back(floats({block, keys_for(first)}, tag::ab), cpu(), room.get_data_handle());
+    own.push_back(room);
+  }
+  return repeat("oneDNN, blocks of " + std::to_string(block), [=, heads = heads, queries = queries,
+                                                               keys = keys, dim = dim] {
+#pragma omp parallel
+    {
+      dnnl::stream stream(cpu());
+#pragma omp for schedule(dynamic)
+      for (index task = 0; task < heads * queries / block; ++task) {
+        const index head = task * block / queries;
+        const index first = task * block % queries;
+        const index seen = keys_for(first);
+        const auto index_of_block = static_cast<std::size_t>(first / block);
+        const memory& scores =
+            views[static_cast<std::size_t>(omp_get_thread_num())][index_of_block];
+        auto* const s = static_cast<float*>(scores.get_data_handle());
+        dnnl::sgemm('N', 'T', block, seen, dim, 1 / std::sqrt(static_cast<float>(dim)),
+                    j.in(0) + task * block * dim, dim, j.in(1) + head * keys * dim, dim, 0, s,
+                    seen);
+        for (index i = 0; j.causal && i < block; ++i)
+          std::fill(s + i * seen + first + i + 1, s + (i + 1) * seen, -1e30F);
+        softmaxes[index_of_block].execute(stream, {{DNNL_ARG_SRC, scores}, {DNNL_ARG_DST, scores}});
+        dnnl::sgemm('N', 'N', block, dim, seen, 1, s, seen, j.in(2) + head * keys * dim, dim, 0,
+                    j.out() + task * block * dim, dim);
+      }
+    }
+  });
+}
+
+entries attention(const job& j) {
+  entries ways;
+  for (const index block : {1, 32, 64, 128, 256}) {
+    if (j.sizes[1] % block == 0 && (block > 1 || j.sizes[1] == 1))
+      ways.push_back(attention_by_blocks(j, block));
+  }
+  return ways;
+}
+
 entries narrow_linear(const job& j) {
   entries ways = narrow_linear_from(j, type::f32, "oneDNN");
   for (entry& e : narrow_linear_from(j, type::bf16, "oneDNN, bf16 x")) ways.push_back(e);
-  if (j.stored != weights::int8 || saturates()) return ways;
+  if (j.stored == weights::bf16 || saturates()) return ways;
   for (entry& e : narrow_linear_from(j, type::s8, "oneDNN, 8-bit x")) ways.push_back(e);
   return ways;
 }

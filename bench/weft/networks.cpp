@@ -15,7 +15,8 @@ entry convolution(const job& j) {
   };
   const auto x = channels_last(j.in(0), c.side, c.inputs);
   const auto y = channels_last(j.out(), c.out_side(), c.outputs);
-  const auto w = pack(view(j.in(1), c.outputs, c.inputs / c.groups, c.kernel, c.kernel));
+  const auto w = pack(view(j.in(1), c.outputs, c.inputs / c.groups, c.kernel, c.kernel),
+                      {.winograd = j.winograd});
   const auto norm = view(j.in(2), 4, c.outputs);
   const weft::tensor<float, 1> var = slice(norm, 1) + variance_offset;
   const weft::conv2d_options options{c.stride, c.padding(), 1, c.groups};
@@ -40,9 +41,13 @@ entry narrow_linear(const job& j) {
   const auto with = [&](auto weights) {
     return repeat("weft", [x, weights, y] { y = linear(x, weights); });
   };
-  if (j.stored == weights::int8) return with(quantize(w));
-  const weft::tensor<weft::bf16, 2> halves = w;
-  return j.packed ? with(pack(halves)) : with(halves);
+  if (j.stored != weights::bf16)
+    return with(quantize(w, {.bits = j.stored == weights::int8 ? 8 : 4}));
+  const auto halves = pack(weft::cast<weft::bf16>(w));
+  if (!j.narrow_a) return with(halves);
+  return repeat("weft", [narrow = eval(weft::cast<weft::bf16>(x)), halves, y] {
+    y = linear(narrow, halves);
+  });
 }
 
 }  // namespace

@@ -75,9 +75,13 @@ class resnet {
 
   static convolution load(const safetensors_file& file, const std::string& conv,
                           const std::string& norm, index_t stride) {
-    return {pack(file.view<float, 4>(conv + ".weight")), file.get<float, 1>(norm + ".running_mean"),
-            file.get<float, 1>(norm + ".running_var"),   file.get<float, 1>(norm + ".weight"),
-            file.get<float, 1>(norm + ".bias"),          stride};
+    const auto filters = file.view<float, 4>(conv + ".weight");
+    return {pack(filters, {.winograd = filters.extent(2) == 3 && stride == 1}),
+            file.get<float, 1>(norm + ".running_mean"),
+            file.get<float, 1>(norm + ".running_var"),
+            file.get<float, 1>(norm + ".weight"),
+            file.get<float, 1>(norm + ".bias"),
+            stride};
   }
 
   convolution stem_;

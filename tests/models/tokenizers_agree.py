@@ -27,6 +27,7 @@ import sentencepiece
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
+ROOT = Path(__file__).parents[2]
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 LLAMA3_WORDS = (
@@ -175,7 +176,7 @@ def sentencepiece_disagreements(texts: list[str]) -> int:
     """With Llama 2's settings."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        input=sorted(map(str, Path(__file__).parents[2].glob("docs/*.md"))),
+        input=sorted(map(str, ROOT.glob("docs/*.md"))),
         model_writer=model,
         model_type="bpe",
         vocab_size=3000,
@@ -255,7 +256,7 @@ def main() -> int:
         + disagreements("with accents", accented, varied)
         + gguf_pair_disagreements(pairs, varied)
         + sentencepiece_disagreements(
-            varied + Path(__file__).read_text(encoding="utf-8").split("\n\n")
+            varied + (ROOT / "README.md").read_text(encoding="utf-8").split("\n\n")
         )
     )
     check_invalid_utf8(pairs, pieces)

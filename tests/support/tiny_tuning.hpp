@@ -39,6 +39,7 @@ class tiny_tuning {
     t.shallow_sums_share_of_l1 = 0.02;
     t.deep_sums_share_of_l2 = 1e-3;
     t.least_patch_pixels = 6;
+    t.winograd_squares = 6;
     t.stencil_results_share_of_l1 = 0.01;
     t.stencil_patch_share_of_l2 = 4e-3;
   }

@@ -141,6 +141,8 @@ struct tuning_table {
   double deep_sums_share_of_l2 = 1.0 / 16;
   /// A patch that is cut to feed threads keeps enough pixels to repay the wait for the weights.
   index_t least_patch_pixels = 72;
+  /// The squares that Winograd's method takes together, which share one pass over the weights.
+  index_t winograd_squares = 36;
   /// What a depthwise convolution or a pooling hands to its epilogue at a time, and what a patch of
   /// it may take with channels last.
   double stencil_results_share_of_l1 = 0.25;

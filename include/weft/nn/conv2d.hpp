@@ -35,10 +35,19 @@ struct conv2d_op {
   using on_gpu = accel::convolution_kernel;
   windows at;
   index_t groups;
+  /// Of the squares of Winograd's method, or 0 without it.
+  index_t square_side;
 };
 
 WEFT_NOINLINE inline conv2d_op checked_conv2d(const shape_t<4>& x, const shape_t<4>& w,
-                                              const conv2d_options& options) {
+                                              const conv2d_options& options, bool is_winograd) {
+  for (const auto& [name, value] :
+       {std::pair{"stride", options.stride}, {"dilation", options.dilation}}) {
+    if (is_winograd && (value.height != 1 || value.width != 1)) {
+      fail<shape_error>("conv2d", {"weights that are packed with winograd need a ", name,
+                                   " of 1, not ", shape_t<2>{value.height, value.width}});
+    }
+  }
   const index_t groups = options.groups;
   if (groups < 1) fail<shape_error>("conv2d", {"the groups must be at least 1, not ", groups});
   if (x[1] % groups != 0 || w[0] % groups != 0) {
@@ -51,14 +60,18 @@ WEFT_NOINLINE inline conv2d_op checked_conv2d(const shape_t<4>& x, const shape_t
   }
   return {
       place_windows("conv2d", x, {w[2], w[3]}, options.stride, options.padding, options.dilation),
-      groups};
+      groups, is_winograd ? winograd_side(w) : 0};
 }
 
 /// `weights` is what `conv2d_op` reads, `Outputs` and `shape` those of the OIHW tensor.
 template <index_t Outputs, class X, class W>
-auto convolve(X&& x, W&& weights, const shape_t<4>& shape, const conv2d_options& options) {
+auto convolve(X&& x, W&& weights, const shape_t<4>& shape, const conv2d_options& options,
+              bool is_winograd = false) {
   using T = promote_t<element_t<X>, element_t<W>>;
-  const conv2d_op op = checked_conv2d(x.shape(), shape, options);
+  const conv2d_op op = checked_conv2d(x.shape(), shape, options, is_winograd);
+  if (half_element<element_t<W>> && std::is_same_v<T, double> && is_winograd)
+    fail<shape_error>("conv2d",
+                      {"16-bit weights that are packed with winograd do not take double"});
   const shape_t<4> result{x.extent(0), shape[0], op.at.y.output, op.at.x.output};
   checked_count("conv2d", result);
   constexpr index_t batch = shape_of<X>[0];
@@ -91,7 +104,8 @@ template <expression X, class T>
 auto conv2d(X&& x, const packed<T, 4>& weights, const conv2d_options& options = {}) {
   static_assert(detail::rank_of<X> == 4, "weft::conv2d: x has rank 4");
   if constexpr (detail::rank_of<X> == 4) {
-    return detail::convolve<dyn>(std::forward<X>(x), panels_of(weights), weights.shape(), options);
+    return detail::convolve<dyn>(std::forward<X>(x), panels_of(weights), weights.shape(), options,
+                                 weights.is_winograd());
   } else {
     return detail::after_error();
   }

@@ -90,6 +90,16 @@ struct windows {
   window_axis x;
 };
 
+/// The side of the squares in which Winograd's method computes with OIHW weights of this shape.
+/// Larger ones take fewer multiplications and larger weights, which a small image cannot repay.
+/// With few input channels the transforms cost more than they save, and the side is 0. No CPU or
+/// flag changes this.
+constexpr index_t winograd_side(const shape_t<4>& weights) {
+  constexpr index_t least_channels = 8;
+  constexpr index_t most_filters = 1 << 17;
+  return weights[1] < least_channels ? 0 : weights[0] * weights[1] <= most_filters ? 4 : 2;
+}
+
 /// No image is this large, and the product of two such numbers cannot overflow.
 inline constexpr index_t max_window_option = (index_t{1} << 31) - 1;
 

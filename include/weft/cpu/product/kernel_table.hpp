@@ -10,6 +10,7 @@
 #include <weft/base/index.hpp>
 #include <weft/cpu/product/dot_kernel.hpp>
 #include <weft/cpu/product/pack_kernel.hpp>
+#include <weft/cpu/product/packed_weights.hpp>
 #include <weft/cpu/product/row_kernel.hpp>
 #include <weft/cpu/product/tile_kernel.hpp>
 #include <weft/simd/dispatch/targets.hpp>
@@ -124,6 +125,24 @@ WEFT_PREBUILT(packer_for<float, float>);
 WEFT_PREBUILT(packer_for<float, f16>);
 WEFT_PREBUILT(packer_for<float, bf16>);
 WEFT_PREBUILT(packer_for<double, double>);
+
+/// A call on rows of a panel of packed weights, with sums of that width, which still lacks its A
+/// and its C. Between them, its tiles prefetch the rows that follow.
+template <class T>
+kernel_call<T> call_on_panel(const kernel_table<T>& table, index_t rows, index_t cols,
+                             index_t depth, const void* b) {
+  kernel_call<T> call{};
+  call.rows = rows;
+  call.cols = cols;
+  call.depth = depth;
+  call.a_depth_stride = 1;
+  call.b = b;
+  call.b_depth_stride = call.c_stride = packed_panel_cols;
+  call.b_tile_stride = table.tile_cols;
+  call.b_lookahead = depth * packed_panel_cols * table.stored_bytes;
+  call.sweep_step = ceil_div(table.tile_cols * table.stored_bytes, ceil_div(rows, tile_rows));
+  return call;
+}
 
 /// Runs the `cols` columns of `call` that start at `b` and `c`, on tiles of `vectors` vectors.
 template <class T>

@@ -4,6 +4,7 @@
 #include <weft/nn/conv2d.hpp>
 #include <weft/nn/cpu/convolution.hpp>
 #include <weft/nn/cpu/stencil.hpp>
+#include <weft/nn/cpu/winograd.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -12,7 +13,9 @@ template <class T, class W>
 WEFT_ENGINE producer& make_convolution(workspace& space, const bound_stage& s,
                                        const producer_request& request,
                                        const block_reader<T>& image) {
-  const auto& [at, groups] = s.op<conv2d_op>();
+  const auto& [at, groups, square_side] = s.op<conv2d_op>();
+  if (square_side > 0)
+    return space.make<winograd<T>>(s, request, at, groups, static_cast<int>(square_side), image);
   const index_t group_channels = s.operands[0].shape[1] / groups;
   const auto filters = filter_bank::of<W>(s, at.y.kernel * at.x.kernel * group_channels);
   const index_t group_outputs = s.shape[1] / groups;

@@ -163,21 +163,10 @@ class convolution final : public producer {
   /// A call for `rows` pixels from `row`, and `depth` rows of the weights from `p`.
   gemm::kernel_call<T> call_for(const columns& part, index_t row, index_t rows, index_t p,
                                 index_t depth) const {
-    const index_t bytes = kernels_->stored_bytes;
-    gemm::kernel_call<T> call{};
-    call.rows = rows;
-    call.cols = part.count;
-    call.depth = depth;
-    call.a_depth_stride = 1;
-    call.b = part.weights + p * panel * bytes;
-    call.b_depth_stride = panel;
-    call.b_tile_stride = kernels_->tile_cols;
+    gemm::kernel_call<T> call = gemm::call_on_panel(
+        *kernels_, rows, part.count, depth, part.weights + p * panel * kernels_->stored_bytes);
     call.c = part.sums + row * panel;
-    call.c_stride = panel;
     call.accumulate = p > 0;
-    // Between them, the tiles prefetch the weights of the next call.
-    call.b_lookahead = depth * panel * bytes;
-    call.sweep_step = ceil_div(kernels_->tile_cols * bytes, ceil_div(rows, gemm::tile_rows));
     return call;
   }
 
