@@ -29,6 +29,9 @@ struct tuning_table {
   int most_branching_operands = 2;
   /// A fold over all pairs has a loop of its own up to this cost, which must be under 32.
   int most_pair_cost = 23;
+  /// The sweeps of a row chain share a loop up to this cost for each, and so many operands in all.
+  int most_chained_cost = 12;
+  int most_chained_operands = 16;
   /// A named value is stored once computing it anew for each reader would add more steps.
   int most_repeated_steps = 600;
   /// An operand of a product is read once, near enough, if it meets this many rows or columns.
@@ -80,6 +83,9 @@ struct tuning_table {
   /// What a strip of such a block may take. Rows so short that more would fit gain nothing by it.
   double strip_share_of_l1 = 0.625;
   index_t most_strip_rows = 16;
+  /// Where the sweeps share a loop: the elements of a strip, and the most strips of a block.
+  index_t chained_strip_elements = 6144;
+  index_t most_chained_strips = 32;
   /// What the values that wait for a later stage may take.
   double memo_share_of_l2 = 1;
   /// Larger operands are prefetched, and results bypass the cache once all is larger than the next.

@@ -51,6 +51,14 @@ struct inputs {
     for (int i = 0; i < Constants; ++i) constants[i] = t.constants[i];
   }
 
+  /// Spares a loop its branches: the operands that have a bit repeat one element along a row, and
+  /// the others advance.
+  WEFT_LAYER void assume_repeating(std::uint32_t repeating) {
+    WEFT_UNROLL
+    for (int i = 0; i < OperandCount; ++i)
+      operands[i].advances = i >= 32 || (repeating >> i & 1U) == 0;
+  }
+
   WEFT_LAYER void next_row() {
     WEFT_UNROLL
     for (int i = 0; i < OperandCount; ++i) operands[i].data += operands[i].row_stride;
@@ -71,6 +79,14 @@ struct inputs {
     return value;
   }
 };
+
+/// Whether `inputs::assume_repeating` would be right, for up to 32 operands.
+WEFT_INLINE bool repeats_just(const tile& t, int operands, std::uint32_t repeating) {
+  for (int i = 0; i < operands; ++i) {
+    if (t.operands[i].advances != ((repeating >> i & 1U) == 0)) return false;
+  }
+  return true;
+}
 
 template <class Program>
 using inputs_for = inputs<Program::operands, Program::constants>;

@@ -2,7 +2,9 @@
 // depends on the number of threads or on alignment.
 #pragma once
 
+#include <weft/cpu/dense_records.hpp>
 #include <weft/cpu/geometry.hpp>
+#include <weft/cpu/partial.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -187,6 +189,18 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
   if (inner.total() == 0) {
     inner = {};
     inner.add({0, first_inner_slot});
+  }
+  if (inner.all().size == 1 && dense_records::suit(tiles, outer.last(), inner.last())) {
+    geometry g{.outer = columns_of(outer, 1),
+               .lead = &lead,
+               .along_block = true,
+               .has_dense_records = true};
+    g.outer.limit_tile(outer.last().extent);
+    g.inner.cut = inner.last();
+    g.inner.limit_tile(dense_records::joined * (g.outer.tile() <= 8 ? 8 : 2) * run_length);
+    place_tile(tiles, g);
+    tiles.orient();
+    return g;
   }
   const index_t short_row = lesser(longest_turned_row(tiles, outer.last(), inner.last()), 40);
   geometry g{.lead = &lead, .along_block = runs_along_block(lead, outer, inner, short_row)};

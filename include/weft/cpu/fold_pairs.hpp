@@ -33,13 +33,9 @@ WEFT_FLATTEN void fold_pairs(const tile& given) {
   constexpr int group = group_lanes<Program>;
   const tile t = given;
   inputs_for<Program> in(t);
-  bool suits = t.cols >= group;
-  WEFT_UNROLL
-  for (int k = 0; k < Program::operands; ++k) {
-    const bool advances = (Repeating >> k & 1U) == 0;
-    suits &= std::exchange(in.operands[k].advances, advances) == advances;
-  }
-  if (!suits) return fold_columns<Fold, Program>(given);
+  if (t.cols < group || !repeats_just(t, Program::operands, Repeating))
+    return fold_columns<Fold, Program>(given);
+  in.assume_repeating(Repeating);
   // The last group overlaps the one before.
   for (index_t col = 0; col < t.cols; col += group)
     fold_strip<Fold, Program>(t, in, column_spot<group, false>{0, lesser(col, t.cols - group)});

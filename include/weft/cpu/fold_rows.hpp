@@ -51,10 +51,9 @@ struct row_fold {
   WEFT_LAYER row_fold(const tile& given, std::byte* bytes)
       : t(given), in(given), totals(reinterpret_cast<total*>(bytes)) {}
 
-  /// Spares the loop its branches, which would keep the siblings' values from sharing registers.
-  WEFT_LAYER row_fold& advancing() {
-    WEFT_UNROLL
-    for (int k = 0; k < Program::operands; ++k) in.operands[k].advances = true;
+  /// Branches would keep the values of several folds from sharing registers.
+  WEFT_LAYER row_fold& repeating(std::uint32_t operands) {
+    in.assume_repeating(operands);
     return *this;
   }
 
@@ -107,7 +106,7 @@ struct row_fold {
 /// Gives one result for each row, for each of some `row_fold`s whose groups have `Group` lanes.
 /// It takes a *batch* of `base_lanes` rows at a time: first their whole groups, then their tails,
 /// which share their masks, and then the lanes of them all together.
-template <int Group, class... Folds>
+template <int Group, bool Prefetches = true, class... Folds>
 WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
   // Narrow groups take longer runs, so that the runs of a tile stay few.
   constexpr index_t run_elements = run_length * Group * (Group < max_unroll * base_lanes ? 2 : 1);
@@ -121,14 +120,13 @@ WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
     index_t row = 0;
     do {
       for (index_t col = 0; col < grouped;) {
-        const index_t end = lesser(grouped, col + run_elements);
-        for (index_t at = col; at < end; at += Group) {
-          upcoming.advance<Group>();
-          (folds.take_group(top + row, at), ...);
-        }
-        (folds.end_run(), ...);
-        col = end;
+        if constexpr (Prefetches) upcoming.advance<Group>();
+        (folds.take_group(top + row, col), ...);
+        col += Group;
+        if (col % run_elements == 0) [[unlikely]]
+          (folds.end_run(), ...);
       }
+      if (grouped % run_elements != 0) (folds.end_run(), ...);
       (folds.end_groups(row), ...);
     } while (++row < batch);
     for (index_t col = grouped; col < cols; col += base_lanes) {
@@ -152,7 +150,7 @@ WEFT_FLATTEN void fold_rows(const tile& t) {
 template <class... Folds>
 WEFT_FLATTEN void fold_siblings(const tile* const* tiles) {
   sweep_rows<(Folds::group | ...)>(
-      *tiles[0], Folds(*tiles[Folds::place], typename Folds::room().bytes).advancing()...);
+      *tiles[0], Folds(*tiles[Folds::place], typename Folds::room().bytes).repeating(0)...);
 }
 
 }  // namespace WEFT_ISA

@@ -4,6 +4,8 @@
 #include <cstdint>
 
 #include <weft/cpu/fold_rows.hpp>
+#include <weft/cpu/scratch.hpp>
+#include <weft/cpu/whole_vectors.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -26,6 +28,41 @@ WEFT_LAYER void fold_strip(const tile& t, const inputs_for<Program>& in,
   total.write_lanes(t, at);
 }
 
+/// Adds `count` totals of runs, which are whole vectors, to the results, and starts them again.
+template <class Fold, class T>
+WEFT_NOINLINE WEFT_FLATTEN void end_runs(lane_t<T>* runs, T* results, index_t count,
+                                         bool is_first) {
+  const simd::vec<lane_t<T>, base_lanes> start(Fold::template start<T>);
+  for (index_t i = 0; i < count; i += base_lanes) {
+    const auto earlier = is_first ? start : simd::load<base_lanes>(results + i);
+    simd::store(results + i, Fold::apply(earlier, simd::load<base_lanes>(runs + i)));
+    simd::store(runs + i, start);
+  }
+}
+
+/// Gives the results of `fold_strip` for the first `cols` columns, which are whole groups. It keeps
+/// the runs in memory, and so reads each operand in order, as prefetchers need.
+template <class Fold, class Program>
+WEFT_LAYER void fold_row_by_row(const tile& t, const inputs_for<Program>& in, index_t cols) {
+  using T = compute_t<typename Program::value_type>;
+  constexpr int group = group_lanes<Program>;
+  constexpr index_t most = 8192 / size_of<lane_t<T>>;
+  alignas(cache_line) lane_t<T> runs[most];
+  fill_elements<lane_t<T>>(runs, lesser(cols, most), Fold::template start<T>);
+  for (index_t first = 0; first < cols; first += most) {
+    const index_t count = lesser(most, cols - first);
+    for (index_t row = 0; row < t.rows; ++row) {
+      for (index_t i = 0; i < count; i += group) {
+        partial<Fold, T, group> run{simd::load<group>(runs + i)};
+        absorb<Program>(run, in, column_spot<group, false>{row, first + i, group, 1}, 0);
+        simd::store(runs + i, run.value);
+      }
+      if (row % run_length == run_length - 1 || row == t.rows - 1)
+        end_runs<Fold>(runs, reinterpret_cast<T*>(t.out.data) + first, count, row < run_length);
+    }
+  }
+}
+
 /// Gives one result for each column.
 template <class Fold, class Program>
 WEFT_FLATTEN WEFT_NOINLINE void fold_columns(const tile& given) {
@@ -33,6 +70,13 @@ WEFT_FLATTEN WEFT_NOINLINE void fold_columns(const tile& given) {
   const tile t = given;
   const inputs_for<Program> in(t);
   index_t col = 0;
+  if constexpr (!Fold::finds_index && !std::is_same_v<Fold, folds::sample> &&
+                is_cheap_map(Program::cost, Program::operands)) {
+    if (t.streams && t.cols >= 3 * group && t.rows > 0) {
+      col = t.cols - t.cols % group;
+      fold_row_by_row<Fold, Program>(t, in, col);
+    }
+  }
   for (; col + group <= t.cols; col += group) {
     fold_strip<Fold, Program>(t, in,
                               column_spot<group, false>{0, col, group, t.streams ? t.rows : 0});

@@ -19,6 +19,8 @@ struct geometry {
   /// Then the innermost loop of the record may be a folded one, of this extent. Its lanes are
   /// folded last, and each of them gets the result.
   index_t folded_lanes = 1;
+  /// Or the block is a few columns, whose rows are `dense_records`.
+  bool has_dense_records = false;
 };
 
 /// Whether this much memory is beyond the core's own caches.

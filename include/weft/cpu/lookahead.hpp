@@ -14,6 +14,7 @@ class lookahead {
   /// output. Instead, the first prefetches the output, and each later one an input of the next
   /// block.
   void for_rows(const tiler& tiles, const geometry& g, int sweeps) {
+    if (is_far(8 * g.outer.tile() * g.inner.total() * size_of<float>) && !tiles.streams) return;
     if (!tiles.streams) add(tiles.operands.back(), g, 0, 0);
     int sweep = 1;
     for (const pass_operand& p : tiles.operands) {

@@ -48,7 +48,7 @@ class nest final : public job {
                      touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
                      is_far(footprint(tiles_.operands.back()) * pass.slabs);
     reads_far_ = is_far(read) && !pass.reads_again;
-    const bool is_all_far = is_far(touched);
+    const bool is_all_far = is_far(touched) && !strips_.is_staggered();
     if (is_all_far && pass.slabs > 1 && sweeps_ > 0) {
       ahead_.for_slab(tiles_, shape_, sweeps_);
     } else if (is_all_far && sweeps_ > 1) {
@@ -140,6 +140,7 @@ class nest final : public job {
     double total = 0;
     for (const member& m : tiles_.members) total += cycles(m);
     workers_ = workers_for(threads_, total);
+    if (sweeps_ > 1) strips_.stagger(tiles_, shape_, workers_);
     const index_t tiles = shape_.inner.tiles();
     const index_t wanted = tuning.segments_per_worker * workers_;
     const bool repays_a_join_per_stage =
@@ -182,6 +183,7 @@ class nest final : public job {
     const auto depth = std::bit_width(static_cast<std::uint64_t>(segment_tiles_ - 1));
     if (shape_.folded_lanes > 1)
       apart_ = tiles_.reserve(shape_.folded_lanes * apart_pitch() * size_of<index_t>);
+    if (shape_.has_dense_records) records_.lay_out(tiles_);
     stack_ = tiles_.reserve(static_cast<index_t>(depth) * partial_bytes_);
   }
 
@@ -245,7 +247,9 @@ class nest final : public job {
       if (k > 0) work[k].upcoming = nullptr;
       each[k] = &work[k];
     }
-    fold_tiles(m, each.begin(), shape_.along_block);
+    if (!shape_.has_dense_records || !m.sweeps())
+      return fold_tiles(m, each.begin(), shape_.along_block);
+    for (int k = 0; k < m.siblings; ++k) records_.fold((&m)[k], t, work[k]);
   }
 
   void finish_stage(const member& m, const task& t, index_t count) const {
@@ -318,6 +322,7 @@ class nest final : public job {
   bool reads_far_ = false;
   lookahead ahead_;
   strips strips_;
+  dense_records records_;
   index_t segment_tiles_ = 1;
   index_t segments_ = 1;
   /// The bytes of one result for each row of a block, and of a fold's partial results.

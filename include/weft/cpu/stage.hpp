@@ -73,6 +73,11 @@ struct stage_code {
   /// For the first of so many siblings. It may be null.
   siblings_function fold_siblings = nullptr;
   int siblings = 0;
+
+  /// For the last stage of a row chain, with a bit for each stage of the plan that it runs. It may
+  /// be null.
+  chain_function chain = nullptr;
+  std::uint32_t chained = 0;
 };
 
 /// A `hoistable_term` as a map of its own, which has the operands and constants of its stage.

@@ -1,6 +1,9 @@
 // Takes a few rows of a block through all the stages of a row chain, and then the next few. They
 // stay in the first-level cache, and memory is read at an even pace. The operands are opened once
 // for the whole block, since that costs about as much as a strip's work.
+//
+// Where the sweeps can share a loop (row_chain.hpp), they are *staggered*: each is one strip behind
+// the sweep before it.
 #pragma once
 
 #include <cstdint>
@@ -12,15 +15,33 @@ inline namespace WEFT_ISA {
 
 class strips {
  public:
+  /// Decides whether to stagger, and then makes the blocks long, since each starts with sweeps that
+  /// run alone. Rows do not affect each other, so this changes no result.
+  WEFT_SETUP void stagger(tiler& tiles, geometry& g, int workers) {
+    const member& last = tiles.members.back();
+    if (last.code->chain == nullptr || !has_whole_rows(g) || tiles.orient() > 0) return;
+    std::uint32_t sweeps = 0;
+    for (const member& m : tiles.members) {
+      if (m.bound->index >= 32 || !suits(tiles, m)) return;
+      if (m.sweeps()) sweeps |= std::uint32_t{1} << m.bound->index;
+    }
+    index_t rows = greater(tuning.chained_strip_elements / greater(g.inner.tile(), 1), 1);
+    if (rows > base_lanes) rows -= rows % base_lanes;
+    const index_t least_blocks = ceil_div(g.outer.line(), tuning.most_chained_strips * rows);
+    const index_t block =
+        ceil_div(g.outer.line(), round_up(least_blocks, ceil_div(workers, g.outer.rest.total())));
+    if (sweeps != last.code->chained || block < 2 * (last.sweep + 1) * rows) return;
+    rows_ = rows;
+    is_staggered_ = true;
+    g.outer.limit_tile(round_up(block, rows));
+    place_tile(tiles, g);
+  }
+
+  bool is_staggered() const { return is_staggered_; }
+
   /// Takes no stages unless a block is one tile, of several strips.
   WEFT_SETUP void lay_out(tiler& tiles, const geometry& g) {
-    if (g.along_block || g.inner.total() != g.inner.tile()) return;
-    index_t row_bytes = 1;
-    for (const pass_operand& p : tiles.operands) {
-      if (p.down != 0 && p.across != 0) row_bytes += g.inner.tile() * p.memory->bytes;
-    }
-    rows_ = greater(share_of(caches().l1, tuning.strip_share_of_l1) / row_bytes, 1);
-    if (rows_ >= g.outer.tile() || rows_ > tuning.most_strip_rows) return;
+    if (!has_whole_rows(g) || !(is_staggered_ || fit_level_1(tiles, g))) return;
     index_t operands = 0;
     for (; stages_ < tiles.members.size && suits(tiles, tiles.members[stages_]); ++stages_) {
       operands += tiles.members[stages_].operands.size + tiles.members[stages_].memos.size;
@@ -49,10 +70,19 @@ class strips {
       s.work.streams = tiles.streams && !m.is_narrow;
       room += m.operands.size + m.memos.size;
     }
-    for (index_t done = 0; done < count; done += rows_) {
+    // In rows: how far each sweep is behind the stage before it, and the last behind the start.
+    const index_t lag = is_staggered_ ? rows_ : 0;
+    const index_t last_lag = lag * (tiles.members.back().sweep + 1);
+    for (index_t front = 0; front < count + last_lag; front += rows_) {
+      const bool is_chained =
+          is_staggered_ && front >= last_lag && front <= count && run_chain(tiles, opened);
+      index_t done = front;
       for (int i = 0; i < stages_; ++i) {
         const member& m = tiles.members[i];
-        if (m.siblings > 0) run_strip(tiles, m, &opened[i], lesser(rows_, count - done));
+        if (m.sweeps() && m.siblings > 0) done -= lag;
+        if (done < 0 || done >= count) continue;
+        if (m.siblings > 0 && !(is_chained && m.sweeps()))
+          run_strip(tiles, m, &opened[i], lesser(rows_, count - done));
         if (done + rows_ < count) move_on(tiles, m, opened[i]);
       }
     }
@@ -64,6 +94,30 @@ class strips {
     tile_operand* operands;
     std::uintptr_t upcoming;
   };
+
+  static bool has_whole_rows(const geometry& g) {
+    return !g.along_block && g.inner.total() == g.inner.tile();
+  }
+
+  bool fit_level_1(const tiler& tiles, const geometry& g) {
+    index_t row_bytes = 1;
+    for (const pass_operand& p : tiles.operands) {
+      if (p.down != 0 && p.across != 0) row_bytes += g.inner.tile() * p.memory->bytes;
+    }
+    rows_ = greater(share_of(caches().l1, tuning.strip_share_of_l1) / row_bytes, 1);
+    return rows_ < g.outer.tile() && rows_ <= tuning.most_strip_rows;
+  }
+
+  /// Runs all the sweeps on their next strips, which are whole.
+  bool run_chain(const tiler& tiles, table<opened_stage> opened) const {
+    list<const tile*, 32> each;
+    for (int i = 0, found = 0; i < stages_; ++i) {
+      if (!tiles.members[i].sweeps()) continue;
+      opened[i].work.rows = rows_;
+      each[found++] = &opened[i].work;
+    }
+    return tiles.members.back().code->chain(each.begin());
+  }
 
   static bool suits(const tiler& tiles, const member& m) {
     if (m.bound->is(stage_kind::fold)) return !keeps_pairs(*m.bound) && &m != &tiles.members.back();
@@ -98,6 +152,7 @@ class strips {
 
   int stages_ = 0;
   index_t rows_ = 0;
+  bool is_staggered_ = false;
   /// Offsets in a task's scratch.
   index_t opened_at_ = 0;
   index_t operands_at_ = 0;

@@ -47,7 +47,7 @@ struct tile {
   /// out.
   tile_operand out;
   /// The data is not in cache. A map, whose rows must then start on cache lines, writes past the
-  /// cache, and a fold down columns prefetches the rows of the next tile.
+  /// cache, and a fold down columns reads row by row, or prefetches the rows of the next tile.
   bool streams;
   /// A map: the column to start from. A fold: the index, among all that it reduces, of the tile's
   /// first element.
@@ -63,6 +63,10 @@ using tile_function = void (*)(const tile&);
 /// Does the work of several folds along rows, whose tiles have the same sizes, in one sweep.
 /// Every operand advances, unless it is steady.
 using siblings_function = void (*)(const tile* const* tiles);
+
+/// Does the work of all the sweeps of a row chain, whose tiles have the same sizes, in one loop.
+/// If their operands lie otherwise than it expects, it does nothing and returns false.
+using chain_function = bool (*)(const tile* const* tiles);
 
 /// Folds `count` partial results, which come from later elements, into `into`.
 using merge_function = void (*)(std::byte* into, const std::byte* later, index_t plane,

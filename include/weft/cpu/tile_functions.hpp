@@ -7,6 +7,7 @@
 #include <weft/cpu/narrow_folds.hpp>
 #include <weft/cpu/outputs_tile.hpp>
 #include <weft/cpu/packed_tile.hpp>
+#include <weft/cpu/row_chain.hpp>
 #include <weft/cpu/stage.hpp>
 
 // An unoptimised formula would run dozens of times slower than the engine can interpret it.
@@ -52,6 +53,16 @@ constexpr siblings_function siblings_function_for() {
   if constexpr (floating_element<typename First::T> &&
                 ((floating_element<typename Others::T> && Others::group == First::group) && ...))
     return &fold_siblings<First, Others...>;
+#endif
+  return nullptr;
+}
+
+/// Null unless the folds, which are `chained`, are plain ones that take groups of one size.
+template <class Program, class Out, std::uint32_t Constants, class First, class... Others>
+constexpr chain_function chain_function_for() {
+#if !defined(WEFT_STEPWISE)
+  if constexpr (First::is_plain && ((Others::is_plain && Others::group == First::group) && ...))
+    return &run_chain<Program, Out, Constants, First, Others...>;
 #endif
   return nullptr;
 }

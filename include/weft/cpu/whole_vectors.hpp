@@ -41,11 +41,9 @@ struct whole_vectors {
     using whole = spot<base_lanes, false>;
     inputs_for<Program> in(t);
     if constexpr (!has_branches) {
+      in.assume_repeating(0);
       WEFT_UNROLL
-      for (int i = 0; i < Program::operands; ++i) {
-        in.operands[i].advances = true;
-        in.operands[i].role = memo_role::none;
-      }
+      for (int i = 0; i < Program::operands; ++i) in.operands[i].role = memo_role::none;
     }
     const index_t first = t.first;
     const whole last{0, t.cols - base_lanes};

@@ -2,6 +2,8 @@
 // formula.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <utility>
 
 #include <weft/cpu/hoisting.hpp>
@@ -114,6 +116,30 @@ constexpr siblings_function siblings_at(std::integer_sequence<int, I...> /*place
   }
 }
 
+/// The `n`th to run of the stages that have a bit in `stages`.
+constexpr int nth_stage(const plan& p, std::uint32_t stages, int n) {
+  const int* s = p.order.begin();
+  while (*s >= 32 || (stages >> *s & 1U) == 0 || n-- > 0) ++s;
+  return *s;
+}
+
+template <class Planned, int Stage, int Place>
+using chained_at = chained<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
+                           row_constants(Planned::value, Planned::value.stages[Stage]), Place>;
+
+/// For the last stage of a pass, whose `chained_sweeps` are `Sweeps`.
+template <class Planned, int Stage, std::uint32_t Sweeps, dtype... Out, int... I>
+constexpr chain_function chain_at(std::integer_sequence<int, I...> /*folds*/) {
+  constexpr const plan& p = Planned::value;
+  constexpr planned_stage stage = p.stages[Stage];
+  constexpr dtype given[] = {Out...};
+  constexpr dtype out =
+      stage.outputs.count > 0 ? given[p.outputs[stage.outputs.first].position] : stage.type;
+  return chain_function_for<typename program_at<Planned, Stage>::type, type_of<out>,
+                            row_constants(p, stage),
+                            chained_at<Planned, nth_stage(p, Sweeps, I), I>...>();
+}
+
 /// `Out` are the types of the destinations.
 template <class Planned, int Stage, dtype... Out>
 constexpr stage_code code_at() {
@@ -122,6 +148,13 @@ constexpr stage_code code_at() {
   if constexpr (stage.kind == stage_kind::map) {
     code.map =
         map_at<Planned, Stage, Out...>(std::make_integer_sequence<int, stage.outputs.count>());
+    constexpr std::uint32_t sweeps =
+        stage.is_local ? 0 : chained_sweeps(Planned::value, Planned::value.passes[stage.pass]);
+    if constexpr (std::popcount(sweeps) > 1) {
+      code.chain = chain_at<Planned, Stage, sweeps, Out...>(
+          std::make_integer_sequence<int, std::popcount(sweeps) - 1>());
+      code.chained = sweeps;
+    }
   } else if constexpr (stage.kind == stage_kind::fold) {
     code = fold_code_for<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
                          repeating_operands(Planned::value, stage)>();
