@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -5,6 +8,7 @@
 #include <vector>
 
 #include "cpu/product_engine_check.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace engine_check;
 
@@ -17,6 +21,78 @@ std::string path_of(const setup& s, index_t threads = 1) {
   product_case<float> product{s};
   product.run(dispatch_isa(), pool, output::c_only);
   return product.description;
+}
+
+/// What the instruction `vdpbf16ps` does, in plain C++, for CPUs that lack it.
+struct emulated_pairs {
+  static constexpr isa_level level = build_isa;
+  static constexpr int registers = 16;
+  using shuffling_target =
+      decltype([]<class First, class... Rest>(dispatch::target_list<First, Rest...>) {
+        return First{};
+      }(dispatch::compiled_targets{}));
+
+  template <class>
+  struct lanes {
+    static constexpr index_t width = 8;
+    using vec = std::array<float, width>;
+
+    static void zero(vec& v) { v = {}; }
+    static void splat(vec& v, const float* p) { v.fill(*p); }
+    static void load(vec& v, const float* p) { load_first(v, p, width); }
+    static void store(float* p, const vec& v) { store_first(p, v, width); }
+    static void load_first(vec& v, const float* p, index_t n) {
+      v = {};
+      std::copy_n(p, n, v.data());
+    }
+    static void store_first(float* p, const vec& v, index_t n) { std::copy_n(v.data(), n, p); }
+    static void add(vec& sum, const vec& v) {
+      for (std::size_t i = 0; i < v.size(); ++i) sum[i] += v[i];
+    }
+    static void multiply_add(vec& sum, const vec& a, const vec& b) {
+      for (std::size_t i = 0; i < a.size(); ++i) {
+        const auto x = std::bit_cast<std::array<bf16, 2>>(a[i]);
+        const auto y = std::bit_cast<std::array<bf16, 2>>(b[i]);
+        sum[i] += static_cast<float>(x[1]) * static_cast<float>(y[1]);
+        sum[i] += static_cast<float>(x[0]) * static_cast<float>(y[0]);
+      }
+    }
+  };
+
+  template <class Kernel>
+  static void enter(const typename Kernel::arguments& args) {
+    Kernel::template run<emulated_pairs>(args);
+  }
+  static bool is_chosen() { return true; }
+};
+
+/// Checks products of `bf16` on `paired`, or on what the CPU chooses if that is null.
+void check_pairs(decltype(gemm::kernel_table<float>::paired) paired) {
+  const auto chosen = paired != nullptr ? paired : gemm::kernels_for<float, bf16>(cpu_isa()).paired;
+  const bool has_pairs = chosen != nullptr && chosen() != nullptr;
+  const auto takes_pairs = [&](const setup& s, bool is_symmetric = false) {
+    product_case<float, bf16, bf16> product{s};
+    product.paired = paired;
+    if (is_symmetric) product.b.view_transpose_of(product.a);
+    product.check();
+    return product.description.find("bf16 dot products") != std::string::npos;
+  };
+  for (const bool is_tiny : {false, true}) {
+    const testing::tiny_tuning shrunk(is_tiny);
+    for (const index_t k : {1, 2, 67, 70}) {
+      for (const layout a : {layout::plain, layout::transposed, layout::reversed}) {
+        for (const layout b :
+             {layout::plain, layout::transposed, layout::broadcast, layout::packed})
+          CHECK(takes_pairs({49 + k % 4, a == layout::plain ? 69 : 11, k, a, b}) == has_pairs);
+      }
+    }
+    CHECK(takes_pairs({50, 9, 7, layout::plain, layout::plain, 2, 3}) == has_pairs);
+    CHECK(takes_pairs({50, 9, 9, layout::plain, layout::transposed, 3, 1, true}) == has_pairs);
+    CHECK(takes_pairs({130, 130, 35}, true) == has_pairs);
+  }
+  CHECK(takes_pairs({49, 9, 4501}) == has_pairs);
+  CHECK(takes_pairs({49, 9, 0}) == has_pairs);
+  CHECK(!takes_pairs({48, 20, 20}));
 }
 
 }  // namespace
@@ -174,6 +250,12 @@ TEST_CASE("engine: operands are converted as they are read, and integers wrap") 
   }
   check<std::int32_t>({2, 3, 5000});
 }
+
+TEST_CASE("engine: pairs of bf16, on an emulated instruction") {
+  check_pairs(&gemm::paired_if_chosen<emulated_pairs>);
+}
+
+TEST_CASE("engine: bf16 by bf16, on what this CPU has") { check_pairs(nullptr); }
 
 TEST_CASE("WEFT_MAX_ISA lowers the instruction set and never raises it") {
   CHECK(capped(isa_level::avx512, nullptr) == isa_level::avx512);

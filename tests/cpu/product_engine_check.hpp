@@ -81,6 +81,12 @@ struct matrices {
     }
   }
 
+  void view_transpose_of(const matrices& other) {
+    origin = other.origin;
+    row_stride = other.col_stride;
+    col_stride = other.row_stride;
+  }
+
   S& at(index_t batch, index_t i, index_t j) const {
     return origin[batch * batch_strides[1] + i * row_stride + j * col_stride];
   }
@@ -94,6 +100,8 @@ struct product_case {
   matrices<A> a{greater(batches, 1), s.inner_batch, s.m, s.k, s.a, 1};
   matrices<B> b{s.shares_b ? 1 : greater(batches, 1), s.inner_batch, s.k, s.n, s.b, 2};
   std::string description = {};
+  /// If set, it stands for the kernels that multiply pairs of `bf16`.
+  decltype(gemm::kernel_table<T>::paired) paired = nullptr;
 
   /// The result, dense. Checks that each element arrives once and that nothing else is written.
   std::vector<T> run(isa_level level, thread_pool& pool, output mode) {
@@ -120,6 +128,13 @@ struct product_case {
         }
         problem.b = product_operand<T>::template of_packed<B>(packed.data(), s.k);
       }
+    }
+
+    std::vector<gemm::kernel_table<T>> tables(problem.a.tables,
+                                              problem.a.tables + dispatch::target_index(level) + 1);
+    if (paired != nullptr) {
+      tables.back().paired = paired;
+      problem.a.tables = problem.b.tables = tables.data();
     }
 
     std::atomic<index_t> delivered = 0;

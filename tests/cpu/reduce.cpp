@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "support/testing.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 
@@ -149,5 +150,33 @@ TEST_CASE("reduce: over all pairs, whichever operand repeats") {
       CHECK(agrees_into(kind, 0, distances, sample<int>(1, shape<2>{n[0], n[2]}, kind),
                         sample<int>(2, shape<2>{n[1], n[2]}, kind)));
     }
+  }
+}
+
+TEST_CASE("reduce: down a few dense columns, many rows are read as one") {
+  const auto spread = [](const auto& x, const auto& row) { return var<1>(x * row); };
+  const auto largest = [](const auto& x) { return max<1>(x); };
+  for (const shape<3> sizes : {shape<3>{1, 512, 2}, {1, 70001, 3}, {3, 1031, 4}, {2, 4099, 7}}) {
+    CAPTURE(sizes);
+    const auto x = sample(1, sizes);
+    const auto row = sample(2, sizes[2]);
+    CHECK_THAT(explain(spread(x, row)), ContainsSubstring("many rows read as one"));
+    CHECK(agrees_into(layout::dense, float_tolerance, spread, x, row));
+    CHECK(agrees_into(layout::reversed, 0, largest, x));
+  }
+}
+
+TEST_CASE("reduce: far columns are read row by row, with the bits of near ones") {
+  const auto norm = [](const auto& x, const auto& y) { return sqrt(sum<0>(square(x - y)) / 3); };
+  for (const shape<2> sizes : {shape<2>{1, 200}, {37, 203}, {70, 2300}}) {
+    CAPTURE(sizes);
+    const auto x = sample(1, sizes);
+    const auto y = sample(2, sizes, layout::padded);
+    const testing::tiny_tuning restores(false);
+    detail::tuning.far_share_of_l2 = 1e3;
+    const tensor<float, 1> near = norm(x, y);
+    detail::tuning.far_share_of_l2 = 0;
+    CHECK(agrees_into(layout::dense, float_tolerance, norm, x, y));
+    CHECK(same(norm(x, y), values_of(near)));
   }
 }

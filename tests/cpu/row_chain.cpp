@@ -98,3 +98,32 @@ TEST_CASE("row chain: siblings whose results are broadcast, in strips") {
                       sample(2, sizes, layout::dense)));
   }
 }
+
+TEST_CASE("row chain: staggered sweeps give the bits of a row on its own, also in place") {
+  const auto norm = [](const auto& x, const auto& w) {
+    return (x - mean<-1>(x, keepdims)) * rsqrt(var<-1>(x, keepdims) + 1) * w;
+  };
+  const auto check = [&](index_t rows, index_t cols, layout kind) {
+    CAPTURE(rows, cols, kind);
+    const auto x = sample(1, shape<2>{rows, cols}, kind);
+    const auto w = sample(2, cols);
+    CHECK_THAT(explain(norm(x, w), {.threads = &testing::pool_of(1)}),
+               ContainsSubstring("sweeps staggered"));
+    CHECK(agrees_into(kind, float_tolerance, norm, x, w));
+
+    const tensor<float, 2> apart = norm(x, w);
+    for (const index_t row : {index_t{0}, rows / 2, rows - 1}) {
+      const weft::range just(row, row + 1);
+      CHECK(same(norm(tensor_view<float, 2>(slice(x, just)), w), values_of(slice(apart, just))));
+    }
+    eval_into(x, norm(x, w), {.threads = &testing::pool_of(3)});
+    CHECK(same(x, values_of(apart)));
+  };
+  check(1001, 67, layout::dense);
+  check(131, 768, layout::misaligned);
+  check(19, 5003, layout::padded);
+  const testing::tiny_tuning restores(false);
+  detail::tuning.chained_strip_elements = 100;
+  detail::tuning.most_chained_strips = 9;
+  for (index_t rows = 20; rows < 36; ++rows) check(rows, rows + 21, layout::dense);
+}

@@ -127,6 +127,14 @@ TEST_CASE("exactness: a double or a long integer is rounded to 16 bits once") {
              {0x102p54, -0x102p54, 0x100p54}));
 }
 
+TEST_CASE("exactness: a factor is held as bf16 only if it is cast to that") {
+  const tensor<bf16, 2> b{{255}};
+  const tensor<bf16, 2> one{{1}};
+  const tensor<float, 2> x{{257}};
+  CHECK(same(cast<float>(matmul(b * b, one)), {1, 1}, {65025}));
+  CHECK(same(cast<float>(matmul(cast<bf16>(x), b)), {1, 1}, {256 * 255}));
+}
+
 TEST_CASE("exactness: a computed 16-bit value is not rounded by being moved") {
   const tensor<f16, 1> h{300, 2};
   CHECK(same(sqrt(roll<0>(h * h, 1)), {2}, {2, 300}));

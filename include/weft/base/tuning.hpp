@@ -46,15 +46,15 @@ struct tuning_table {
   index_t convolution_depth = 256;
   /// The groups of quantized weights that are unpacked at a time. They stay in level 1.
   index_t unpacked_groups = 4;
-  /// The keys that attention takes at a time. For a few queries they are whole vectors, and for
-  /// many they are counted in tiles.
+  /// The keys that attention takes at a time for a few queries: whole vectors.
   index_t few_queries_keys = 256;
-  index_t many_queries_key_tiles = 16;
 
   // ---- Read while running, from `tuning`. A share is a part of the cache that it names.
 
   /// The least work that repays one more thread: several times the cost of a fork and a join.
   double cycles_per_worker = 20000;
+  /// A product's threads hand each other little through the caches, and so repay less work.
+  double product_work_weight = 2.5;
   /// A long fold is cut into about this many segments for each thread, so that none waits long.
   index_t segments_per_worker = 8;
   /// About what binding a plan in full and arranging its loops take.
@@ -137,6 +137,9 @@ struct tuning_table {
   index_t most_quantized_tiles = 16;
   /// How far ahead one row prefetches in each panel of such weights.
   index_t quantized_lookahead_bytes = 1152;
+
+  /// What the scores of a block of queries may take in attention.
+  double scores_share_of_l1 = 0.5;
 
   /// What the input under a patch of a convolution's or a pooling's results may take, and the width
   /// below which a patch is not cut to fit.

@@ -45,6 +45,8 @@ class explanation {
                 ? join({", with ", tile.cols / tile.grain, " records of ", tile.grain, " in a row"})
                 : "",
             loops.shape().along_block ? ", vectors across the results" : "",
+            loops.shape().has_dense_records ? ", many rows read as one" : "",
+            loops.is_staggered() ? ", sweeps staggered" : "",
             loops.splits_rows() ? ", long rows shared between threads" : "",
             loops.tiles().streams ? ", stores bypass the cache" : ""});
     list_buffers(loops.tiles());

@@ -1,4 +1,4 @@
-// The tile functions that fold along rows: for one fold, and for siblings together.
+// The tile function that folds along rows, and the loop that joined_sweeps.hpp shares with it.
 #pragma once
 
 #include <new>
@@ -29,12 +29,11 @@ WEFT_NOINLINE WEFT_FLATTEN void write_totals(const tile& t,
   for (; done < count; ++done) totals[done].write_total(t, first + done);
 }
 
-/// One fold on its way along the rows of a tile. `Place` is its place among its siblings.
-template <class Fold, class Program, int Place = 0>
+/// One fold on its way along the rows of a tile.
+template <class Fold, class Program>
 struct row_fold {
   using T = compute_t<typename Program::value_type>;
   static constexpr int group = group_lanes<Program>;
-  static constexpr int place = Place;
 
   using total = partial<Fold, T, base_lanes>;
 
@@ -50,12 +49,6 @@ struct row_fold {
 
   WEFT_LAYER row_fold(const tile& given, std::byte* bytes)
       : t(given), in(given), totals(reinterpret_cast<total*>(bytes)) {}
-
-  /// Branches would keep the values of several folds from sharing registers.
-  WEFT_LAYER row_fold& repeating(std::uint32_t operands) {
-    in.assume_repeating(operands);
-    return *this;
-  }
 
   WEFT_LAYER void take_group(index_t row, index_t col) {
     const row_spot<group, false> at{row, col};
@@ -144,13 +137,6 @@ template <class Fold, class Program>
 WEFT_FLATTEN void fold_rows(const tile& t) {
   typename row_fold<Fold, Program>::room room;
   sweep_rows<group_lanes<Program>>(t, row_fold<Fold, Program>(t, room.bytes));
-}
-
-/// A `siblings_function`, for `row_fold`s. Each takes its elements in the order of `fold_rows`.
-template <class... Folds>
-WEFT_FLATTEN void fold_siblings(const tile* const* tiles) {
-  sweep_rows<(Folds::group | ...)>(
-      *tiles[0], Folds(*tiles[Folds::place], typename Folds::room().bytes).repeating(0)...);
 }
 
 }  // namespace WEFT_ISA

@@ -42,14 +42,9 @@ struct member {
 /// Runs `first` and its siblings, which follow it, each on its tile.
 inline void fold_tiles(const member& first, const tile* const* tiles, bool down_columns) {
   const stage_code& code = *first.code;
-  bool are_joined =
+  const bool may_join =
       code.fold_siblings != nullptr && code.siblings == first.siblings && !down_columns;
-  for (int k = 0; k < first.siblings && are_joined; ++k) {
-    const member& m = (&first)[k];
-    for (int i = 0; i < m.operands.size; ++i)
-      are_joined &= tiles[k]->operands[i].advances || m.bound->planned_operand_at(i).is_steady;
-  }
-  if (are_joined) return code.fold_siblings(tiles);
+  if (may_join && code.fold_siblings(tiles)) return;
   for (int k = 0; k < first.siblings; ++k) {
     const stage_code& own = *(&first)[k].code;
     (down_columns ? own.fold_columns : own.fold_rows)(*tiles[k]);

@@ -65,6 +65,7 @@ class nest final : public job {
   const geometry& shape() const { return shape_; }
   int workers() const { return workers_; }
   bool splits_rows() const { return segments_ > 1; }
+  bool is_staggered() const { return strips_.is_staggered(); }
 
   index_t scratch_bytes() const override {
     const index_t per_block = locals_bytes_ + segments_ * partial_bytes_;

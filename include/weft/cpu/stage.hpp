@@ -71,12 +71,12 @@ struct stage_code {
   table<const hoistable_code> hoistable{};
 
   /// For the first of so many siblings. It may be null.
-  siblings_function fold_siblings = nullptr;
+  sweeps_function fold_siblings = nullptr;
   int siblings = 0;
 
   /// For the last stage of a row chain, with a bit for each stage of the plan that it runs. It may
   /// be null.
-  chain_function chain = nullptr;
+  sweeps_function chain = nullptr;
   std::uint32_t chained = 0;
 };
 

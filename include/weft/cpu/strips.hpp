@@ -2,8 +2,8 @@
 // stay in the first-level cache, and memory is read at an even pace. The operands are opened once
 // for the whole block, since that costs about as much as a strip's work.
 //
-// Where the sweeps can share a loop (row_chain.hpp), they are *staggered*: each is one strip behind
-// the sweep before it.
+// Where the sweeps can share a loop (joined_sweeps.hpp), they are *staggered*: each is one strip
+// behind the sweep before it.
 #pragma once
 
 #include <cstdint>

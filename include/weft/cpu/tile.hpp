@@ -60,13 +60,9 @@ struct tile {
 
 using tile_function = void (*)(const tile&);
 
-/// Does the work of several folds along rows, whose tiles have the same sizes, in one sweep.
-/// Every operand advances, unless it is steady.
-using siblings_function = void (*)(const tile* const* tiles);
-
-/// Does the work of all the sweeps of a row chain, whose tiles have the same sizes, in one loop.
-/// If their operands lie otherwise than it expects, it does nothing and returns false.
-using chain_function = bool (*)(const tile* const* tiles);
+/// Does the work of several sweeps along rows, whose tiles have the same sizes, in one loop. If
+/// their operands lie otherwise than it expects, it does nothing and returns false.
+using sweeps_function = bool (*)(const tile* const* tiles);
 
 /// Folds `count` partial results, which come from later elements, into `into`.
 using merge_function = void (*)(std::byte* into, const std::byte* later, index_t plane,

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <weft/cpu/fold_pairs.hpp>
+#include <weft/cpu/joined_sweeps.hpp>
 #include <weft/cpu/log_sum_exp.hpp>
 #include <weft/cpu/map_tile.hpp>
 #include <weft/cpu/narrow_folds.hpp>
 #include <weft/cpu/outputs_tile.hpp>
 #include <weft/cpu/packed_tile.hpp>
-#include <weft/cpu/row_chain.hpp>
 #include <weft/cpu/stage.hpp>
 
 // An unoptimised formula would run dozens of times slower than the engine can interpret it.
@@ -46,24 +46,25 @@ template <class Fold, class Program>
 inline constexpr tile_function columns_function = fold_functions<Fold, Program>::columns;
 #endif
 
-/// Null unless the `row_fold`s are floating, and take groups of one size.
+/// Whether some `joined_fold`s are floating, and take groups of one size.
 template <class First, class... Others>
-constexpr siblings_function siblings_function_for() {
+inline constexpr bool can_join =
 #if !defined(WEFT_STEPWISE)
-  if constexpr (floating_element<typename First::T> &&
-                ((floating_element<typename Others::T> && Others::group == First::group) && ...))
-    return &fold_siblings<First, Others...>;
+    First::can_join && ((Others::can_join && Others::fold::group == First::fold::group) && ...);
+#else
+    false;
 #endif
+
+template <class... Folds>
+constexpr sweeps_function siblings_function_for() {
+  if constexpr (can_join<Folds...>) return &fold_siblings<Folds...>;
   return nullptr;
 }
 
-/// Null unless the folds, which are `chained`, are plain ones that take groups of one size.
-template <class Program, class Out, std::uint32_t Constants, class First, class... Others>
-constexpr chain_function chain_function_for() {
-#if !defined(WEFT_STEPWISE)
-  if constexpr (First::is_plain && ((Others::is_plain && Others::group == First::group) && ...))
-    return &run_chain<Program, Out, Constants, First, Others...>;
-#endif
+template <class Program, class Out, std::uint32_t Constants, class... Folds>
+constexpr sweeps_function chain_function_for() {
+  if constexpr (can_join<Folds...> && (Folds::can_chain && ...))
+    return &run_chain<Program, Out, Constants, Folds...>;
   return nullptr;
 }
 

@@ -91,6 +91,10 @@ template <class Planned, int Stage>
 using fold_at = folds::kernels_of<
     typename Planned::template entry_at<Planned::value.stages[Stage].node>::op::fold>;
 
+template <class Planned, int Stage, int Place>
+using joined_at = joined_fold<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
+                              row_constants(Planned::value, Planned::value.stages[Stage]), Place>;
+
 /// The places in `plan::order` of the siblings whose first is stage `s`.
 constexpr stretch siblings_from(const plan& p, int s) {
   stretch found{};
@@ -102,15 +106,13 @@ constexpr stretch siblings_from(const plan& p, int s) {
 
 /// Costly maths leaves little to gain from a shared sweep.
 template <class Planned, int First, int... I>
-constexpr siblings_function siblings_at(std::integer_sequence<int, I...> /*places*/) {
+constexpr sweeps_function siblings_at(std::integer_sequence<int, I...> /*places*/) {
   constexpr const plan& p = Planned::value;
   constexpr auto is_cheap = [](const planned_stage& stage) {
     return stage.memos.count == 0 && stage.cost < 3 * built_tuning.costly;
   };
   if constexpr ((is_cheap(p.stages[p.order[First + I]]) && ...)) {
-    return siblings_function_for<
-        row_fold<fold_at<Planned, p.order[First + I]>,
-                 typename program_at<Planned, p.order[First + I]>::type, I>...>();
+    return siblings_function_for<joined_at<Planned, p.order[First + I], I>...>();
   } else {
     return nullptr;
   }
@@ -123,13 +125,9 @@ constexpr int nth_stage(const plan& p, std::uint32_t stages, int n) {
   return *s;
 }
 
-template <class Planned, int Stage, int Place>
-using chained_at = chained<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
-                           row_constants(Planned::value, Planned::value.stages[Stage]), Place>;
-
 /// For the last stage of a pass, whose `chained_sweeps` are `Sweeps`.
 template <class Planned, int Stage, std::uint32_t Sweeps, dtype... Out, int... I>
-constexpr chain_function chain_at(std::integer_sequence<int, I...> /*folds*/) {
+constexpr sweeps_function chain_at(std::integer_sequence<int, I...> /*folds*/) {
   constexpr const plan& p = Planned::value;
   constexpr planned_stage stage = p.stages[Stage];
   constexpr dtype given[] = {Out...};
@@ -137,7 +135,7 @@ constexpr chain_function chain_at(std::integer_sequence<int, I...> /*folds*/) {
       stage.outputs.count > 0 ? given[p.outputs[stage.outputs.first].position] : stage.type;
   return chain_function_for<typename program_at<Planned, Stage>::type, type_of<out>,
                             row_constants(p, stage),
-                            chained_at<Planned, nth_stage(p, Sweeps, I), I>...>();
+                            joined_at<Planned, nth_stage(p, Sweeps, I), I>...>();
 }
 
 /// `Out` are the types of the destinations.

@@ -199,7 +199,11 @@ class planner : public draft {
       is_part |= nodes[n].is(node_kind::view) && !nodes[n].facts.keeps_indices;
     }
     const graph_node& self = nodes[n];
-    const dtype type = user.is(node_kind::picker) ? self.exact_type() : compute_type(self.type);
+    // Two operands that hold only `bf16` values are kept so, for the instructions that multiply
+    // those.
+    const bool keeps_type =
+        user.is(node_kind::picker) || (user.facts.is_product && user.type == dtype::bf16);
+    const dtype type = keeps_type ? self.exact_type() : compute_type(self.type);
     const bool is_readable =
         self.is(node_kind::leaf) || (self.is(node_kind::picker) && !user.facts.needs_memory);
     reading at = whole_of(nodes[top]);

@@ -78,18 +78,25 @@ struct pieces<T, N, std::integer_sequence<int, I...>> {
       ((most = Index > most ? Index : most), ...);
       return most;
     }();
-    // Windows that start on a multiple of the width are shared between picks.
-    constexpr int wanted = low / N == high / N ? low / N * N : low;
-    constexpr int first = wanted + N <= Count ? wanted : Count > N ? Count - N : 0;
-    constexpr int second = high - N + 1;
-    if constexpr (low != high && high < first + N) {
-      const bundle<T, N> window = load<Count>(p + first);
-      return __builtin_shufflevector(window, window, (Index - first)...);
-    } else if constexpr (low != high && ((Index < first + N || Index >= second) && ...)) {
-      return __builtin_shufflevector(load<N>(p + first), load<N>(p + second),
-                                     (Index < first + N ? Index - first : N + Index - second)...);
+    if constexpr (low != high && high / N - low / N < 5) {
+      return take_windows<Count, low / N * N, high, Index...>(p, bundle<T, N>{});
     } else {
       return bundle<T, N>{p[Index]...};
+    }
+  }
+
+  /// Fills the lanes whose elements lie from `First` to `Last`. It reads the array only as whole
+  /// registers, as it was written: a load across two stores would wait for both.
+  template <int Count, int First, int Last, int... Index>
+  WEFT_INLINE static bundle<T, N> take_windows(const T* p, bundle<T, N> so_far) {
+    const bundle<T, N> more = __builtin_shufflevector(so_far, load<Count - First>(p + First),
+                                                      (Index / N == First / N ? N + Index - First
+                                                       : Index < First        ? I
+                                                                              : -1)...);
+    if constexpr (First + N > Last) {
+      return more;
+    } else {
+      return take_windows<Count, First + N, Last, Index...>(p, more);
     }
   }
 

@@ -8,11 +8,13 @@
 
 #include <weft/base/config.hpp>
 #include <weft/base/index.hpp>
+#include <weft/cpu/product/bf16_pairs.hpp>
 #include <weft/cpu/product/dot_kernel.hpp>
 #include <weft/cpu/product/pack_kernel.hpp>
 #include <weft/cpu/product/packed_weights.hpp>
 #include <weft/cpu/product/row_kernel.hpp>
 #include <weft/cpu/product/tile_kernel.hpp>
+#include <weft/simd/dispatch/bf16_dots.hpp>
 #include <weft/simd/dispatch/targets.hpp>
 
 namespace weft::detail {
@@ -53,6 +55,11 @@ struct kernel_table : kernel_traits {
   kernel one_row = nullptr;                            ///< null for integers
   kernel dot_one_row = nullptr;
   kernel dot_rows = nullptr;
+
+  /// For `bf16`, it may give the kernels of bf16_pairs.hpp, or null if this CPU lacks them.
+  const kernel_table* (*paired)() = nullptr;
+  /// For those: packs two elements along K into the place of each `T`.
+  void (*pack_pairs)(const void* from, void* to, side outer, side depth) = nullptr;
 };
 
 template <class T, class S, class Target, int... I>
@@ -72,6 +79,25 @@ constexpr pack_function<T> packer_on() {
   }
 }
 
+/// `Target` is one whose `lanes<float>::multiply_add` takes pairs of `bf16`.
+template <class Target>
+constexpr kernel_table<float> make_paired_table() {
+  constexpr index_t lanes = Target::template lanes<float>::width;
+  constexpr int vectors = tile_vectors_for(Target::registers);
+  kernel_table<float> table{{Target::level, lanes, lanes * vectors, 4, 4, false, false, false}};
+  table.pack = packer_on<float, float, Target>();
+  add_tiles<float, float, Target>(table,
+                                  std::make_integer_sequence<int, tile_rows / 2 * vectors>{});
+  table.pack_pairs = &pack_pairs;
+  return table;
+}
+
+template <class Target>
+const kernel_table<float>* paired_if_chosen() {
+  static constexpr kernel_table<float> table = make_paired_table<Target>();
+  return Target::is_chosen() ? &table : nullptr;
+}
+
 template <class T, class S, class Target>
 constexpr kernel_table<T> make_table() {
   constexpr index_t lanes = Target::template lanes<T>::width;
@@ -85,6 +111,11 @@ constexpr kernel_table<T> make_table() {
     table.dot_one_row = &Target::template enter<dot_kernel<T, S, 1>>;
     table.dot_rows = &Target::template enter<dot_kernel<T, S, dot_rows_for(Target::registers)>>;
   }
+#if defined(WEFT_HAS_BF16_DOTS)
+  if constexpr (std::is_same_v<T, float> && std::is_same_v<S, bf16> &&
+                Target::level == isa_level::avx512)
+    table.paired = &paired_if_chosen<dispatch::bf16_dot_target>;
+#endif
   return table;
 }
 

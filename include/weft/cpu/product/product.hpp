@@ -36,6 +36,7 @@ class product_job {
         b_(factor_of(problem.b, problem.b.col_stride, problem.b.row_stride, level)),
         m_(problem.m),
         n_(problem.n),
+        k_(problem.k),
         sums_in_place_(problem.c != nullptr) {
     for (int axis = 0; axis < problem.batch_rank; ++axis) batches_ *= problem.batch_shape[axis];
     if (is_empty()) return;
@@ -45,6 +46,10 @@ class product_job {
       std::swap(m_, n_);
       transposed_ = true;
       sums_in_place_ = false;
+    }
+    if (const auto* paired = paired_kernels()) {
+      own_ = paired;
+      k_ = ceil_div(k_, 2);
     }
     plan_.choose(shape(), sums_in_place_, threads, epilogue_cycles_per_element);
     lay_out_scratch();
@@ -82,6 +87,7 @@ class product_job {
     append(text,
            {", blocks ", plan_.block_rows, " x ", plan_.block_cols, " x ", plan_.block_depth});
 
+    if (takes_pairs()) text += ", bf16 dot products";
     if (transposed_) text += ", transposed";
     if (mirrors_) text += ", half of a symmetric result";
     if (plan_.splits > 1) append(text, {", K split in ", plan_.splits});
@@ -128,7 +134,24 @@ class product_job {
 
   bool is_empty() const { return batches_ == 0 || m_ == 0 || n_ == 0; }
   gemm::product_shape shape() const {
-    return {batches_, m_, n_, problem_.k, a_.layout(), b_.layout()};
+    gemm::product_shape s{batches_, m_, n_, k_, a_.layout(), b_.layout()};
+    if (takes_pairs()) s.a.kernels = s.b.kernels = own_;
+    return s;
+  }
+
+  /// Few rows wait for memory, and would not repay packing B.
+  const gemm::kernel_table<T>* paired_kernels() const {
+    const bool suits = a_.kernels->paired != nullptr && b_.kernels->paired != nullptr &&
+                       m_ > tuning.most_streamed_rows;
+    return suits ? a_.kernels->paired() : nullptr;
+  }
+  bool takes_pairs() const { return own_->pack_pairs != nullptr; }
+
+  /// Packs rows of A or columns of B, from `first` on, and pairs from `p` on.
+  void pack_pairs(const factor& x, index_t offset, index_t first, index_t p, side outer, side depth,
+                  T* to) const {
+    depth.count = lesser(2 * depth.count, problem_.k - 2 * p);
+    own_->pack_pairs(x.at(offset, first, 2 * p), to, outer, depth);
   }
 
   index_t batch_offset(const index_t* strides, index_t batch) const {
@@ -149,7 +172,7 @@ class product_job {
     const auto tiles = [this](index_t cols) {
       return (cols + own_->tile_cols - 1) & -own_->tile_cols;
     };
-    if (plan_.shares_b) shared_size_ = lines(problem_.k * tiles(n_));
+    if (plan_.shares_b) shared_size_ = lines(k_ * tiles(n_));
     if (plan_.splits > 1) shared_size_ = plan_.splits * lines(m_ * n_);
     if (plan_.packs_b && !plan_.shares_b)
       slot_size_ = lines(plan_.block_depth * tiles(plan_.block_cols));
@@ -173,10 +196,10 @@ class product_job {
     return a_.data == b_.data && m_ == n_ && batches_ == 1 && a_.kernels == b_.kernels &&
            a_.outer_stride == b_.outer_stride && a_.depth_stride == b_.depth_stride &&
            plan_.route == gemm::path::blocked && (sums_in_place_ || plan_.splits > 1) && !banks() &&
-           n_ >= 2 * own_->tile_cols && problem_.k >= tuning.least_mirrored_depth;
+           n_ >= 2 * own_->tile_cols && k_ >= tuning.least_mirrored_depth;
   }
 
-  bool has_one_pass() const { return problem_.k <= plan_.block_depth; }
+  bool has_one_pass() const { return k_ <= plan_.block_depth; }
   index_t packed_a_stride() const { return gemm::padded_stride(plan_.block_depth, size_of<T>); }
   index_t sums_stride() const { return gemm::padded_stride(plan_.block_cols, size_of<T>); }
   index_t split_size() const { return round_up(m_ * n_, cache_line / size_of<T>); }
@@ -200,9 +223,18 @@ class product_job {
             slot};
   }
 
-  /// Packs `depth` x `cols` of B into tiles that are `tile_stride` elements apart.
-  void pack_b(const char* from, index_t depth, index_t cols, T* to, index_t tile_stride) const {
+  /// Packs `depth` x `cols` of B, from column `first` and row `p`, into tiles that are
+  /// `tile_stride` elements apart.
+  void pack_b(index_t offset, index_t first, index_t p, index_t depth, index_t cols, T* to,
+              index_t tile_stride) const {
     const index_t tile = own_->tile_cols;
+    if (takes_pairs()) {
+      for (index_t col = 0; col < cols; col += tile)
+        pack_pairs(b_, offset, first + col, p, {lesser(tile, cols - col), b_.outer_stride, 1},
+                   {depth, b_.depth_stride, tile}, to + col / tile * tile_stride);
+      return;
+    }
+    const char* const from = b_.at(offset, first, p);
     const index_t run = b_.packed_rows > 0 ? packed_panel_cols : cols;
     for (index_t col = 0; col < cols; col += run) {
       b_.kernels->pack({depth, lesser(run, cols - col),
@@ -213,13 +245,13 @@ class product_job {
   }
 
   WEFT_NOINLINE void pack_all_of_b(T* shared) const {
-    const index_t k = problem_.k;
+    const index_t k = k_;
     const index_t tile = own_->tile_cols;
     const index_t panels = ceil_div(n_, packed_panel_cols);
     run_tasks(threads_, workers(), panels, [&](index_t first, index_t last, int) {
       const index_t col = first * packed_panel_cols;
       const index_t cols = lesser(last * packed_panel_cols, n_) - col;
-      pack_b(b_.at(0, col, 0), k, cols, shared + col * k, k * tile);
+      pack_b(0, col, 0, k, cols, shared + col * k, k * tile);
     });
   }
 
@@ -238,11 +270,10 @@ class product_job {
     }
     if (plan_.packs_b) {
       call.b_depth_stride = tile;
-      call.b_tile_stride = tile * (plan_.shares_b ? problem_.k : call.depth);
+      call.b_tile_stride = tile * (plan_.shares_b ? k_ : call.depth);
       call.b_lookahead = tuning.packed_lookahead_bytes;
-      T* packed = plan_.shares_b ? t.shared + t.col * problem_.k + p * tile : scratch_of(t);
-      if (!plan_.shares_b)
-        pack_b(b_.at(offset, t.col, p), call.depth, t.cols, packed, call.b_tile_stride);
+      T* packed = plan_.shares_b ? t.shared + t.col * k_ + p * tile : scratch_of(t);
+      if (!plan_.shares_b) pack_b(offset, t.col, p, call.depth, t.cols, packed, call.b_tile_stride);
       call.b = packed;
       return *own_;
     }
@@ -253,7 +284,9 @@ class product_job {
     return *b_.kernels;
   }
 
-  void bind_a(gemm::kernel_call<T>& call, const task& t, const char* from) const {
+  void bind_a(gemm::kernel_call<T>& call, const task& t, index_t offset, index_t row,
+              index_t p) const {
+    const char* const from = a_.at(offset, row, p);
     call.a = reinterpret_cast<const T*>(from);
     call.a_row_stride = a_.outer_stride;
     call.a_depth_stride = a_.depth_stride;
@@ -262,6 +295,9 @@ class product_job {
     call.a = packed;
     call.a_row_stride = packed_a_stride();
     call.a_depth_stride = 1;
+    if (takes_pairs())
+      return pack_pairs(a_, offset, row, p, {call.rows, a_.outer_stride, call.a_row_stride},
+                        {call.depth, a_.depth_stride, 1}, packed);
     a_.kernels->pack({call.rows, call.depth, from, a_.outer_stride, a_.depth_stride, packed,
                       call.a_row_stride, call.depth, 0});
   }
@@ -317,15 +353,15 @@ class product_job {
   /// Small products often need no tasks, packing or scratch, whose set-up would outweigh them.
   bool is_one_call() const {
     return plan_.route == gemm::path::blocked && sums_in_place_ && !plan_.packs_a &&
-           !plan_.packs_b && b_.packed_rows == 0 && has_one_pass() && problem_.k > 0 &&
+           !plan_.packs_b && b_.packed_rows == 0 && has_one_pass() && k_ > 0 &&
            m_ <= plan_.group_rows && plan_.tasks(shape()) == 1 && !mirrors_;
   }
 
   void run_one_call() const {
     gemm::multiply_tiles<T>(
         *b_.kernels,
-        {m_, n_, problem_.k, reinterpret_cast<const T*>(a_.data), a_.outer_stride, a_.depth_stride,
-         b_.data, b_.depth_stride, own_->tile_cols, 0, problem_.c, problem_.c_row_stride, false});
+        {m_, n_, k_, reinterpret_cast<const T*>(a_.data), a_.outer_stride, a_.depth_stride, b_.data,
+         b_.depth_stride, own_->tile_cols, 0, problem_.c, problem_.c_row_stride, false});
     if (problem_.epilogue)
       problem_.epilogue({0, 0, 0, m_, n_, problem_.c, problem_.c_row_stride}, 0);
   }
@@ -334,7 +370,7 @@ class product_job {
     const index_t a_offset = batch_offset(a_.batch_strides, t.batch);
     const index_t b_offset = batch_offset(b_.batch_strides, t.batch);
     const index_t first = t.split * plan_.split_depth;
-    const index_t last = lesser(first + plan_.split_depth, problem_.k);
+    const index_t last = lesser(first + plan_.split_depth, k_);
     const bool delivers = plan_.splits == 1 && !mirrors_ && (problem_.epilogue || !sums_in_place_);
     const index_t end = lesser(t.row + t.rows, mirrors_ ? t.col + t.cols : m_);
     if (end <= t.row) return;
@@ -347,7 +383,7 @@ class product_job {
       const gemm::kernel_table<T>& kernels = call.depth > 0 ? bind_b(call, t, b_offset, p) : *own_;
       for (index_t row = t.row; row < end; row += plan_.group_rows) {
         call.rows = lesser(plan_.group_rows, end - row);
-        if (call.depth > 0) bind_a(call, t, a_.at(a_offset, row, p));
+        if (call.depth > 0) bind_a(call, t, a_offset, row, p);
         bind_sums(call, t, row);
         mirrors_ ? gemm::multiply_upper(kernels, call, row - t.col) : multiply(kernels, call);
         if (banks()) [[unlikely]]
@@ -424,7 +460,8 @@ class product_job {
   const gemm::kernel_table<T>* own_;  // for operands stored as `T`, and so for packed ones
   factor a_, b_;
   index_t batches_ = 1;
-  index_t m_, n_;
+  /// `k_` counts pairs, if the kernels take those.
+  index_t m_, n_, k_;
   bool sums_in_place_;
 
   bool transposed_ = false;

@@ -107,7 +107,7 @@ struct schedule {
     choose_route(s, cache);
     choose_depth(s, cache);
     choose_block(s, cache, sums_in_place);
-    workers = workers_for(threads, cycles_of(s, epilogue_cycles));
+    workers = workers_for(threads, tuning.product_work_weight * cycles_of(s, epilogue_cycles));
     if (workers > 1) share_out(s, cache);
   }
 

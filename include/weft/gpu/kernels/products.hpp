@@ -243,7 +243,8 @@ struct bound_window {
 struct convolution_kernel {
   template <class Op>
   static void run(context& ctx, const bound_stage& s, const pass_end& end) {
-    const auto& [windows, group_count] = s.op<Op>();
+    const auto& windows = s.op<Op>().at;
+    const index_t group_count = s.op<Op>().groups;
     const extents shape = extents_of(s);
     const extents filter_shape = extents_of(s.operands[1]);
     const dtype type = s.planned->type;

@@ -18,17 +18,20 @@ class many_query_attention final : public producer {
  public:
   explicit many_query_attention(const attention_problem<T>& problem)
       : p_(problem),
+        most_keys_(round_up(
+            greater(share_of(caches().l1, tuning.scores_share_of_l1) / (width * size_of<T>), 1),
+            gemm::tile_rows)),
         blocks_(ceil_div(p_.queries, width)),
         workers_(static_cast<int>(lesser(workers_for(p_.threads, p_.cycles()), tasks()))) {
     queries_at_ = slot_.reserve<T>(p_.k.dim * width);
-    scores_at_ = slot_.reserve<T>(most_keys * width);
+    scores_at_ = slot_.reserve<T>(most_keys_ * width);
     sums_at_ = slot_.reserve<T>(sum_rows() * width);
     largest_at_ = slot_.reserve<T>(width);
-    copy_at_ = slot_.reserve<T>(greater(most_keys, width) * greater(p_.k.dim, p_.v.dim));
-    mask_at_ = slot_.reserve<std::byte>(p_.mask_bytes(most_keys * width));
-    plain_scores_at_ = slot_.reserve<T>(p_.hides_keys() ? most_keys * width : 0);
+    copy_at_ = slot_.reserve<T>(greater(most_keys_, width) * greater(p_.k.dim, p_.v.dim));
+    mask_at_ = slot_.reserve<std::byte>(p_.mask_bytes(most_keys_ * width));
+    plain_scores_at_ = slot_.reserve<T>(p_.hides_keys() ? most_keys_ * width : 0);
     banked_at_ = slot_.reserve<double>(
-        p_.keys > built_tuning.most_additions * most_keys ? sum_rows() * width : 0);
+        p_.keys > built_tuning.most_additions * most_keys_ ? sum_rows() * width : 0);
   }
 
   axis_groups groups() const override { return {axis_bit(2), axis_bit(3)}; }
@@ -49,15 +52,15 @@ class many_query_attention final : public producer {
 
   WEFT_COLD std::string describe() const override {
     return join({"online softmax on ", name_of(p_.kernels->level), ", blocks of ", width,
-                 " queries and ", most_keys, " keys"});
+                 " queries and ", most_keys_, " keys"});
   }
 
  private:
   using softmax = online_softmax<T>;
+  using cache = typename attention_problem<T>::cache;
   static constexpr index_t lanes = softmax::lanes;
   /// The queries of a task: a whole number of tiles on every instruction set.
   static constexpr index_t width = 4 * cache_line / size_of<T>;
-  static constexpr index_t most_keys = built_tuning.many_queries_key_tiles * gemm::tile_rows;
 
   struct task {
     index_t batch, head, query, queries;
@@ -88,7 +91,7 @@ class many_query_attention final : public producer {
   /// hidden_values.hpp explains `is_careful`.
   void sum_values(const task& t, bool is_careful) const {
     const index_t keys = p_.visible(t.query + t.queries - 1);
-    const index_t step = gemm::even_part(keys, most_keys, gemm::tile_rows);
+    const index_t step = gemm::even_part(keys, most_keys_, gemm::tile_rows);
     fill_elements(t.part(largest_at_), width, softmax::hidden);
     fill_elements<T>(totals_of(t), width, 0);
     if (keys == 0 || is_careful) fill_elements<T>(t.part(sums_at_), p_.v.dim * width, 0);
@@ -106,23 +109,38 @@ class many_query_attention final : public producer {
     all.finish();
   }
 
-  key_block block_of(const typename attention_problem<T>::cache& x, const task& t, index_t key,
-                     index_t count, bool copies = false) const {
+  key_block block_of(const cache& x, const task& t, index_t key, index_t count,
+                     bool copies = false) const {
     return x.block(t.batch, t.head / p_.group, key, count,
                    x.reader.is_native() && !copies ? nullptr : t.part(copy_at_));
   }
 
-  void multiply(const task& t, index_t rows, index_t depth, const key_block& a, const T* b, T* c,
-                bool accumulate) const {
-    gemm::multiply_tiles<T>(
-        *p_.kernels, {rows, t.queries, depth, static_cast<const T*>(a.data), a.down, a.across, b,
-                      width, p_.kernels->tile_cols, 0, c, width, accumulate});
+  /// Meanwhile it prefetches `count` rows of `next` from `key` on, if they follow one another.
+  void multiply(const task& t, gemm::kernel_call<T> call, const cache& next, index_t key,
+                index_t count) const {
+    const key_block wanted = next.block(t.batch, t.head / p_.group, key, count, nullptr);
+    if (count > 0 && next.reader.is_native() && wanted.down == next.dim) {
+      const index_t steps = ceil_div(call.rows, gemm::tile_rows) *
+                            ceil_div(call.cols, call.b_tile_stride) * call.depth;
+      call.b_lookahead = dispatch::address_of(wanted.data) - dispatch::address_of(call.b);
+      call.sweep_step = ceil_div(count * next.dim * size_of<T>, steps);
+    }
+    gemm::multiply_tiles(*p_.kernels, call);
+  }
+
+  gemm::kernel_call<T> call_for(const task& t, index_t rows, index_t depth, const key_block& a,
+                                const T* b, T* c, bool accumulate) const {
+    return {rows,     t.queries, depth,     static_cast<const T*>(a.data), a.down,
+            a.across, b,         width,     p_.kernels->tile_cols,         0,
+            c,        width,     accumulate};
   }
 
   void find_scores(const task& t, index_t key, index_t count) const {
     if (p_.k.dim == 0) return fill_elements<T>(t.part(scores_at_), count * width, 0);
-    multiply(t, count, p_.k.dim, block_of(p_.k, t, key, count), t.part(queries_at_),
-             t.part(scores_at_), false);
+    multiply(t,
+             call_for(t, count, p_.k.dim, block_of(p_.k, t, key, count), t.part(queries_at_),
+                      t.part(scores_at_), false),
+             p_.v, key, count);
   }
 
   void hide_scores(const task& t, index_t key, index_t count) const {
@@ -158,8 +176,11 @@ class many_query_attention final : public producer {
       add_non_finite<T>(t.part(copy_at_), count, p_.v.dim, t.queries, t.part(plain_scores_at_),
                         {t.part(scores_at_), 1, width}, {t.part(sums_at_), 1, width});
     }
-    multiply(t, p_.v.dim, count, {values.data, values.across, values.down}, t.part(scores_at_),
-             t.part(sums_at_), key > 0 || is_careful);
+    const index_t next = key + count < p_.keys ? key + count : 0;
+    multiply(t,
+             call_for(t, p_.v.dim, count, {values.data, values.across, values.down},
+                      t.part(scores_at_), t.part(sums_at_), key > 0 || is_careful),
+             p_.k, next, lesser(count, p_.keys - next));
   }
 
   void hand_over(const task& t, int slot) const {
@@ -178,7 +199,7 @@ class many_query_attention final : public producer {
   }
 
   attention_problem<T> p_;
-  index_t blocks_;
+  index_t most_keys_, blocks_;
   int workers_;
   scratch_layout slot_;
   index_t queries_at_ = 0, scores_at_ = 0, sums_at_ = 0, largest_at_ = 0;

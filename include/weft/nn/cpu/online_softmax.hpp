@@ -82,10 +82,11 @@ struct online_softmax {
     return simd::select(top == hidden, vec(T{0}), top);
   }
 
-  /// `exp`, with 0 for subnormal results, which some CPUs multiply a hundred times more slowly.
+  /// `exp` of what is not above 0, with 0 for subnormal results, which some CPUs multiply a hundred
+  /// times more slowly.
   WEFT_INLINE static vec weight_of(const vec& x) {
     constexpr T least = sizeof(T) == 4 ? -87 : -708;
-    return simd::select(x < least, vec(T{0}), simd::exp(simd::at_least(x, least)));
+    return simd::select(x < least, vec(T{0}), math::exp_in_range(simd::at_least(x, least)));
   }
 
   WEFT_INLINE static vec weigh(T* scores, const vec& shift) {

@@ -55,7 +55,8 @@ class quantized_product final : public producer {
     const double each =
         static_cast<double>(inputs_) * (static_cast<double>(rows_) + format.bits / 2.0) / 32 +
         static_cast<double>(rows_) * request.epilogue_cycles_per_element;
-    workers_ = workers_for(threads_, static_cast<double>(outputs_) * each);
+    workers_ =
+        workers_for(threads_, tuning.product_work_weight * static_cast<double>(outputs_) * each);
     col_blocks_ = panels();
     if (rows_ == 1)
       col_blocks_ = lesser(round_up(ceil_div(panels(), most_row_panels), workers_), panels());

@@ -25,7 +25,11 @@ struct avx2_lanes<float> {
 
   WEFT_TARGET_AVX2 static void zero(vec& v) { v = _mm256_setzero_ps(); }
   WEFT_TARGET_AVX2 static void splat(vec& v, const float* p) { v = _mm256_set1_ps(*p); }
-  WEFT_TARGET_AVX2 static void load(vec& v, const float* p) { v = _mm256_loadu_ps(p); }
+  WEFT_TARGET_AVX2 static void load(vec& v, const float* p) {
+    vec loaded = _mm256_loadu_ps(p);
+    WEFT_IN_REGISTER(loaded);
+    v = loaded;
+  }
   WEFT_TARGET_AVX2 static void load(vec& v, const f16* p) { v = _mm256_cvtph_ps(halves(p)); }
   WEFT_TARGET_AVX2 static void load(vec& v, const bf16* p) {
     v = _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves(p)), 16));
@@ -87,7 +91,11 @@ struct avx2_lanes<double> {
 
   WEFT_TARGET_AVX2 static void zero(vec& v) { v = _mm256_setzero_pd(); }
   WEFT_TARGET_AVX2 static void splat(vec& v, const double* p) { v = _mm256_set1_pd(*p); }
-  WEFT_TARGET_AVX2 static void load(vec& v, const double* p) { v = _mm256_loadu_pd(p); }
+  WEFT_TARGET_AVX2 static void load(vec& v, const double* p) {
+    vec loaded = _mm256_loadu_pd(p);
+    WEFT_IN_REGISTER(loaded);
+    v = loaded;
+  }
   WEFT_TARGET_AVX2 static void store(double* p, const vec& v) { _mm256_storeu_pd(p, v); }
   WEFT_TARGET_AVX2 static void load_first(vec& v, const double* p, index_t n) {
     v = _mm256_maskload_pd(p, first(n));

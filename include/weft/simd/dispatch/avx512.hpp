@@ -28,7 +28,11 @@ struct avx512_lanes<float> {
 
   WEFT_TARGET_AVX512 static void zero(vec& v) { v = _mm512_setzero_ps(); }
   WEFT_TARGET_AVX512 static void splat(vec& v, const float* p) { v = _mm512_set1_ps(*p); }
-  WEFT_TARGET_AVX512 static void load(vec& v, const float* p) { v = _mm512_loadu_ps(p); }
+  WEFT_TARGET_AVX512 static void load(vec& v, const float* p) {
+    vec loaded = _mm512_loadu_ps(p);
+    WEFT_IN_REGISTER(loaded);
+    v = loaded;
+  }
   template <class Format>
   WEFT_TARGET_AVX512 static void load(vec& v, const half<Format>* p) {
     v = widen(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(p)), Format{});
@@ -76,7 +80,11 @@ struct avx512_lanes<double> {
 
   WEFT_TARGET_AVX512 static void zero(vec& v) { v = _mm512_setzero_pd(); }
   WEFT_TARGET_AVX512 static void splat(vec& v, const double* p) { v = _mm512_set1_pd(*p); }
-  WEFT_TARGET_AVX512 static void load(vec& v, const double* p) { v = _mm512_loadu_pd(p); }
+  WEFT_TARGET_AVX512 static void load(vec& v, const double* p) {
+    vec loaded = _mm512_loadu_pd(p);
+    WEFT_IN_REGISTER(loaded);
+    v = loaded;
+  }
   WEFT_TARGET_AVX512 static void store(double* p, const vec& v) { _mm512_storeu_pd(p, v); }
   WEFT_TARGET_AVX512 static void load_first(vec& v, const double* p, index_t n) {
     v = _mm512_maskz_loadu_pd(first(n), p);

@@ -50,14 +50,14 @@ struct cpuid_registers {
   std::uint32_t eax, ebx, ecx, edx;
 };
 
-inline cpuid_registers read_cpuid(std::uint32_t leaf) {
+inline cpuid_registers read_cpuid(std::uint32_t leaf, std::uint32_t subleaf = 0) {
 #if defined(__GNUC__)
   cpuid_registers r{};
-  __cpuid_count(leaf, 0, r.eax, r.ebx, r.ecx, r.edx);
+  __cpuid_count(leaf, subleaf, r.eax, r.ebx, r.ecx, r.edx);
   return r;
 #else
   cpuid_registers r{};
-  __cpuidex(reinterpret_cast<int*>(&r), static_cast<int>(leaf), 0);
+  __cpuidex(reinterpret_cast<int*>(&r), static_cast<int>(leaf), static_cast<int>(subleaf));
   return r;
 #endif
 }

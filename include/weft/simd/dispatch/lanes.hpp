@@ -29,6 +29,13 @@
 #define WEFT_TARGET_AVX512
 #endif
 
+// For x86: g++ would load a vector anew for each row that it meets, which makes loads the limit.
+#if defined(__GNUC__) && !defined(__clang__)
+#define WEFT_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define WEFT_IN_REGISTER(vector)
+#endif
+
 namespace weft::detail {
 inline namespace WEFT_ISA {
 namespace dispatch {

@@ -30,11 +30,8 @@
 // g++ would put off every addition of a tile until after all its multiplications, and spill.
 #if defined(__GNUC__) && !defined(__clang__)
 #define WEFT_FINISH_HERE(vector) __asm__ volatile("" : "+v"(vector))
-// It would also load a vector anew for each row that it meets.
-#define WEFT_IN_REGISTER(vector) __asm__("" : "+v"(vector))
 #else
 #define WEFT_FINISH_HERE(vector)
-#define WEFT_IN_REGISTER(vector)
 #endif
 
 namespace weft::detail {

@@ -41,6 +41,13 @@ struct bounded_argument {
   }
 };
 
+/// `exp(x)`, if that is a normal number or NaN.
+template <class V>
+WEFT_INLINE V exp_in_range(const V& x) {
+  const auto e = exponent<V>::nearest(x, format_of<V>::log2e);
+  return polynomial(without_ln2(x, e.n), fitted_for<V>::exp) * e.power();
+}
+
 /// `exp(x.high + x.low)`, to well under an ULP before its one rounding.
 template <class V>
 WEFT_INLINE V exp_twofold(const twofold<V>& x) {

@@ -1,5 +1,7 @@
-// The tile function that runs all the sweeps of a cheap row chain in one loop, each on other rows.
-// Reading new rows then overlaps with writing earlier ones, and no operand needs a branch.
+// The tile functions that run several sweeps in one loop: folds that are siblings, or all the
+// sweeps of a cheap row chain, each on other rows. Reading new rows then overlaps with writing
+// earlier ones. Static sizes show which operands repeat one element, so the loop needs no branch
+// for each.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +12,12 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// A bit for each operand of a stage that static sizes show not to vary along its last axis.
+/// A bit for each operand of a stage that static sizes show not to vary along its rows.
 constexpr std::uint32_t row_constants(const plan& p, const planned_stage& stage) {
   std::uint32_t found = 0;
   for (int k = 0; k < stage.operands.count; ++k) {
     const planned_operand& x = p.operands[stage.operands.first + k];
-    if (!x.is_opaque && !contains(image(x.axes), p.nodes[stage.looped].shape.rank - 1))
-      found |= std::uint32_t{1} << k;
+    if (!x.is_opaque && (image(x.axes) & ~domain(stage.outer)) == 0) found |= std::uint32_t{1} << k;
   }
   return found;
 }
@@ -88,29 +89,41 @@ struct row_map {
   WEFT_LAYER void write(index_t /*first*/, index_t /*count*/) {}
 };
 
-/// A sweep of a chain, with its `row_constants`.
+/// A fold with its `row_constants`, and the place of its tile among the others.
 template <class Fold, class Program, std::uint32_t Constants, int Place>
-struct chained {
-  using fold = row_fold<Fold, Program, Place>;
-  static constexpr std::uint32_t constants = Constants;
-  static constexpr int operands = Program::operands;
-  static constexpr int group = group_lanes<Program>;
-  static constexpr bool is_plain = !Fold::finds_index && !std::is_same_v<Fold, folds::log_sum_exp>;
+struct joined_fold {
+  using fold = row_fold<Fold, Program>;
+  static constexpr bool can_join = floating_element<typename fold::T>;
+  static constexpr bool can_chain = !Fold::finds_index && !std::is_same_v<Fold, folds::log_sum_exp>;
+
+  WEFT_LAYER static bool suits(const tile* const* tiles) {
+    return repeats_just(*tiles[Place], Program::operands, Constants);
+  }
+
+  WEFT_LAYER static fold open(const tile* const* tiles, typename fold::room&& room = {}) {
+    fold opened(*tiles[Place], room.bytes);
+    opened.in.assume_repeating(Constants);
+    return opened;
+  }
 };
 
-/// A `chain_function`. The map's tile follows those of the folds.
-template <class Program, class Out, std::uint32_t Constants, class... Sweeps>
+/// A `sweeps_function`, for `joined_fold`s. Each takes its elements in the order of `fold_rows`.
+template <class... Folds>
+WEFT_FLATTEN bool fold_siblings(const tile* const* tiles) {
+  if (!(Folds::suits(tiles) && ...)) return false;
+  sweep_rows<(Folds::fold::group | ...)>(*tiles[0], Folds::open(tiles)...);
+  return true;
+}
+
+/// Likewise with a map, whose tile follows theirs.
+template <class Program, class Out, std::uint32_t Constants, class... Folds>
 WEFT_FLATTEN bool run_chain(const tile* const* tiles) {
-  constexpr int group = (Sweeps::group | ...);
-  const tile& last = *tiles[sizeof...(Sweeps)];
-  if (!repeats_just(last, Program::operands, Constants) ||
-      !(repeats_just(*tiles[Sweeps::fold::place], Sweeps::operands, Sweeps::constants) && ...))
+  constexpr int group = (Folds::fold::group | ...);
+  const tile& last = *tiles[sizeof...(Folds)];
+  if (!repeats_just(last, Program::operands, Constants) || !(Folds::suits(tiles) && ...))
     return false;
-  sweep_rows<group, false>(
-      last,
-      typename Sweeps::fold(*tiles[Sweeps::fold::place], typename Sweeps::fold::room().bytes)
-          .repeating(Sweeps::constants)...,
-      row_map<Program, Out, group>(last, Constants));
+  sweep_rows<group, false>(last, Folds::open(tiles)...,
+                           row_map<Program, Out, group>(last, Constants));
   return true;
 }
 
