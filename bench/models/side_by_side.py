@@ -1,4 +1,4 @@
-"""Times the example models in turn with llama.cpp, ONNX Runtime and PyTorch."""
+"""Times the example models in turn with llama.cpp, ONNX Runtime, ncnn and PyTorch."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import llama_cpp
+import ncnn_peer
 import numpy as np
 import onnxruntime
 import timm
@@ -143,6 +144,7 @@ def race_forward(arguments: argparse.Namespace, scratch: Path, kind: str, batch:
     torch.onnx.export(model, (given,), graph, input_names=["x"], verbose=False)
     feed = {"x": given.numpy()}
     if kind == "resnet":
+        ncnn_peer.convert(model, given[:1], scratch)
         given = given.contiguous(memory_format=torch.channels_last)
         model = optimization.fuse(model).to(memory_format=torch.channels_last)
 
@@ -159,6 +161,10 @@ def race_forward(arguments: argparse.Namespace, scratch: Path, kind: str, batch:
                 "ONNX Runtime": timed(partial(session.run, None, feed)),
                 "PyTorch": timed(partial(model, given)),
             }
+            if kind == "resnet":
+                on_ncnn = partial(ncnn_peer.run, ncnn_peer.load(scratch, threads), feed["x"])
+                np.testing.assert_allclose(on_ncnn(), expected, atol=1e-3)
+                turns["ncnn"] = timed(on_ncnn)
             race([f"{name}, batch {batch}"], threads, turns, arguments.rounds)
 
 

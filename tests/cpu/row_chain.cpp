@@ -124,6 +124,6 @@ TEST_CASE("row chain: staggered sweeps give the bits of a row on its own, also i
   check(19, 5003, layout::padded);
   const testing::tiny_tuning restores(false);
   detail::tuning.chained_strip_elements = 100;
-  detail::tuning.most_chained_strips = 9;
-  for (index_t rows = 20; rows < 36; ++rows) check(rows, rows + 21, layout::dense);
+  detail::tuning.most_chained_strips = 12;
+  for (index_t rows = 40; rows < 56; ++rows) check(rows, rows + 1, layout::dense);
 }
