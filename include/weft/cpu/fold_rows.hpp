@@ -4,6 +4,7 @@
 #include <new>
 
 #include <weft/cpu/partial.hpp>
+#include <weft/cpu/whole_vectors.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -136,7 +137,14 @@ WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
 template <class Fold, class Program>
 WEFT_FLATTEN void fold_rows(const tile& t) {
   typename row_fold<Fold, Program>::room room;
-  sweep_rows<group_lanes<Program>>(t, row_fold<Fold, Program>(t, room.bytes));
+  row_fold<Fold, Program> fold(t, room.bytes);
+  if constexpr (!Fold::finds_index && is_cheap_map(Program::cost, Program::operands)) {
+    if (repeats_just(t, Program::operands, 0) && prefetcher(t).next == 0) {
+      fold.in.assume_repeating(0);
+      return sweep_rows<group_lanes<Program>, false>(t, fold);
+    }
+  }
+  sweep_rows<group_lanes<Program>>(t, fold);
 }
 
 }  // namespace WEFT_ISA

@@ -11,6 +11,9 @@
 namespace weft::detail::native {
 inline namespace WEFT_ISA {
 
+/// In bytes. Records come a tile at a time, with pauses that stop the processor's own prefetching.
+inline constexpr index_t records_ahead = 16384;
+
 /// Moves between `Count` registers of packed records of `Count` fields and one register for each
 /// field. Any lane can come from anywhere, so this needs `has_lookup`.
 template <int Bytes, int Count, bool ToFields, class = std::make_integer_sequence<int, Count>>
@@ -48,9 +51,7 @@ struct regrouper<Bytes, Count, ToFields, std::integer_sequence<int, I...>> {
     const reg<u32> index[] = {load_bytes(&sources[I * lanes_of<u32>])...};
     for (index_t at = 0; at < tiles * register_bytes; at += register_bytes) {
       const index_t record[] = {(at * Count + index_t{I} * register_bytes)...};
-
-      // Records come a tile at a time, with pauses that stop the processor's own prefetching.
-      if constexpr (ToFields) (native::prefetch(src + record[I], 16384), ...);
+      if constexpr (ToFields) (native::prefetch(src + record[I], records_ahead), ...);
       const reg<u32> in[] = {load_bytes(src + (ToFields ? record[I] : I * stride + at))...};
       (store_bytes(dst + (ToFields ? I * stride + at : record[I]), gathered(in, index[I])), ...);
     }
@@ -200,6 +201,17 @@ struct transposer<Bytes, std::integer_sequence<int, I...>> {
       rows -= top;
       cols -= left;
     }
+    // With fewer than `side` columns or rows, a tile reaches into those that follow. That is safe
+    // where they are packed, and until the last few.
+    if (cols > 1 && cols <= side && src_stride == cols * Bytes) {
+      for (; (rows - length + 1) * cols >= side; rows -= length) {
+        for (index_t at = 0; at < side * register_bytes; at += cache_line)
+          native::prefetch(src, records_ahead + at);
+        tall_tile(src, src_stride, dst, dst_stride, cols);
+        src += length * src_stride;
+        dst += length * Bytes;
+      }
+    }
     if (rows >= side && cols >= side) {
       // Rows that are a large power of two apart evict each other from the cache, so those are the
       // ones to visit a whole line at a time: `wide` does so for the source, `tall` for the result.
@@ -209,15 +221,7 @@ struct transposer<Bytes, std::integer_sequence<int, I...>> {
       if (rows >= length) return tall(src, src_stride, dst, dst_stride, rows, cols);
       return small_block(src, src_stride, dst, dst_stride, rows, cols);
     }
-    // With fewer than `side` columns or rows, a tile reaches into those that follow. That is safe
-    // where they are packed, and until the last few.
-    if (cols > 1 && cols < side && src_stride == cols * Bytes) {
-      for (; (rows - length + 1) * cols >= side; rows -= length) {
-        tall_tile(src, src_stride, dst, dst_stride, cols);
-        src += length * src_stride;
-        dst += length * Bytes;
-      }
-    } else if (rows > 1 && rows < side && dst_stride == rows * Bytes) {
+    if (rows > 1 && rows < side && dst_stride == rows * Bytes) {
       for (; (cols - length + 1) * rows >= side; cols -= length) {
         wide_tile(src, src_stride, dst, dst_stride, rows);
         src += length * Bytes;

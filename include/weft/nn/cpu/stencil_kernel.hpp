@@ -177,12 +177,26 @@ class stencil_kernel {
     }
   }
 
+  /// Only a window's last line is new, and tiles read it in an order that hardware does not foresee.
+  template <int Rows, int Vectors>
+  WEFT_INLINE static void prefetch_ahead(const stencil_call<T>& call, index_t row, index_t col) {
+    constexpr index_t rows_ahead = 8;
+    const index_t first = (row + rows_ahead) * call.row_step + (call.taps_down - 1) * call.tap_down + col;
+    WEFT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      WEFT_UNROLL
+      for (index_t at = 0; at < Vectors * native::register_bytes; at += cache_line)
+        native::prefetch(call.in, (first + r * call.row_step) * size_of<T> + at);
+    }
+  }
+
   template <int Rows, int Vectors, bool Whole, int Step = 1>
   WEFT_INLINE static void run_tile(const stencil_call<T>& call, index_t row, index_t col,
                                    int count) {
     constexpr int size = Rows * Vectors;
     const auto* weights = static_cast<const weight*>(call.weights);
     if constexpr (!Rule::has_one_filter) weights += packed_offset(0, col, call.filter_size);
+    if constexpr (Vectors > 1) prefetch_ahead<Rows, Vectors>(call, row, col);
     vec results[size];
     vec lines[size];
     WEFT_UNROLL
