@@ -54,7 +54,7 @@ struct tuning_table {
   /// The least work that repays one more thread: several times the cost of a fork and a join.
   double cycles_per_worker = 20000;
   /// A product's threads hand each other little through the caches, and so repay less work.
-  double product_work_weight = 2.5;
+  double product_work_weight = 1.5;
   /// A long fold is cut into about this many segments for each thread, so that none waits long.
   index_t segments_per_worker = 8;
   /// About what binding a plan in full and arranging its loops take.

@@ -47,7 +47,7 @@ class nest final : public job {
     tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct && may_stream &&
                      touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
                      is_far(footprint(tiles_.operands.back()) * pass.slabs);
-    reads_far_ = is_far(read) && !pass.reads_again && sweeps_ > 0 && !shape_.lead->is_staged;
+    reads_far_ = is_far(read) && !pass.reads_again && !is_one_map() && !shape_.lead->is_staged;
     const bool is_all_far = is_far(touched) && !strips_.is_staggered();
     if (is_all_far && pass.slabs > 1 && sweeps_ > 0) {
       ahead_.for_slab(tiles_, shape_, sweeps_);

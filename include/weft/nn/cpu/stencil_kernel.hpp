@@ -177,11 +177,13 @@ class stencil_kernel {
     }
   }
 
-  /// Only a window's last line is new, and tiles read it in an order that hardware does not foresee.
+  /// Only a window's last line is new, and tiles read it in an order that hardware does not
+  /// foresee.
   template <int Rows, int Vectors>
   WEFT_INLINE static void prefetch_ahead(const stencil_call<T>& call, index_t row, index_t col) {
     constexpr index_t rows_ahead = 8;
-    const index_t first = (row + rows_ahead) * call.row_step + (call.taps_down - 1) * call.tap_down + col;
+    const index_t first =
+        (row + rows_ahead) * call.row_step + (call.taps_down - 1) * call.tap_down + col;
     WEFT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       WEFT_UNROLL
