@@ -13,14 +13,8 @@ import torch
 
 
 def convert(model: Any, image: Any, folder: Path) -> None:
-    torch.jit.trace(model, image).save(folder / "model.pt")  # type: ignore[no-untyped-call, unused-ignore]
-    shape = ",".join(map(str, image.shape))
-    command = [
-        Path(sys.executable).with_name("pnnx"),
-        "model.pt",
-        f"inputshape=[{shape}]",
-        "fp16=0",
-    ]
+    torch.onnx.export(model, (image,), folder / "one.onnx", external_data=False, verbose=False)
+    command = [str(Path(sys.executable).with_name("pnnx")), "one.onnx", "fp16=0"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
@@ -28,8 +22,8 @@ def load(folder: Path, threads: int) -> Any:
     net = ncnn.Net()
     net.opt.num_threads = threads
     net.opt.use_vulkan_compute = net.opt.use_bf16_storage = net.opt.use_fp16_storage = False
-    net.load_param(str(folder / "model.ncnn.param"))
-    net.load_model(str(folder / "model.ncnn.bin"))
+    net.load_param(str(folder / "one.ncnn.param"))
+    net.load_model(str(folder / "one.ncnn.bin"))
     return net
 
 
