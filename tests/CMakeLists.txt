@@ -10,6 +10,7 @@
 
 set(WEFT_TEST_ISA baseline CACHE STRING "What the tests target: baseline, native, avx2 or avx512")
 set(WEFT_TEST_VARIANTS "" CACHE STRING "More builds of the vector tests, such as avx2-O2;sse2-O0")
+set(WEFT_TEST_WITHOUT "" CACHE STRING "Folders of tests to leave out, such as expr;plan")
 option(WEFT_TEST_BUILD_CHECKS "Test error messages, docs, layers, bridges and the debugger" ON)
 option(WEFT_TEST_TOOLS "Test what one compiler suffices for: MPI, GPUs, ONNX, faults, no exceptions"
   ${WEFT_TEST_BUILD_CHECKS})
@@ -122,7 +123,7 @@ file(GLOB compiled_alone CONFIGURE_DEPENDS cpu/product_engine*.cpp simd/pairs.cp
 set_source_files_properties(${compiled_alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(REMOVE_ITEM folders compile_fail matrix package support)
+list(REMOVE_ITEM folders compile_fail matrix package support ${WEFT_TEST_WITHOUT})
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)

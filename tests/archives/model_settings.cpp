@@ -39,7 +39,7 @@ TEST_CASE("chat: a configuration is followed, or refused by name") {
   const model_folder at;
   const auto open = [&](const char* change) {
     at.put("config.json", tiny_llama, change);
-    const models::llama_settings settings(at.folder, 16);
+    models::llama_settings settings(at.folder, 16);
     settings.open_weights(at.folder);
     return settings;
   };

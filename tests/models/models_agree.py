@@ -22,6 +22,7 @@ except ImportError as error:
     sys.exit(77)
 
 TOLERANCE = 1e-3
+Tokenizer: Any = transformers.PreTrainedTokenizerFast  # its constructor has no annotations
 TO_GGUF = Path(__file__).parents[2] / "tools" / "to_gguf.py"
 QUANTIZE = os.environ.get("WEFT_LLAMA_QUANTIZE") or shutil.which("llama-quantize")
 
@@ -76,7 +77,7 @@ def perplexity(logits: Any, tokens: Any) -> float:
 def check_chat() -> list[bool]:
     folder = folder_of("HuggingFaceTB/SmolLM2-135M-Instruct")
     model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-    words = transformers.PreTrainedTokenizerFast(tokenizer_file=f"{folder}/tokenizer.json")
+    words = Tokenizer(tokenizer_file=f"{folder}/tokenizer.json")
     tokens = torch.tensor(words.encode(PROSE))
     ids = tokens.numpy().astype(np.int32)
     logits = model(tokens[None]).logits[0]
@@ -121,7 +122,7 @@ def to_4_bits(weights: Any) -> Any:
 def check_narrow_chat() -> list[bool]:
     """Against PyTorch with the same weights dequantised. Hugging Face reads the GGUF files."""
     folder = folder_of("HuggingFaceTB/SmolLM2-135M-Instruct")
-    words = transformers.PreTrainedTokenizerFast(tokenizer_file=f"{folder}/tokenizer.json")
+    words = Tokenizer(tokenizer_file=f"{folder}/tokenizer.json")
     tokens = torch.tensor(words.encode(PROSE))
     load = partial(transformers.AutoModelForCausalLM.from_pretrained, dtype=torch.float32)
 
@@ -160,9 +161,7 @@ def check_classify() -> list[bool]:
 def check_search() -> list[bool]:
     folder = folder_of("sentence-transformers/all-MiniLM-L6-v2")
     model = transformers.AutoModel.from_pretrained(folder).eval()
-    words = transformers.PreTrainedTokenizerFast(
-        tokenizer_file=f"{folder}/tokenizer.json", pad_token="[PAD]"
-    )
+    words = Tokenizer(tokenizer_file=f"{folder}/tokenizer.json", pad_token="[PAD]")
     batch = words(["Hi", PROSE, *PROSE.split(".")], padding=True, return_tensors="pt")
     mask = batch["attention_mask"]
     states = model(batch["input_ids"], mask).last_hidden_state

@@ -22,7 +22,7 @@ int main() {
   const weft::tensor<float, 1> x{1, 2, 3};
   weft::thread_pool pool({.threads = 2});
   weft::tensor<float, 1> y = eval(x * x + 1, {.threads = &pool});
-  bool works = y(2) == 10 && matmul(x, y).item() == 42;
+  bool works = y(2) == 10 && sum(x * y).item() == 42;
 
 #if defined(USES_DLPACK)
   works &= weft::from_dlpack<float, 1>(to_dlpack(y))(1) == 5;
