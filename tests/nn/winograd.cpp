@@ -64,7 +64,9 @@ TEST_CASE("winograd: 16-bit filters lose nothing more, and double stays double")
   CHECK(
       matches(conv2d(cast<double>(x), pack(cast<double>(w), {.winograd = true})), expected, 1e-12));
   CHECK_THAT(SHAPE_ERROR(conv2d(cast<double>(x), filters)),
-             ContainsSubstring("do not take double"));
+             ContainsSubstring("needs weights that were double"));
+  CHECK_THAT(SHAPE_ERROR(conv2d(cast<double>(x), pack(cast<float>(w), {.winograd = true}))),
+             ContainsSubstring("needs weights that were double"));
 }
 
 TEST_CASE("winograd: other uses are refused") {

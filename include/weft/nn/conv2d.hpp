@@ -69,9 +69,10 @@ auto convolve(X&& x, W&& weights, const shape_t<4>& shape, const conv2d_options&
               bool is_winograd = false) {
   using T = promote_t<element_t<X>, element_t<W>>;
   const conv2d_op op = checked_conv2d(x.shape(), shape, options, is_winograd);
-  if (half_element<element_t<W>> && std::is_same_v<T, double> && is_winograd)
-    fail<shape_error>("conv2d",
-                      {"16-bit weights that are packed with winograd do not take double"});
+  // Their transform was rounded to `float`, so the result would only seem to be more accurate.
+  if (!std::is_same_v<element_t<W>, double> && std::is_same_v<T, double> && is_winograd)
+    fail<shape_error>(
+        "conv2d", {"an image of double needs weights that were double when packed with winograd"});
   const shape_t<4> result{x.extent(0), shape[0], op.at.y.output, op.at.x.output};
   checked_count("conv2d", result);
   constexpr index_t batch = shape_of<X>[0];

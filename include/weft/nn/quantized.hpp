@@ -40,7 +40,7 @@ inline namespace WEFT_ISA {
 template <class WritePanel>
 quantized make_quantized(std::string_view operation, const shape_t<2>& shape,
                          quantized_format format, WritePanel write_panel) {
-  const index_t panel_bytes = format.panel_bytes(shape[1]);
+  const index_t panel_bytes = shape[0] > 0 ? format.panel_bytes(shape[1]) : 0;
   const index_t panels = panel_bytes > 0 ? ceil_div(shape[0], packed_panel_cols) : 0;
   tensor<std::uint8_t, 1> memory({operation}, {panels * panel_bytes});
   run_tasks(
