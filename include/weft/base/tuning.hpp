@@ -132,6 +132,8 @@ struct tuning_table {
   index_t packed_lookahead_bytes = 1024;
   /// Of a stream from beyond the core's own caches.
   double bytes_per_cycle = 12;
+  /// What it costs to cut a row of a result in two: each thread prefetches into the other's part.
+  double result_row_cycles = 100;
   /// What the rows that meet quantized weights together may take, and how many tiles of them.
   double quantized_rows_share_of_l2 = 0.25;
   index_t most_quantized_tiles = 16;

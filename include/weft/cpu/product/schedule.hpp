@@ -245,11 +245,12 @@ struct schedule {
     const bool can_share = packs_b && route == path::blocked && s.batches == 1 && splits == 1 &&
                            b_bytes <= workers * cache.l2;
 
-    // Cycles for each step of K: of one sum, and of bringing in one element.
+    // Cycles for each step of K: of one sum, and of bringing in one row or column.
     const double sum_cost = 0.5 / static_cast<double>(kernels.lanes);
     const double read_cost = static_cast<double>(kernels.sum_bytes) / tuning.bytes_per_cycle;
-    const double a_cost = packs_a ? read_cost : read_cost / 4;
-    const double b_cost = packs_b ? read_cost : read_cost / 4;
+    const double row_cost = (packs_a ? read_cost : read_cost / 4) +
+                            tuning.result_row_cycles / static_cast<double>(greater(s.k, 1));
+    const double col_cost = packs_b ? read_cost : read_cost / 4;
 
     const index_t most_rows = route == path::blocked ? ceil_div(s.m, tile_rows) : 1;
     const index_t row_end = lesser(row_blocks + workers - 1, greater(most_rows, row_blocks));
@@ -264,8 +265,8 @@ struct schedule {
         const index_t count = s.batches * splits * ceil_div(s.m, rows) * ceil_div(s.n, cols);
         const double time =
             static_cast<double>(ceil_div(count, workers)) *
-            (static_cast<double>(rows * cols) * sum_cost + static_cast<double>(rows) * a_cost +
-             static_cast<double>(cols) * b_cost);
+            (static_cast<double>(rows * cols) * sum_cost + static_cast<double>(rows) * row_cost +
+             static_cast<double>(cols) * col_cost);
         if (best < 0 || time < best) {
           best = time;
           block_rows = rows;
