@@ -91,7 +91,7 @@ struct tuning_table {
   /// Larger operands are prefetched, and results bypass the cache once all is larger than the next.
   double far_share_of_l2 = 1;
   double streaming_share_of_l3 = 0.5;
-  /// How many elements ahead a map with several outputs prefetches.
+  /// How many elements ahead an epilogue, or a map with several outputs, prefetches.
   index_t map_lookahead = 512;
   /// A scan goes along this many elements of a line at a time, in tiles of so many elements.
   index_t line_piece = 256;

@@ -75,6 +75,7 @@ class epilogue final : public job {
       for (index_t c = 0, cols = 0; c < block.cols; c += cols) {
         cols = lesser(piece(cols_, block.col + c, t), lesser(block.cols - c, tiles_.shape.cols));
         t.locals = values + (r * block.stride + c) * bytes_;
+        if (prefetched_ != nullptr) aim(t, cols);
         if (cols == joined_row_ && cols == block.stride) {
           tiles_.map(tiles_.members[0], t, 1, rows * cols);
         } else if (has_map()) {
@@ -93,6 +94,29 @@ class epilogue final : public job {
   static index_t piece(const loops& group, index_t flat, task& t) {
     group.locate(flat, t.at);
     return group.last().extent - t.at[group.last().slot];
+  }
+
+  /// Has the tile at `t.at` prefetch a few rows further down.
+  void aim(task& t, index_t cols) const {
+    const index_t row_bytes = prefetched_->down * size_of<float>;
+    t.upcoming[0] = reinterpret_cast<std::uintptr_t>(tiles_.address(*prefetched_, t)) +
+                    static_cast<std::uintptr_t>(ceil_div(tuning.map_lookahead, cols) * row_bytes);
+    t.upcoming_gap = row_bytes - cols * size_of<float>;
+  }
+
+  /// A block cuts the rows of a large operand, such as a residual, into short runs of memory. The
+  /// processor does not fetch those in time, unless the map is so cheap that it runs far ahead.
+  WEFT_SETUP const pass_operand* worth_prefetching() const {
+    if (!has_map() || tiles_.output_count() > 1) return nullptr;
+    const planned_stage& map = *tiles_.members[0].bound->planned;
+    if (is_cheap_map(map.cost, map.operands.count)) return nullptr;
+    for (const pass_operand& p : tiles_.operands) {
+      if (p.kind == operand_role::input && !p.is_staged && p.across == 1 && p.down > 0 &&
+          p.memory->bytes == size_of<float> &&
+          is_far(static_cast<index_t>(p.memory->high - p.memory->low)))
+        return &p;
+    }
+    return nullptr;
   }
 
   WEFT_SETUP void arrange(const bound_stage& maker) {
@@ -121,6 +145,7 @@ class epilogue final : public job {
       }
     }
     tiles_.finish({batch_.all(), rows_.all(), cols_.all()}, 0, 0);
+    prefetched_ = worth_prefetching();
   }
 
   tiler tiles_;
@@ -133,6 +158,7 @@ class epilogue final : public job {
   loops cols_;
   /// If not 0, rows of this length follow each other in every operand, and are computed as one.
   index_t joined_row_ = 0;
+  const pass_operand* prefetched_ = nullptr;
   std::byte* scratch_ = nullptr;
 };
 

@@ -52,6 +52,7 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
     if (left == 0) break;
     in = in.below(rows);
     row += rows * out_stride;
+    upcoming.next += static_cast<std::uintptr_t>(t.upcoming_gap);
   }
 }
 

@@ -56,6 +56,8 @@ struct tile {
   /// element, so that work in cache overlaps with the wait for them. A map with several outputs
   /// takes a list of them, which ends with 0.
   const std::uintptr_t* upcoming = nullptr;
+  /// The bytes that a map with one output skips there after each row.
+  index_t upcoming_gap = 0;
 };
 
 using tile_function = void (*)(const tile&);

@@ -21,8 +21,9 @@ struct task {
   index_t first = 0;
   /// The elements between two rows of a local result, where the operands cannot know.
   index_t local_down = 0;
-  /// For `tile::upcoming`.
+  /// For `tile::upcoming` and `tile::upcoming_gap`.
   list<std::uintptr_t, most_streams + 1> upcoming{};
+  index_t upcoming_gap = 0;
 };
 
 struct tile_shape {
@@ -173,10 +174,15 @@ class tiler {
     for (int k = 0; k < m.operands.size; ++k)
       opened[k] = open_operand(m.operands[k], t, rows, cols);
     for (int k = 0; k < m.memos.size; ++k) opened[m.operands.size + k] = open_memo(m.memos[k], t);
-    return {opened,  constants_of(*m.bound),
-            rows,    cols,
-            {},      false,
-            t.first, t.upcoming[0] != 0 ? t.upcoming.begin() : nullptr};
+    return {opened,
+            constants_of(*m.bound),
+            rows,
+            cols,
+            {},
+            false,
+            t.first,
+            t.upcoming[0] != 0 ? t.upcoming.begin() : nullptr,
+            t.upcoming_gap};
   }
 
   /// Likewise for a fold and its siblings.
