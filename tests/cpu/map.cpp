@@ -63,7 +63,9 @@ TEST_CASE("map: records, buffers and threads are used where they should be") {
 }
 
 TEST_CASE("map: stores that bypass the cache write every element, and no other") {
-  const index_t count = detail::caches().l3 / 2 / 8 + 1001;
+  const testing::tiny_tuning restored(false);
+  detail::tuning.streaming_share_of_l3 = 0;
+  const index_t count = detail::caches().l2 / 4 + 1001;
   const auto period = counting<double>(1001);
   const auto source = broadcast_to(period, count / 1001, 1001) + 1;
   auto memory = empty<double>(source.size() + 2);
@@ -88,8 +90,24 @@ TEST_CASE("map: shifted slices of one tensor count once against the cache") {
   auto out = empty<float>(count);
   const range head(0, -1);
   const range tail(1, none);
-  CHECK_THAT(explain(out, slice(x, head) - slice(x, tail)), !ContainsSubstring("bypass"));
-  CHECK_THAT(explain(out, slice(x, head) - slice(y, tail)), ContainsSubstring("bypass"));
+  const auto explained = [&](const auto& other) {
+    return explain(out, slice(x, head) - slice(other, tail), {.threads = &testing::pool_of(1)});
+  };
+  CHECK_THAT(explained(x), !ContainsSubstring("bypass"));
+  CHECK_THAT(explained(y), ContainsSubstring("bypass"));
+}
+
+TEST_CASE("map: several threads bypass the cache only for more than it holds") {
+  const auto explained = [](index_t quarters, int threads) {
+    const auto x = empty<float>(detail::caches().l3 / 4 * quarters / 8);
+    auto out = empty<float>(x.size());
+    return explain(out, x + 1, {.threads = &testing::pool_of(threads)});
+  };
+  const testing::tiny_tuning restored(false);
+  detail::tuning.far_share_of_l2 = 0;
+  CHECK_THAT(explained(3, 1), ContainsSubstring("bypass"));
+  CHECK_THAT(explained(3, 2), !ContainsSubstring("bypass"));
+  CHECK_THAT(explained(5, 8), ContainsSubstring("bypass"));
 }
 
 TEST_CASE("map: a result depends on neither position nor neighbours") {

@@ -4,6 +4,7 @@
 
 #include "support/repeated.hpp"
 #include "support/testing.hpp"
+#include "support/tiny_tuning.hpp"
 
 using namespace weft;
 using testing::repeated;
@@ -40,7 +41,9 @@ TEST_CASE("growth: scratch stays within a few caches while tensors grow past the
 
 TEST_CASE("growth: results that bypass the cache are complete, at any alignment") {
   constexpr index_t cols = 1024;
-  const index_t rows = std::max(detail::caches().l3 / 2, detail::caches().l2) / (cols * 4) + 3;
+  const testing::tiny_tuning restored(false);
+  detail::tuning.streaming_share_of_l3 = 0;
+  const index_t rows = 2 * detail::caches().l2 / (cols * 4) + 3;
   auto x = empty<int>(rows, cols);
   std::iota(x.begin(), x.end(), 0);
   auto memory = empty<int>(x.size() + 1);

@@ -88,8 +88,10 @@ struct tuning_table {
   index_t most_chained_strips = 32;
   /// What the values that wait for a later stage may take.
   double memo_share_of_l2 = 1;
-  /// Larger operands are prefetched, and results bypass the cache once all is larger than the next.
+  /// Larger operands are prefetched.
   double far_share_of_l2 = 1;
+  /// Results bypass the cache once a kernel touches more than this for each worker, or more than
+  /// the whole. Ordinary stores gain more from a second worker than those that bypass the cache.
   double streaming_share_of_l3 = 0.5;
   /// How many elements ahead an epilogue, or a map with several outputs, prefetches.
   index_t map_lookahead = 512;
