@@ -25,20 +25,22 @@ WEFT_INLINE T plus(T a, T b) {
 
 inline constexpr int dot_cols = 4;
 
-/// Computes `Rows` x `dot_cols` dot products at a time, for any `rows` and `cols`. It follows the
-/// contract of `kernel_call` with both depth strides 1 and tiles one column wide, except that it
-/// never sweeps, lane `l` sums the products whose `p % width` is `l`, and the lanes are added at
-/// the end.
+/// Computes `Rows` x `dot_cols` dot products at a time, for any `cols`, and for any `rows` unless
+/// `Rows` is 1. It follows the contract of `kernel_call` with both depth strides 1 and tiles one
+/// column wide, except that it never sweeps, lane `l` sums the products whose `p % width` is `l`,
+/// and the lanes are added at the end.
 template <class T, class S, int Rows>
 struct dot_kernel {
   using arguments = kernel_call<T>;
 
   template <class Target>
-  WEFT_INLINE static void run(const arguments& call) {
+  WEFT_INLINE static void run(const arguments& given) {
     using lanes = typename Target::template lanes<T>;
+    // A copy stays in registers. The original would be read again after each store.
+    const arguments call = given;
     // Several passes over the same columns share the prefetching of the next ones, which keeps the
     // memory busy throughout.
-    const index_t passes = ceil_div(call.rows, Rows);
+    const index_t passes = Rows == 1 ? 1 : ceil_div(call.rows, Rows);
     const index_t prefetch_step = ceil_div(lanes::width * size_of<S>, passes);
     const index_t prefetch_share = call.depth / lanes::width * prefetch_step;
     // A tile's columns are far apart, so that each is part of one long stream of neighbouring
@@ -73,7 +75,7 @@ struct dot_kernel {
   template <class Lanes>
   WEFT_INLINE static void run_tile(const arguments& call, index_t row, index_t col, index_t spacing,
                                    index_t lookahead, index_t prefetch_step) {
-    const index_t rows = lesser(Rows, call.rows - row);
+    const index_t rows = Rows == 1 ? 1 : lesser(Rows, call.rows - row);
     const index_t depth = call.depth;
 
     // As in the tile kernel, rows and columns past the last repeat the last.
@@ -107,7 +109,10 @@ struct dot_kernel {
     }
     for (index_t r = 0; r < rows; ++r) {
       T* c = call.c + (row + r) * call.c_stride;
-      for (index_t j = 0, at = col; at < call.cols; ++j, at += spacing) {
+      WEFT_UNROLL
+      for (int j = 0; j < dot_cols; ++j) {
+        const index_t at = col + j * spacing;
+        if (at >= call.cols) break;
         c[at] = call.accumulate ? gemm::plus(totals[r][j], c[at]) : totals[r][j];
       }
     }
