@@ -48,6 +48,7 @@ peer_set load_peers() {
     set.description.append(set.description.empty() ? "" : ", ").append(name);
     if (!version.empty()) set.description.append(" ").append(version);
   }
+  set.by_hand = load_module("by_hand");
   return set;
 }
 

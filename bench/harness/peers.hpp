@@ -13,6 +13,7 @@ void set_environment();
 
 struct peer_set {
   std::vector<const peer*> loaded;
+  const peer* by_hand = nullptr;
   std::string description;  ///< Their versions, and the names of those that are missing.
 };
 

@@ -15,7 +15,7 @@ constexpr double floor_of_target = 0.8;
 constexpr double scaling_per_thread = 0.9;
 constexpr double least_scaling = 1 / 1.05;
 
-const std::vector<int> result_widths{-24, -28, 7, 14, -20, 7, 6, 6, 8, -4};
+const std::vector<int> result_widths{-24, -28, 7, 14, -20, 7, 7, 6, 6, 8, -4};
 
 std::string percent(double share) { return decimal(100 * share, 0) + "%"; }
 std::string rate(double value) { return decimal(value, value < 10 ? 2 : value < 100 ? 1 : 0); }
@@ -113,8 +113,8 @@ std::string table_head(const std::vector<std::string>& cells, const std::vector<
 }
 
 std::string results_head() {
-  return table_head({"work", "shape", "threads", "weft", "fastest peer", "peer", "ratio", "target",
-                     "of limit", "note"},
+  return table_head({"work", "shape", "threads", "weft", "fastest peer", "peer", "by hand", "ratio",
+                     "target", "of limit", "note"},
                     result_widths);
 }
 
@@ -124,8 +124,8 @@ std::string results_line(const result& r) {
   const char* const note = has_peer && score(r) < floor_of_target ? "LOW" : is_low ? "low" : "";
   return table_line({r.row, r.shape, std::to_string(r.threads), rate(r.value) + " " + r.unit,
                      has_peer ? r.peer : "missing", has_peer ? rate(r.peer_value) : "",
-                     has_peer ? decimal(r.ratio, 2) : "", decimal(r.target, 2),
-                     r.share > 0 ? percent(r.share) : "", note},
+                     r.by_hand > 0 ? rate(r.by_hand) : "", has_peer ? decimal(r.ratio, 2) : "",
+                     decimal(r.target, 2), r.share > 0 ? percent(r.share) : "", note},
                     result_widths);
 }
 

@@ -40,9 +40,13 @@ entries entries_for(const row& r, const job& j, const peer_set& peers) {
 result measure(const row& r, const shape& s, const operands& data, int threads,
                const peer_set& peers, const options& chosen, const result* on_one_thread) {
   const double limit = limit_for(s.what, threads);
-  const entries all = entries_for(r, data.on(threads), peers);
+  entries all = entries_for(r, data.on(threads), peers);
+  const std::size_t rivals = all.size();
+  if (peers.by_hand != nullptr && !r.portable) {
+    for (entry& e : peers.by_hand->prepare(data.on(threads))) all.push_back(std::move(e));
+  }
   const std::vector<double> seconds =
-      race(all, {.rounds = chosen.rounds, .pause = threads > 1}, data.check(all));
+      race(all, {.rounds = chosen.rounds, .pause = threads > 1, .rivals = rivals}, data.check(all));
 
   const double flops = flops_of(s.what);
   const double amount = flops > 0 ? flops : bytes_of(s.what);
@@ -52,8 +56,11 @@ result measure(const row& r, const shape& s, const operands& data, int threads,
   measured.share = amount / seconds[0] / limit;
   if (flops > 0 || level_for(amount, threads) == memory_level) measured.least_share = s.least_share;
   measured.compute_bound = flops > 1e7;  // long enough that starting a thread does not count
-  if (all.size() > 1) {
-    const auto fastest = std::min_element(seconds.begin() + 1, seconds.end());
+  const auto by_hand = seconds.begin() + static_cast<index>(rivals);
+  if (by_hand != seconds.end())
+    measured.by_hand = amount / *std::min_element(by_hand, seconds.end()) / 1e9;
+  if (rivals > 1) {
+    const auto fastest = std::min_element(seconds.begin() + 1, by_hand);
     measured.peer = all[static_cast<std::size_t>(fastest - seconds.begin())].name;
     measured.peer_value = amount / *fastest / 1e9;
     // A peer's expert would not give it threads that slow it down.

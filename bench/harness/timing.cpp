@@ -57,8 +57,10 @@ std::vector<double> race(const entries& all, const race_options& options,
     // A long run is measured well at once, and a short one needs a second chance.
     const bool is_long = best[i] > 0.1;
     const double margin = round == 0 ? 2 : is_long ? 1.25 : 1.5;
-    return (is_long || round >= 2) &&
-           best[i] > margin * *std::min_element(best.begin() + 1, best.end());
+    const std::size_t others =
+        i < options.rivals ? std::min(options.rivals, all.size()) : all.size();
+    const auto last = best.begin() + static_cast<index>(others);
+    return (is_long || round >= 2) && best[i] > margin * *std::min_element(best.begin() + 1, last);
   };
 
   for (int round = 0; round < options.rounds; ++round) {

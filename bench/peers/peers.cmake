@@ -71,3 +71,9 @@ if(xtensor_headers)
     add_peer(xtensor xtensor.cpp HEADERS ${xtensor_headers} OPTIONS -w)
   endif()
 endif()
+
+# The hand-written loops are no peer, but share the peers' threads.
+file(GLOB hand_loops CONFIGURE_DEPENDS by_hand/*.cpp)
+add_module(by_hand "${hand_loops}")
+target_link_libraries(bench_by_hand PRIVATE weft::weft peer_openmp)
+target_compile_options(bench_by_hand PRIVATE ${isa_flags} -ffp-contract=fast)
