@@ -21,8 +21,8 @@ class tiny_tuning {
     t.least_piece_bytes = 40;
     t.least_piece_run_bytes = 8;
     t.strip_share_of_l1 = 2e-3;
-    t.chained_strip_elements = 20;
-    t.most_chained_strips = 7;
+    t.chained_strip_elements = 100;
+    t.chained_block_elements = 700;
     t.memo_share_of_l2 = 1e-3;
     t.far_share_of_l2 = 4e-4;
     t.streaming_share_of_l3 = 3e-5;

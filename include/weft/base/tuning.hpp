@@ -83,9 +83,10 @@ struct tuning_table {
   /// What a strip of such a block may take. Rows so short that more would fit gain nothing by it.
   double strip_share_of_l1 = 0.625;
   index_t most_strip_rows = 16;
-  /// Where the sweeps share a loop: the elements of a strip, and the most strips of a block.
-  index_t chained_strip_elements = 6144;
-  index_t most_chained_strips = 32;
+  /// Where the sweeps share a loop, a strip is a vector's worth of rows if those have at most so many
+  /// elements, and otherwise one row. A block has about so many.
+  index_t chained_strip_elements = 3072;
+  index_t chained_block_elements = 196608;
   /// What the values that wait for a later stage may take.
   double memo_share_of_l2 = 1;
   /// Larger operands are prefetched.

@@ -98,10 +98,10 @@ struct row_fold {
 };
 
 /// Gives one result for each row, for each of some `row_fold`s whose groups have `Group` lanes.
-/// It takes a *batch* of `base_lanes` rows at a time: first their whole groups, then their tails,
+/// It takes a *batch* of at most `base_lanes` rows at a time: first their whole groups, then their tails,
 /// which share their masks, and then the lanes of them all together.
 template <int Group, bool Prefetches = true, class... Folds>
-WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
+WEFT_LAYER void sweep_rows(const tile& first, index_t most_rows, Folds&&... folds) {
   // Narrow groups take longer runs, so that the runs of a tile stay few.
   constexpr index_t run_elements = run_length * Group * (Group < max_unroll * base_lanes ? 2 : 1);
   const index_t rows = first.rows;
@@ -109,8 +109,8 @@ WEFT_LAYER void sweep_rows(const tile& first, Folds&&... folds) {
   const index_t grouped = cols / Group * Group;
 
   prefetcher upcoming(first);
-  for (index_t top = 0; top < rows; top += base_lanes) {
-    const index_t batch = lesser(rows - top, base_lanes);
+  for (index_t top = 0; top < rows; top += most_rows) {
+    const index_t batch = lesser(rows - top, most_rows);
     index_t row = 0;
     do {
       for (index_t col = 0; col < grouped;) {
@@ -141,10 +141,10 @@ WEFT_FLATTEN void fold_rows(const tile& t) {
   if constexpr (!Fold::finds_index && is_cheap_map(Program::cost, Program::operands)) {
     if (repeats_just(t, Program::operands, 0) && prefetcher(t).next == 0) {
       fold.in.assume_repeating(0);
-      return sweep_rows<group_lanes<Program>, false>(t, fold);
+      return sweep_rows<group_lanes<Program>, false>(t, base_lanes, fold);
     }
   }
-  sweep_rows<group_lanes<Program>>(t, fold);
+  sweep_rows<group_lanes<Program>>(t, base_lanes, fold);
 }
 
 }  // namespace WEFT_ISA

@@ -87,26 +87,29 @@ WEFT_FLATTEN WEFT_NOINLINE void fold_columns(const tile& given) {
   }
 }
 
-/// A sample of each row, from its first two elements alone.
+/// A sample of each row from `top` to `end`, from its first two elements alone.
 template <class Program>
-WEFT_FLATTEN void sample_rows(const tile& given) {
+WEFT_NOINLINE WEFT_FLATTEN void sample_some_rows(const tile& t, index_t top, index_t end) {
   static_assert(folds::sample::size == 2);
   using T = compute_t<typename Program::value_type>;
-  const tile t = given;
-  inputs_for<Program> in(given);
+  const inputs_for<Program> in(t);
   T* out = reinterpret_cast<T*>(t.out.data);
   const int count = static_cast<int>(lesser(t.cols, 2));
-  for (index_t row = 0; row < t.rows; ++row) {
-    if (row > 0) in.next_row();
+  for (index_t row = top; row < end; ++row) {
     if (count == 0) {
       out[row] = folds::sample::start<T>;
       continue;
     }
-    const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{0, 0, count});
+    const auto values = compute_as<Program, T>(in, spot<base_lanes, true>{row, 0, count});
     const T first = simd::lane(values, 0);
     const T second = simd::lane(values, 1);  // A copy of the first, if there is no other.
     out[row] = std::abs(second) < std::abs(first) ? second : first;
   }
+}
+
+template <class Program>
+void sample_rows(const tile& t) {
+  sample_some_rows<Program>(t, 0, t.rows);
 }
 
 /// A sample of each column, from its first rows alone.

@@ -74,10 +74,9 @@ struct stage_code {
   sweeps_function fold_siblings = nullptr;
   int siblings = 0;
 
-  /// For the last stage of a row chain, with a bit for each stage of the plan that it runs. It may
-  /// be null.
-  sweeps_function chain = nullptr;
-  std::uint32_t chained = 0;
+  /// For the last stage of a row chain. It may be null.
+  chain_function chain = nullptr;
+  chained_stages chained{};
 };
 
 /// A `hoistable_term` as a map of its own, which has the operands and constants of its stage.

@@ -2,7 +2,7 @@
 // stay in the first-level cache, and memory is read at an even pace. The operands are opened once
 // for the whole block, since that costs about as much as a strip's work.
 //
-// Where the sweeps can share a loop (joined_sweeps.hpp), they are *staggered*: each is one strip
+// Where the sweeps can share a loop (staggered_chain.hpp), they are *staggered*: each is one strip
 // behind the sweep before it.
 #pragma once
 
@@ -20,17 +20,20 @@ class strips {
   WEFT_SETUP void stagger(tiler& tiles, geometry& g, int workers) {
     const member& last = tiles.members.back();
     if (last.code->chain == nullptr || !has_whole_rows(g) || tiles.orient() > 0) return;
-    std::uint32_t sweeps = 0;
+    chained_stages found;
     for (const member& m : tiles.members) {
       if (m.bound->index >= 32 || !suits(tiles, m)) return;
-      if (m.sweeps()) sweeps |= std::uint32_t{1} << m.bound->index;
+      found.all |= std::uint32_t{1} << m.bound->index;
+      if (m.sweeps()) found.sweeps |= std::uint32_t{1} << m.bound->index;
     }
-    index_t rows = greater(tuning.chained_strip_elements / greater(g.inner.tile(), 1), 1);
-    if (rows > base_lanes) rows -= rows % base_lanes;
-    const index_t least_blocks = ceil_div(g.outer.line(), tuning.most_chained_strips * rows);
+    if (found.all != last.code->chained.all || found.sweeps != last.code->chained.sweeps) return;
+    const index_t cols = greater(g.inner.tile(), 1);
+    const index_t rows = cols * base_lanes <= tuning.chained_strip_elements ? base_lanes : 1;
+    const index_t most_rows = clamped(tuning.chained_block_elements / cols, 32, 2048);
+    const index_t least_blocks = ceil_div(g.outer.line(), most_rows);
     const index_t block =
         ceil_div(g.outer.line(), round_up(least_blocks, ceil_div(workers, g.outer.rest.total())));
-    if (sweeps != last.code->chained || block < 2 * (last.sweep + 1) * rows) return;
+    if (block < 2 * (last.sweep + 1) * rows) return;
     rows_ = rows;
     is_staggered_ = true;
     g.outer.limit_tile(round_up(block, rows));
@@ -68,22 +71,22 @@ class strips {
       s.work.out = tiles.result_of(m, t);
       s.work.upcoming = s.upcoming != 0 ? &s.upcoming : nullptr;
       s.work.streams = tiles.streams && !m.is_narrow;
+      for (int k = 0; m.is_narrow && k < m.operands.size; ++k)
+        room[k].row_stride = room[k].advances ? tiles.operands[m.operands[k]].memory->bytes : 0;
       room += m.operands.size + m.memos.size;
     }
     // In rows: how far each sweep is behind the stage before it, and the last behind the start.
     const index_t lag = is_staggered_ ? rows_ : 0;
     const index_t last_lag = lag * (tiles.members.back().sweep + 1);
     for (index_t front = 0; front < count + last_lag; front += rows_) {
-      const bool is_chained =
-          is_staggered_ && front >= last_lag && front <= count && run_chain(tiles, opened);
+      if (is_staggered_ && front == last_lag) front += run_chain(tiles, opened, count - front);
       index_t done = front;
       for (int i = 0; i < stages_; ++i) {
         const member& m = tiles.members[i];
         if (m.sweeps() && m.siblings > 0) done -= lag;
         if (done < 0 || done >= count) continue;
-        if (m.siblings > 0 && !(is_chained && m.sweeps()))
-          run_strip(tiles, m, &opened[i], lesser(rows_, count - done));
-        if (done + rows_ < count) move_on(tiles, m, opened[i]);
+        if (m.siblings > 0) run_strip(tiles, m, &opened[i], lesser(rows_, count - done));
+        if (done + rows_ < count) move_on(tiles, m, opened[i], rows_);
       }
     }
   }
@@ -108,15 +111,16 @@ class strips {
     return rows_ < g.outer.tile() && rows_ <= tuning.most_strip_rows;
   }
 
-  /// Runs all the sweeps on their next strips, which are whole.
-  bool run_chain(const tiler& tiles, table<opened_stage> opened) const {
+  /// Runs all the stages together on whole strips, short of the last of `left` rows. Returns how
+  /// many rows that were.
+  index_t run_chain(const tiler& tiles, table<opened_stage> opened, index_t left) const {
+    const index_t rows = (left - 1) / rows_ * rows_;
     list<const tile*, 32> each;
-    for (int i = 0, found = 0; i < stages_; ++i) {
-      if (!tiles.members[i].sweeps()) continue;
-      opened[i].work.rows = rows_;
-      each[found++] = &opened[i].work;
-    }
-    return tiles.members.back().code->chain(each.begin());
+    for (int i = 0; i < stages_; ++i) each[i] = &opened[i].work;
+    opened.back().work.rows = rows;
+    if (rows <= 0 || !tiles.members.back().code->chain(each.begin(), rows_)) return 0;
+    for (int i = 0; i < stages_; ++i) move_on(tiles, tiles.members[i], opened[i], rows);
+    return rows;
   }
 
   static bool suits(const tiler& tiles, const member& m) {
@@ -140,14 +144,11 @@ class strips {
     }
   }
 
-  void move_on(const tiler& tiles, const member& m, opened_stage& s) const {
-    for (int k = 0; k < m.operands.size + m.memos.size; ++k) {
-      tile_operand& x = s.operands[k];
-      const bool steps_along = m.is_narrow && x.advances;
-      x.data += rows_ * (steps_along ? tiles.operands[m.operands[k]].memory->bytes : x.row_stride);
-    }
-    s.work.out.data += rows_ * s.work.out.row_stride;
-    s.upcoming += static_cast<std::uintptr_t>(rows_ * tiles.shape.cols) * sizeof(float);
+  static void move_on(const tiler& tiles, const member& m, opened_stage& s, index_t rows) {
+    for (int k = 0; k < m.operands.size + m.memos.size; ++k)
+      s.operands[k].data += rows * s.operands[k].row_stride;
+    s.work.out.data += rows * s.work.out.row_stride;
+    s.upcoming += static_cast<std::uintptr_t>(rows * tiles.shape.cols) * sizeof(float);
   }
 
   int stages_ = 0;

@@ -66,6 +66,16 @@ using tile_function = void (*)(const tile&);
 /// their operands lie otherwise than it expects, it does nothing and returns false.
 using sweeps_function = bool (*)(const tile* const* tiles);
 
+/// Likewise for all the stages of a row chain, on the rows of the last tile. A `strip` is one row,
+/// or a vector's worth, and each sweep's tile lies that far behind the one before.
+using chain_function = bool (*)(const tile* const* tiles, index_t strip);
+
+/// A bit for each stage that a `chain_function` runs, by its number in the plan.
+struct chained_stages {
+  std::uint32_t all = 0;
+  std::uint32_t sweeps = 0;
+};
+
 /// Folds `count` partial results, which come from later elements, into `into`.
 using merge_function = void (*)(std::byte* into, const std::byte* later, index_t plane,
                                 index_t count);

@@ -9,6 +9,7 @@
 #include <weft/cpu/outputs_tile.hpp>
 #include <weft/cpu/packed_tile.hpp>
 #include <weft/cpu/stage.hpp>
+#include <weft/cpu/staggered_chain.hpp>
 
 // An unoptimised formula would run dozens of times slower than the engine can interpret it.
 #if defined(WEFT_COMPILED) && defined(__GNUC__) && !defined(__OPTIMIZE__) && \
@@ -50,7 +51,7 @@ inline constexpr tile_function columns_function = fold_functions<Fold, Program>:
 template <class First, class... Others>
 inline constexpr bool can_join =
 #if !defined(WEFT_STEPWISE)
-    First::can_join && ((Others::can_join && Others::fold::group == First::fold::group) && ...);
+    First::can_join && ((Others::can_join && Others::group == First::group) && ...);
 #else
     false;
 #endif
@@ -58,13 +59,6 @@ inline constexpr bool can_join =
 template <class... Folds>
 constexpr sweeps_function siblings_function_for() {
   if constexpr (can_join<Folds...>) return &fold_siblings<Folds...>;
-  return nullptr;
-}
-
-template <class Program, class Out, std::uint32_t Constants, class... Folds>
-constexpr sweeps_function chain_function_for() {
-  if constexpr (can_join<Folds...> && (Folds::can_chain && ...))
-    return &run_chain<Program, Out, Constants, Folds...>;
   return nullptr;
 }
 

@@ -125,17 +125,37 @@ constexpr int nth_stage(const plan& p, std::uint32_t stages, int n) {
   return *s;
 }
 
-/// For the last stage of a pass, whose `chained_sweeps` are `Sweeps`.
-template <class Planned, int Stage, std::uint32_t Sweeps, dtype... Out, int... I>
-constexpr sweeps_function chain_at(std::integer_sequence<int, I...> /*folds*/) {
+/// The link for a stage of a `chain_of`, whose sweeps take groups of `Group` lanes.
+template <class Planned, int Stage, int Place, int Group, dtype... Out>
+constexpr auto link_at() {
   constexpr const plan& p = Planned::value;
   constexpr planned_stage stage = p.stages[Stage];
-  constexpr dtype given[] = {Out...};
-  constexpr dtype out =
-      stage.outputs.count > 0 ? given[p.outputs[stage.outputs.first].position] : stage.type;
-  return chain_function_for<typename program_at<Planned, Stage>::type, type_of<out>,
-                            row_constants(p, stage),
-                            joined_at<Planned, nth_stage(p, Sweeps, I), I>...>();
+  using Program = typename program_at<Planned, Stage>::type;
+  if constexpr (p.nodes[stage.node].facts.is_sample && stage.kind == stage_kind::fold) {
+    return std::type_identity<chained_sample<Program, Place>>{};
+  } else if constexpr (stage.kind == stage_kind::fold) {
+    return std::type_identity<joined_at<Planned, Stage, Place>>{};
+  } else if constexpr (stage.is_local) {
+    return std::type_identity<narrow_map<Program, type_of<stage.type>, Place>>{};
+  } else {
+    constexpr dtype given[] = {Out...};
+    constexpr dtype out =
+        stage.outputs.count > 0 ? given[p.outputs[stage.outputs.first].position] : stage.type;
+    return std::type_identity<row_map<Program, type_of<out>, row_constants(p, stage), Group, Place>>{};
+  }
+}
+
+/// `Folds` has a bit for each of the chain's sweeps but the last.
+template <class Planned, std::uint32_t All, std::uint32_t Folds, dtype... Out, int... I, int... F>
+constexpr chain_function chain_at(std::integer_sequence<int, I...> /*links*/,
+                                  std::integer_sequence<int, F...> /*folds*/) {
+  constexpr const plan& p = Planned::value;
+  if constexpr (can_join<joined_at<Planned, nth_stage(p, Folds, F), 0>...> &&
+                (can_chain<fold_at<Planned, nth_stage(p, Folds, F)>> && ...)) {
+    constexpr int group = joined_at<Planned, nth_stage(p, Folds, 0), 0>::group;
+    return &run_chain<typename decltype(link_at<Planned, nth_stage(p, All, I), I, group, Out...>())::type...>;
+  }
+  return nullptr;
 }
 
 /// `Out` are the types of the destinations.
@@ -146,12 +166,14 @@ constexpr stage_code code_at() {
   if constexpr (stage.kind == stage_kind::map) {
     code.map =
         map_at<Planned, Stage, Out...>(std::make_integer_sequence<int, stage.outputs.count>());
-    constexpr std::uint32_t sweeps =
-        stage.is_local ? 0 : chained_sweeps(Planned::value, Planned::value.passes[stage.pass]);
-    if constexpr (std::popcount(sweeps) > 1) {
-      code.chain = chain_at<Planned, Stage, sweeps, Out...>(
-          std::make_integer_sequence<int, std::popcount(sweeps) - 1>());
-      code.chained = sweeps;
+    constexpr chained_stages chain =
+        stage.is_local ? chained_stages{} : chain_of(Planned::value, Planned::value.passes[stage.pass]);
+    if constexpr (std::popcount(chain.sweeps) > 1) {
+      constexpr std::uint32_t folds = chain.sweeps & ~(std::uint32_t{1} << Stage);
+      code.chain = chain_at<Planned, chain.all, folds, Out...>(
+          std::make_integer_sequence<int, std::popcount(chain.all)>(),
+          std::make_integer_sequence<int, std::popcount(folds)>());
+      code.chained = chain;
     }
   } else if constexpr (stage.kind == stage_kind::fold) {
     code = fold_code_for<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
