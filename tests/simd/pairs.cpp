@@ -88,12 +88,16 @@ void check_kernels(const quantized_kernels& kernels, const coded_product& p) {
   for (index_t row = 0; row < 6; ++row) {
     rounded_group x[coded_product::groups];
     for (index_t g = 0; g < coded_product::groups; ++g) x[g] = p.x[g][row];
-    kernels.of(p.format).one_row({all, 2, p.panel_bytes, x, alone[row]});
+    kernels.of(p.format).one_row({all, 2, p.panel_bytes, x, 1, alone[row]});
     index_t wrong = 0;
     for (index_t output = 0; output < coded_product::outputs; ++output)
       wrong += p.is_right(alone[row][output], row, output) ? 0 : 1;
     CHECK(wrong == 0);
   }
+  float few[4][64]{};
+  kernels.of(p.format).few_rows({all, 1, p.panel_bytes, p.x[0], 6, few[0]});
+  for (index_t row = 0; row < kernels.few; ++row)
+    CHECK(std::equal(few[row], few[row] + 64, alone[row]));
   std::vector<unpacked_group> unpacked(coded_product::groups);
   kernels.of(p.format).unpack({all, unpacked.data()});
   for (const index_t rows : {2, 4, 6}) {

@@ -27,8 +27,8 @@ struct tuning_table {
   int most_cheap_cost = 64;
   /// Up to so many operands, that loop has a branch for each, and so also serves broadcasts.
   int most_branching_operands = 2;
-  /// A fold over all pairs has a loop of its own up to this cost, which must be under 32.
-  int most_pair_cost = 23;
+  /// A stage with static broadcasts has a loop of its own up to this cost, which must be under 32.
+  int most_broadcast_cost = 23;
   /// The sweeps of a row chain share a loop up to this cost for each, and so many operands in all.
   int most_chained_cost = 12;
   int most_chained_operands = 16;
@@ -46,6 +46,8 @@ struct tuning_table {
   index_t convolution_depth = 256;
   /// The groups of quantized weights that are unpacked at a time. They stay in level 1.
   index_t unpacked_groups = 4;
+  /// Those that a few rows pass over in turn without unpacking them. They stay in level 2.
+  index_t revisited_groups = 64;
   /// The keys that attention takes at a time for a few queries: whole vectors.
   index_t few_queries_keys = 256;
 
@@ -87,6 +89,9 @@ struct tuning_table {
   /// elements, and otherwise one row. A block has about so many.
   index_t chained_strip_elements = 3072;
   index_t chained_block_elements = 196608;
+  index_t k1 = 0;
+  index_t k2 = 0;
+  index_t k3 = 0;
   /// What the values that wait for a later stage may take.
   double memo_share_of_l2 = 1;
   /// Larger operands are prefetched.
@@ -126,6 +131,8 @@ struct tuning_table {
   double depth_share_of_l1 = 1.0 / 16;
   index_t dot_depth = 4096;
   index_t streamed_panel_depth = 64;
+  /// The packed panels that one row takes in a task, so that its streams are long.
+  index_t one_row_panels = 64;
   /// How a long depth is split between threads.
   index_t least_split_depth = 2048;
   index_t most_splits = 64;
@@ -140,8 +147,8 @@ struct tuning_table {
   /// What the rows that meet quantized weights together may take, and how many tiles of them.
   double quantized_rows_share_of_l2 = 0.25;
   index_t most_quantized_tiles = 16;
-  /// How far ahead one row prefetches in each panel of such weights.
-  index_t quantized_lookahead_bytes = 1152;
+  /// How far ahead a few rows prefetch in such weights: for each row, and over all the panels that they read at once.
+  index_t quantized_lookahead_bytes = 4608;
 
   /// What the scores of a block of queries may take in attention.
   double scores_share_of_l1 = 0.5;

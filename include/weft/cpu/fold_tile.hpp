@@ -41,7 +41,8 @@ WEFT_NOINLINE WEFT_FLATTEN void end_runs(lane_t<T>* runs, T* results, index_t co
 }
 
 /// Gives the results of `fold_strip` for the first `cols` columns, which are whole groups. It keeps
-/// the runs in memory, and so reads each operand in order, as prefetchers need.
+/// the runs in memory, and so reads each operand in order, which the processor prefetches best by
+/// itself.
 template <class Fold, class Program>
 WEFT_LAYER void fold_row_by_row(const tile& t, const inputs_for<Program>& in, index_t cols) {
   using T = compute_t<typename Program::value_type>;
@@ -54,7 +55,7 @@ WEFT_LAYER void fold_row_by_row(const tile& t, const inputs_for<Program>& in, in
     for (index_t row = 0; row < t.rows; ++row) {
       for (index_t i = 0; i < count; i += group) {
         partial<Fold, T, group> run{simd::load<group>(runs + i)};
-        absorb<Program>(run, in, column_spot<group, false>{row, first + i, group, 1}, 0);
+        absorb<Program>(run, in, column_spot<group, false>{row, first + i}, 0);
         simd::store(runs + i, run.value);
       }
       if (row % run_length == run_length - 1 || row == t.rows - 1)
@@ -74,7 +75,13 @@ WEFT_FLATTEN WEFT_NOINLINE void fold_columns(const tile& given) {
                 is_cheap_map(Program::cost, Program::operands)) {
     if (t.streams && t.cols >= 3 * group && t.rows > 0) {
       col = t.cols - t.cols % group;
-      fold_row_by_row<Fold, Program>(t, in, col);
+      if (repeats_just(t, Program::operands, 0)) {
+        inputs_for<Program> dense = in;
+        dense.assume_repeating(0);
+        fold_row_by_row<Fold, Program>(t, dense, col);
+      } else {
+        fold_row_by_row<Fold, Program>(t, in, col);
+      }
     }
   }
   for (; col + group <= t.cols; col += group) {

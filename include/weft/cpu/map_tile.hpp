@@ -9,6 +9,22 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
+/// Stores the whole groups of one row, from `first` to `last`.
+template <class Program, class Out>
+WEFT_LAYER void map_groups(const inputs_for<Program>& in, prefetcher& upcoming, Out* out,
+                           index_t first, index_t last, bool streams) {
+  constexpr int group = group_lanes<Program>;
+  for (index_t col = first; col < last; col += group) {
+    upcoming.advance<group>();
+    const auto lanes = compute_as<Program, Out>(in, spot<group, false>{0, col});
+    if (streams) [[unlikely]] {
+      simd::stream(out + col, lanes);
+    } else {
+      simd::store(out + col, lanes);
+    }
+  }
+}
+
 template <class Program, class Out>
 WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   constexpr int group = group_lanes<Program>;
@@ -30,15 +46,7 @@ WEFT_FLATTEN WEFT_NOINLINE void map_tile(const tile& t) {
   std::byte* row = t.out.data;
   for (index_t left = t.rows; left > 0;) {
     Out* const out = reinterpret_cast<Out*>(row);
-    for (index_t col = first; col < grouped; col += group) {
-      upcoming.advance<group>();
-      const auto lanes = compute_as<Program, Out>(in, spot<group, false>{0, col});
-      if (streams) [[unlikely]] {
-        simd::stream(out + col, lanes);
-      } else {
-        simd::store(out + col, lanes);
-      }
-    }
+    map_groups<Program>(in, upcoming, out, first, grouped, streams);
     // Rows that are shorter than a group are computed several together, and share their masks.
     const index_t rows = grouped > first ? 1 : lesser(left, 16);
     for (index_t col = grouped; col < cols; col += base_lanes) {

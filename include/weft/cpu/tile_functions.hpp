@@ -1,7 +1,6 @@
 // Chooses the tile functions of a stage: compiled for its formula, or interpreted.
 #pragma once
 
-#include <weft/cpu/fold_pairs.hpp>
 #include <weft/cpu/joined_sweeps.hpp>
 #include <weft/cpu/log_sum_exp.hpp>
 #include <weft/cpu/map_tile.hpp>
@@ -10,6 +9,7 @@
 #include <weft/cpu/packed_tile.hpp>
 #include <weft/cpu/stage.hpp>
 #include <weft/cpu/staggered_chain.hpp>
+#include <weft/cpu/static_broadcasts.hpp>
 
 // An unoptimised formula would run dozens of times slower than the engine can interpret it.
 #if defined(WEFT_COMPILED) && defined(__GNUC__) && !defined(__OPTIMIZE__) && \
@@ -62,8 +62,16 @@ constexpr sweeps_function siblings_function_for() {
   return nullptr;
 }
 
-/// `Repeating` are its `repeating_operands`.
-template <class Fold, class Program, std::uint32_t Repeating>
+template <class Program, class Out, static_broadcasts Known>
+constexpr tile_function map_function_for() {
+#if !defined(WEFT_STEPWISE)
+  if constexpr (Known.repeating != 0 && !is_packed<Program, Out>)
+    return &map_broadcasts<Program, Out, Known.repeating>;
+#endif
+  return map_function<Program, Out>;
+}
+
+template <class Fold, class Program, static_broadcasts Known>
 constexpr stage_code fold_code_for() {
   using T = compute_t<typename Program::value_type>;
   if constexpr (std::is_same_v<Fold, folds::log_sum_exp>) {
@@ -78,8 +86,8 @@ constexpr stage_code fold_code_for() {
             &log_sum_tile<T, Program::operands, map, true>, &merge_log_sums<T>,
             &finish_log_sums<T>};
 #if !defined(WEFT_STEPWISE)
-  } else if constexpr (Repeating != 0 && sizeof(T) >= 4 && !std::is_same_v<Fold, folds::sample>) {
-    return {nullptr, rows_function<Fold, Program>, &fold_pairs<Fold, Program, Repeating>,
+  } else if constexpr (Known.repeating != 0 && sizeof(T) >= 4 && !std::is_same_v<Fold, folds::sample>) {
+    return {nullptr, rows_function<Fold, Program>, &fold_broadcasts<Fold, Program, Known>,
             &merge_partials<Fold, T>};
 #endif
   } else {

@@ -41,7 +41,7 @@ constexpr tile_function map_at(std::integer_sequence<int, O...> /*outputs*/) {
   } else if constexpr (is_copy(Planned::value, Stage, out[0])) {
     return nullptr;
   } else {
-    return map_function<typename program_at<Planned, Stage>::type, type_of<out[0]>>;
+    return map_function_for<typename program_at<Planned, Stage>::type, type_of<out[0]>, static_broadcasts_of(Planned::value, stage)>();
   }
 }
 
@@ -177,7 +177,7 @@ constexpr stage_code code_at() {
     }
   } else if constexpr (stage.kind == stage_kind::fold) {
     code = fold_code_for<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
-                         repeating_operands(Planned::value, stage)>();
+                         static_broadcasts_of(Planned::value, stage)>();
     if constexpr (stage.first_sibling == Stage) {
       constexpr stretch places = siblings_from(Planned::value, Stage);
       code.siblings = places.count;

@@ -97,6 +97,8 @@ struct dot_kernel {
     index_t p = 0;
     for (; p + Lanes::width <= depth; p += Lanes::width, lookahead += prefetch_step) {
       step<Lanes, true>(sums, a, b, p, Lanes::width);
+      // One row reads in order and at an even pace, which the processor prefetches best by itself.
+      if constexpr (Rows == 1) continue;
       WEFT_UNROLL
       for (int j = 0; j < dot_cols; ++j) dispatch::prefetch(dispatch::address_of(b[j]) + lookahead);
     }

@@ -337,15 +337,18 @@ class product_job {
         panel.sweep_step = ceil_div(kernels.tile_cols * kernels.stored_bytes,
                                     ceil_div(call.rows, gemm::tile_rows));
       }
-      for (index_t col = 0; col < call.cols; col += packed_panel_cols) {
+      index_t col = 0;
+      if (m_ == 1 && call.cols >= packed_panel_cols) {
+        col = panel.cols = call.cols - call.cols % packed_panel_cols;
+        panel.b_tile_stride = b_.packed_rows * packed_panel_cols;
+        kernels.one_row(panel);
+        panel.b_tile_stride = call.b_tile_stride;
+      }
+      for (; col < call.cols; col += packed_panel_cols) {
         panel.b = static_cast<const char*>(call.b) + col * b_.packed_rows * kernels.stored_bytes;
         panel.c = call.c + col;
         panel.cols = lesser(packed_panel_cols, call.cols - col);
-        if (m_ == 1 && panel.cols == packed_panel_cols) {
-          kernels.one_row(panel);
-        } else {
-          gemm::multiply_tiles(kernels, panel);
-        }
+        gemm::multiply_tiles(kernels, panel);
       }
     }
   }

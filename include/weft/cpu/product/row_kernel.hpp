@@ -8,65 +8,75 @@ namespace weft::detail {
 inline namespace WEFT_ISA {
 namespace gemm {
 
-/// One core gets more from memory by reading in several places at once than by any prefetching.
+/// One core gets more from memory by reading a few long runs at once than by any prefetching.
 inline constexpr int memory_streams = 4;
 
-/// Enough sums to hide the latency of each, but no more than a packed panel.
-constexpr index_t row_kernel_cols(index_t lanes) { return lesser(8 * lanes, packed_panel_cols); }
-
-/// Follows the contract of `kernel_call` for one row, and contiguous rows of B whose length is a
-/// multiple of `row_kernel_cols`. It never prefetches, and takes a product from each quarter of the
-/// depth in turn.
+/// Follows the contract of `kernel_call` for one row, and whole tiles as wide as a packed panel. It never
+/// prefetches. Each stream takes neighbouring tiles, and the streams take turns.
 template <class T, class S>
 struct row_kernel {
   using arguments = kernel_call<T>;
 
   template <class Target>
-  WEFT_INLINE static void run(const arguments& call) {
+  WEFT_INLINE static void run(const arguments& given) {
     using lanes = typename Target::template lanes<T>;
-    constexpr index_t cols = row_kernel_cols(lanes::width);
-    for (index_t col = 0; col < call.cols; col += cols)
-      run_tile<lanes, cols / lanes::width>(call, col);
+    const arguments call = given;
+    const index_t spacing = ceil_div(call.cols / panel, memory_streams) * panel;
+    for (index_t first = 0; first < spacing; first += panel) {
+      alignas(cache_line) T sums[memory_streams][panel] = {};
+      for (index_t p = 0; p < call.depth; p += turn) {
+        // The processor follows a stream by its load instructions, so each needs its own.
+        WEFT_UNROLL
+        for (int s = 0; s < memory_streams; ++s) {
+          const index_t col = first + s * spacing;
+          if (col < call.cols) add_rows<lanes>(call, col, p, lesser(p + turn, call.depth), sums[s]);
+        }
+      }
+      for (index_t col = first, s = 0; col < call.cols; col += spacing, ++s)
+        write<lanes>(sums[s], call.c + col, call.accumulate);
+    }
   }
 
  private:
-  template <class Lanes, int Vectors>
-  WEFT_INLINE static void step(typename Lanes::vec (&sums)[Vectors], const arguments& call,
-                               index_t col, index_t p) {
-    typename Lanes::vec a_value;
-    Lanes::splat(a_value, call.a + p * call.a_depth_stride);
-    const S* b = static_cast<const S*>(call.b) + p * call.b_depth_stride + col;
-    WEFT_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      typename Lanes::vec b_part;
-      Lanes::load(b_part, b + v * Lanes::width);
-      Lanes::multiply_add(sums[v], a_value, b_part);
+  static constexpr index_t panel = packed_panel_cols;
+  /// The rows of a stream's turn.
+  static constexpr index_t turn = 16;
+
+  template <class Lanes>
+  WEFT_INLINE static void add_rows(const arguments& call, index_t col, index_t first, index_t last,
+                                   T* kept) {
+    // Enough sums to hide the latency of each.
+    constexpr index_t vectors = lesser(8, panel / Lanes::width);
+    const S* const b = static_cast<const S*>(call.b) + col / panel * call.b_tile_stride;
+    for (index_t at = 0; at < panel; at += vectors * Lanes::width) {
+      typename Lanes::vec sums[vectors];
+      WEFT_UNROLL
+      for (index_t v = 0; v < vectors; ++v) Lanes::load(sums[v], kept + at + v * Lanes::width);
+      for (index_t p = first; p < last; ++p) {
+        typename Lanes::vec a_value;
+        Lanes::splat(a_value, call.a + p * call.a_depth_stride);
+        WEFT_UNROLL
+        for (index_t v = 0; v < vectors; ++v) {
+          typename Lanes::vec b_part;
+          Lanes::load(b_part, b + p * call.b_depth_stride + at + v * Lanes::width);
+          Lanes::multiply_add(sums[v], a_value, b_part);
+        }
+      }
+      WEFT_UNROLL
+      for (index_t v = 0; v < vectors; ++v) Lanes::store(kept + at + v * Lanes::width, sums[v]);
     }
   }
 
-  template <class Lanes, int Vectors>
-  WEFT_INLINE static void run_tile(const arguments& call, index_t col) {
-    typename Lanes::vec sums[Vectors];
-    WEFT_UNROLL
-    for (int v = 0; v < Vectors; ++v) Lanes::zero(sums[v]);
-    const index_t share = call.depth / memory_streams;
-    for (index_t p = 0; p < share; ++p) {
-      for (index_t at = p; at < memory_streams * share; at += share) {
-        step<Lanes, Vectors>(sums, call, col, at);
+  template <class Lanes>
+  WEFT_INLINE static void write(const T* sums, T* c, bool accumulate) {
+    for (index_t at = 0; at < panel; at += Lanes::width) {
+      typename Lanes::vec sum, earlier;
+      Lanes::load(sum, sums + at);
+      if (accumulate) {
+        Lanes::load(earlier, c + at);
+        Lanes::add(sum, earlier);
       }
-    }
-    for (index_t p = memory_streams * share; p < call.depth; ++p) {
-      step<Lanes, Vectors>(sums, call, col, p);
-    }
-    WEFT_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      T* const c = call.c + col + v * Lanes::width;
-      if (call.accumulate) {
-        typename Lanes::vec earlier;
-        Lanes::load(earlier, c);
-        Lanes::add(sums[v], earlier);
-      }
-      Lanes::store(c, sums[v]);
+      Lanes::store(c + at, sum);
     }
   }
 };

@@ -211,8 +211,7 @@ struct schedule {
     } else if (packs_b) {
       most_cols = cache.l1 / 2 / (block_depth * sum_bytes);
     } else if (s.b.prepacked) {
-      // One row takes several panels, which spreads the cost of a task and of the epilogue.
-      most_cols = (s.m == 1 ? 8 : 1) * packed_panel_cols;
+      most_cols = (s.m == 1 ? tuning.one_row_panels : 1) * packed_panel_cols;
     } else if (route == path::streamed) {
       most_cols = greater(most_cols, 4096 / sum_bytes);  // whole pages of B
     }

@@ -189,7 +189,8 @@ class few_query_attention final : public producer {
     call.c = t.part(sums_at_);
     call.c_stride = sums_stride();
     call.accumulate = true;
-    if (t.rows == 1 && call.cols % gemm::row_kernel_cols(kernels.lanes) == 0) {
+    if (t.rows == 1 && call.cols % packed_panel_cols == 0) {
+      call.b_tile_stride = packed_panel_cols;
       kernels.one_row(call);
     } else {
       gemm::multiply_tiles(kernels, call);

@@ -1,5 +1,5 @@
-// The kernels for quantized weights. One row unpacks the codes in registers, and several rows share
-// a few unpacked groups. Both sum a group's products exactly in integers, and then scale and add
+// The kernels for quantized weights. A few rows unpack the codes in registers, and more rows share
+// some unpacked groups. Both sum a group's products exactly in integers, and then scale and add
 // them in the same way, so a row's result does not depend on the others.
 #pragma once
 
@@ -44,17 +44,20 @@ struct coded_groups {
   index_t first, last;
 };
 
-/// Asks to add the products of one row with neighbouring panels to its sums.
-struct one_row_call {
+/// Asks to add the products of a few rows with neighbouring panels to their sums.
+struct coded_call {
   coded_groups weights;
   index_t panels, panel_bytes;
-  const rounded_group* x;  ///< The whole row.
+  /// Group `g` of row `r` is `x[g * x_stride + r]`.
+  const rounded_group* x;
+  index_t x_stride;
+  /// By panel, and then by row.
   float* sums;
 };
 
-template <int Bits>
-struct one_row_kernel {
-  using arguments = one_row_call;
+template <int Bits, int Rows>
+struct coded_kernel {
+  using arguments = coded_call;
 
   template <class Target>
   WEFT_INLINE static void run(const arguments& given) {
@@ -67,8 +70,9 @@ struct one_row_kernel {
     for (index_t i = 0; i < call.panels * streams; ++i) {
       quarters[i] = i % call.panels * call.panel_bytes + i / call.panels * group_bytes / streams;
     }
+    const index_t lookahead = tuning.quantized_lookahead_bytes * Rows / call.panels;
     for (index_t g = w.first; g < w.last; ++g) {
-      index_t ahead = g * group_bytes + tuning.quantized_lookahead_bytes;
+      index_t ahead = g * group_bytes + lookahead;
       if (ahead >= call.panel_bytes) ahead += (call.panels - 1) * call.panel_bytes;
       for (index_t i = 0; i < call.panels; ++i) {
         index_t places[streams];
@@ -78,7 +82,7 @@ struct one_row_kernel {
           dispatch::prefetch(places[s]);
         }
         run_group(code_reader<Target, Bits>(w.format, w.panel + i * call.panel_bytes, g), w.format,
-                  call.x[g], call.sums + i * packed_panel_cols, places);
+                  call.x + g * call.x_stride, call.sums + i * Rows * packed_panel_cols, places);
       }
     }
   }
@@ -91,54 +95,62 @@ struct one_row_kernel {
 
   template <class Target>
   WEFT_INLINE static void run_group(const code_reader<Target, Bits>& reader,
-                                    quantized_format format, const rounded_group& x, float* sums,
+                                    quantized_format format, const rounded_group* x, float* sums,
                                     const index_t* places) {
     using pairs = dispatch::pair_lanes<Target>;
     constexpr index_t width = Target::template lanes<float>::width;
-    constexpr int vectors = lesser(8, packed_panel_cols / width);
+    constexpr int vectors = lesser(Rows == 1 ? 8 : 4, packed_panel_cols / width);
     group_scales scales;
     reader.read_scales(scales);
     for (index_t col = 0; col < packed_panel_cols; col += vectors * width) {
       WEFT_UNROLL
       for (int part = 0; part < parts; ++part) {
-        const int steps = parts == 1 ? x.half_sums[0] + x.half_sums[1] : x.half_sums[part];
-        typename pairs::vec totals[vectors];
+        typename pairs::vec totals[vectors][Rows];
         WEFT_UNROLL
-        for (auto& total : totals) pairs::fill(total, -format.zero() * steps);
+        for (int r = 0; r < Rows; ++r) {
+          const int steps = parts == 1 ? x[r].half_sums[0] + x[r].half_sums[1] : x[r].half_sums[part];
+          WEFT_UNROLL
+          for (auto& total : totals) pairs::fill(total[r], -format.zero() * steps);
+        }
         WEFT_UNROLL
         for (int word = part * Bits / parts; word < (part + 1) * Bits / parts; ++word) {
           WEFT_UNROLL
-          for (int v = 0; v < vectors; ++v) {
-            const index_t at = col + v * width;
-            if (v * width % line_cols == 0)
-              dispatch::prefetch(places[at / line_cols] + (word + 1) * cache_line);
-            add_word(reader, x, word, at, totals[v]);
-          }
+          for (index_t at = 0; at < vectors * width; at += line_cols)
+            dispatch::prefetch(places[(col + at) / line_cols] + (word + 1) * cache_line);
+          add_word(reader, x, word, col, totals);
         }
         WEFT_UNROLL
-        for (int v = 0; v < vectors; ++v) {
-          const index_t at = col + v * width;
-          add_scaled<Target>(sums + at, totals[v], (part == 0 ? scales.first : scales.second) + at,
-                             scales.second + at, Bits < 6 && format.has_offsets, x);
+        for (int i = 0; i < vectors * Rows; ++i) {
+          const int r = i % Rows;
+          const index_t at = col + i / Rows * width;
+          add_scaled<Target>(sums + r * packed_panel_cols + at, totals[i / Rows][r],
+                             (part == 0 ? scales.first : scales.second) + at,
+                             scales.second + at, Bits < 6 && format.has_offsets, x[r]);
         }
       }
     }
   }
 
   /// Takes the codes that start in one word.
-  template <class Target>
-  WEFT_INLINE static void add_word(const code_reader<Target, Bits>& reader, const rounded_group& x,
-                                   int word, index_t col,
-                                   typename dispatch::pair_lanes<Target>::vec& total) {
+  template <class Target, class Vec, std::size_t Vectors>
+  WEFT_INLINE static void add_word(const code_reader<Target, Bits>& reader, const rounded_group* x,
+                                   int word, index_t col, Vec (&totals)[Vectors][Rows]) {
     using pairs = dispatch::pair_lanes<Target>;
+    constexpr int vectors = Vectors;
+    constexpr int most_pairs = (16 + Bits - 1) / Bits;
     WEFT_UNROLL
-    for (int i = 0; i < (16 + Bits - 1) / Bits; ++i) {
-      const int p = (word * 16 + Bits - 1) / Bits + i;
+    for (int k = 0; k < vectors * most_pairs; ++k) {
+      // Registers hold one row's activations for a whole word, but several rows' for one pair.
+      const int v = Rows == 1 ? k / most_pairs : k % vectors;
+      const int p = (word * 16 + Bits - 1) / Bits + (Rows == 1 ? k % most_pairs : k / vectors);
       if (p * Bits >= (word + 1) * 16) continue;
-      typename pairs::vec both, codes;
-      pairs::splat(both, x.steps + 2 * p);
-      reader.read_pair(codes, p, col);
-      pairs::add_products(total, both, codes);
+      Vec both, codes;
+      reader.read_pair(codes, p, col + v * Target::template lanes<float>::width);
+      WEFT_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        pairs::splat(both, x[r].steps + 2 * p);
+        pairs::add_products(totals[v][r], both, codes);
+      }
     }
   }
 };
@@ -285,10 +297,13 @@ struct rows_kernel {
 
 struct quantized_kernels {
   struct for_codes {
-    void (*one_row)(const one_row_call&);
+    void (*one_row)(const coded_call&);
+    void (*few_rows)(const coded_call&);
     void (*unpack)(const unpack_call&);
   };
 
+  /// How many `few_rows` takes: 2 or 4.
+  index_t few;
   for_codes by_bits[4];
   /// For 2, 4 and 6 rows.
   void (*rows[gemm::tile_rows / 2])(const rows_call&);
@@ -299,12 +314,18 @@ struct quantized_kernels {
 /// A template, so that a file with no quantized weights compiles none of their kernels.
 template <class>
 struct choose_quantized_kernels {
+  template <class Target>
+  static constexpr int few = Target::registers / 8;
+
   template <class Target, int Bits>
-  static constexpr quantized_kernels::for_codes codes{&Target::template enter<one_row_kernel<Bits>>,
-                                                      &Target::template enter<unpack_kernel<Bits>>};
+  static constexpr quantized_kernels::for_codes codes{
+      &Target::template enter<coded_kernel<Bits, 1>>,
+      &Target::template enter<coded_kernel<Bits, few<Target>>>,
+      &Target::template enter<unpack_kernel<Bits>>};
 
   template <class Target>
   static constexpr quantized_kernels on{
+      few<Target>,
       {codes<Target, 4>, codes<Target, 5>, codes<Target, 6>, codes<Target, 8>},
       {&Target::template enter<rows_kernel<2>>, &Target::template enter<rows_kernel<4>>,
        &Target::template enter<rows_kernel<6>>}};

@@ -51,7 +51,10 @@ class quantized_product final : public producer {
         lesser(share_of(caches().l2, tuning.quantized_rows_share_of_l2) / row_bytes,
                tuning.most_quantized_tiles * gemm::tile_rows);
     block_rows_ = gemm::even_part(rows_, most_rows, gemm::tile_rows);
-    held_rows_ = rows_ == 1 ? 1 : round_up(block_rows_, 2);
+    // The more rows a pass takes, the less it spends on unpacking, and the more passes repay.
+    unpacks_ = rows_ > kernels.few * kernels.few;
+    row_unit_ = unpacks_ ? 2 : rows_ == 1 ? 1 : kernels.few;
+    held_rows_ = round_up(block_rows_, row_unit_);
     const double each =
         static_cast<double>(inputs_) * (static_cast<double>(rows_) + format.bits / 2.0) / 32 +
         static_cast<double>(rows_) * request.epilogue_cycles_per_element;
@@ -65,7 +68,7 @@ class quantized_product final : public producer {
     const index_t sums = (rows_ == 1 ? most_row_panels : held_rows_) * panel;
     held_at_ = slot_.reserve<index_t>(1);
     activations_at_ = slot_.reserve<rounded_group>(held_rows_ * groups_);
-    unpacked_at_ = slot_.reserve<unpacked_group>(rows_ == 1 ? 0 : unpacked_groups);
+    unpacked_at_ = slot_.reserve<unpacked_group>(unpacks_ ? unpacked_groups : 0);
     sums_at_ = slot_.reserve<float>(sums);
     totals_at_ = slot_.reserve<double>(groups_ > built_tuning.most_additions ? sums : 0);
   }
@@ -113,7 +116,7 @@ class quantized_product final : public producer {
     return at;
   }
 
-  /// The kernels take several rows in twos, so zeros follow an odd one.
+  /// Rows of zeros fill the last `row_unit_`.
   void round_rows(index_t first, index_t rows, std::byte* scratch) const {
     auto* const to = part_of<rounded_group>(scratch, activations_at_);
     for (index_t r = 0; r < rows; ++r) {
@@ -122,8 +125,9 @@ class quantized_product final : public producer {
                        round_activations(values, to[group * held_rows_ + r]);
                      });
     }
-    for (index_t group = 0; rows_ > 1 && rows % 2 == 1 && group < groups_; ++group)
-      to[group * held_rows_ + rows] = {};
+    for (index_t r = rows; r % row_unit_ != 0; ++r) {
+      for (index_t group = 0; group < groups_; ++group) to[group * held_rows_ + r] = {};
+    }
   }
 
   void run_block(index_t row, index_t rows, index_range own, std::byte* scratch, int slot) const {
@@ -131,15 +135,17 @@ class quantized_product final : public producer {
     const index_t panel_bytes = format_.panel_bytes(inputs_);
     const index_t cols = own.size() * panel;
     float* const sums = part_of<float>(scratch, sums_at_);
-    fill_elements(sums, rows_ == 1 ? cols : round_up(rows, 2) * cols, 0.0F);
+    fill_elements(sums, round_up(rows, row_unit_) * cols, 0.0F);
     coded_groups weights{format_, address_of(all, all.offset) + own.first * panel_bytes, 0, 0};
     for (; weights.first < groups_; weights.first = weights.last) {
       weights.last = lesser(weights.first + built_tuning.most_additions, groups_);
       if (rows_ == 1) {
         kernels_.of(format_).one_row({weights, own.size(), panel_bytes,
-                                      part_of<rounded_group>(scratch, activations_at_), sums});
+                                      part_of<rounded_group>(scratch, activations_at_), 1, sums});
+      } else if (unpacks_) {
+        multiply_unpacked(weights, round_up(rows, row_unit_), scratch);
       } else {
-        multiply_rows(weights, round_up(rows, 2), scratch);
+        multiply_coded(weights, rows, scratch);
       }
       if (groups_ > built_tuning.most_additions) {
         bank_sums<float>({sums, rows, cols, cols}, part_of<double>(scratch, totals_at_),
@@ -150,8 +156,21 @@ class quantized_product final : public producer {
     epilogue_({0, row, col, rows, lesser(cols, outputs_ - col), sums, cols}, slot);
   }
 
+  /// Each few rows pass over some groups while those are in cache.
+  void multiply_coded(const coded_groups& weights, index_t rows, std::byte* scratch) const {
+    constexpr index_t step = built_tuning.revisited_groups;
+    for (index_t first = weights.first; first < weights.last; first += step) {
+      for (index_t row = 0; row < rows; row += row_unit_) {
+        kernels_.of(format_).few_rows({{format_, weights.panel, first, lesser(first + step, weights.last)},
+                                       1, format_.panel_bytes(inputs_),
+                                       part_of<rounded_group>(scratch, activations_at_) + row, held_rows_,
+                                       part_of<float>(scratch, sums_at_) + row * panel});
+      }
+    }
+  }
+
   /// Between them, the passes over some unpacked groups prefetch the next.
-  void multiply_rows(const coded_groups& weights, index_t rows, std::byte* scratch) const {
+  void multiply_unpacked(const coded_groups& weights, index_t rows, std::byte* scratch) const {
     auto* const unpacked = part_of<unpacked_group>(scratch, unpacked_at_);
     const index_t group_bytes = format_.block_bytes() / format_.block_groups();
     const index_t ahead_step = ceil_div(group_bytes, ceil_div(rows, gemm::tile_rows));
@@ -184,6 +203,10 @@ class quantized_product final : public producer {
   function_ref<void(const finished_block&, int)> epilogue_;
   allowed_threads threads_;
   index_t block_rows_ = 0, held_rows_ = 0, col_blocks_ = 0;
+  /// Enough rows share the weights to repay unpacking them in memory.
+  bool unpacks_ = false;
+  /// The kernels take rows in multiples of this.
+  index_t row_unit_ = 1;
   int workers_ = 1;
   scratch_layout slot_;
   index_t held_at_ = 0, activations_at_ = 0, unpacked_at_ = 0, sums_at_ = 0, totals_at_ = 0;
