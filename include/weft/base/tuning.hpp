@@ -166,7 +166,7 @@ struct tuning_table {
   index_t winograd_squares = 36;
   /// What a depthwise convolution or a pooling hands to its epilogue at a time, and what a patch of
   /// it may take with channels last.
-  double stencil_results_share_of_l1 = 0.25;
+  double stencil_results_share_of_l1 = 0.5;
   double stencil_patch_share_of_l2 = 0.125;
 };
 

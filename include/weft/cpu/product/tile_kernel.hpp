@@ -35,6 +35,10 @@ struct kernel_call {
   index_t sweep_step = 0;
   /// If set, `a_offsets[i]` stands for `i * a_row_stride`, and that stride is 0.
   const index_t* a_offsets = nullptr;
+  /// If set, a row of `a` is made of runs of `a_run` steps, which start at these offsets. `depth` is
+  /// a whole number of runs.
+  const index_t* a_run_offsets = nullptr;
+  index_t a_run = 0;
 };
 
 /// Covers `c` with tiles of `Rows` rows and `Vectors` vectors. `cols` is either a whole number of
@@ -101,7 +105,6 @@ struct tile_kernel {
   WEFT_INLINE static void run_tile(const arguments& call, const row_offsets& at, const S* b, T* c,
                                    index_t width, index_t ahead, index_t ahead_step) {
     using vec = typename Lanes::vec;
-    const T* a = call.a;
     const index_t a_step = call.a_depth_stride;
     const index_t b_step = call.b_depth_stride;
 
@@ -113,19 +116,26 @@ struct tile_kernel {
       for (int v = 0; v < Vectors; ++v) Lanes::zero(sums[r][v]);
     }
 
-    for (index_t left = call.depth;; a += a_step, b += b_step, ahead += ahead_step) {
-      vec b_row[Vectors];
-      WEFT_UNROLL
-      for (int v = 0; v < Vectors; ++v) load<Lanes>(b_row[v], b, v, width);
-      prefetch_row<Lanes, S>(ahead);
-      WEFT_UNROLL
-      for (int r = 0; r < Rows; ++r) {
-        vec a_value;
-        Lanes::splat(a_value, a + at.a[r]);
+    const bool has_runs = call.a_run_offsets != nullptr;
+    const index_t length = has_runs ? call.a_run : call.depth;
+    for (index_t done = length, run = 0;; done += length, b += b_step) {
+      const T* a = call.a + (has_runs ? call.a_run_offsets[run++] : 0);
+      for (index_t left = length;; a += a_step, b += b_step) {
+        vec b_row[Vectors];
         WEFT_UNROLL
-        for (int v = 0; v < Vectors; ++v) Lanes::multiply_add(sums[r][v], a_value, b_row[v]);
+        for (int v = 0; v < Vectors; ++v) load<Lanes>(b_row[v], b, v, width);
+        prefetch_row<Lanes, S>(ahead);
+        ahead += ahead_step;
+        WEFT_UNROLL
+        for (int r = 0; r < Rows; ++r) {
+          vec a_value;
+          Lanes::splat(a_value, a + at.a[r]);
+          WEFT_UNROLL
+          for (int v = 0; v < Vectors; ++v) Lanes::multiply_add(sums[r][v], a_value, b_row[v]);
+        }
+        if (--left == 0) break;
       }
-      if (--left == 0) break;
+      if (done == call.depth) break;
     }
 
     // Every load comes before any store, because repeated rows and a moved vector overlap.

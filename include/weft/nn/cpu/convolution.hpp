@@ -28,6 +28,7 @@ class convolution final : public producer {
         grid_(image, at, {channels_, most_pixels(), reads_in_place(image), true, false}),
         filters_(filters),
         kernels_(&kernels),
+        out_(*request.out),
         epilogue_(request.epilogue),
         threads_(request.threads) {
     const auto results = static_cast<double>(count_of(s.shape, 4));
@@ -42,11 +43,9 @@ class convolution final : public producer {
     workers_ = static_cast<int>(lesser(workers_, tasks_));
 
     const index_t pixels = grid_.lines() * grid_.width();
-    // `gather` reads and writes whole vectors.
-    band_at_ = slot_.reserve<T>(grid_.band_size() + short_run);
+    band_at_ = slot_.reserve<T>(grid_.band_size());
     offsets_at_ = slot_.reserve<index_t>(pixels);
     sums_at_ = slot_.reserve<T>(pixels * panel);
-    gathered_at_ = slot_.reserve<T>(gathered_rows * gathered_stride);
     totals_at_ =
         slot_.reserve<double>(most_calls() > built_tuning.most_additions ? pixels * panel : 0);
   }
@@ -78,11 +77,9 @@ class convolution final : public producer {
  private:
   static constexpr index_t panel = packed_panel_cols;
   static constexpr index_t tasks_per_worker = 4;
-  /// Below this depth, a tile's trip to the sums costs more than copying its operand.
+  /// Below this depth, a run does not repay a tile's trip to the sums.
   static constexpr index_t short_run = 32;
   static constexpr index_t most_depth = built_tuning.convolution_depth;
-  static constexpr index_t gathered_rows = 4 * gemm::tile_rows;
-  static constexpr index_t gathered_stride = most_depth + short_run + cache_line / size_of<T>;
 
   /// The output channels of one group within one panel.
   struct columns {
@@ -143,7 +140,7 @@ class convolution final : public producer {
         if (depth_ == 0) {
           clear(part, 0, p.pixels());
         } else if (runs.length < short_run && runs.length < depth_) {
-          multiply_gathered(part, runs, offsets, p.pixels(), part_of<T>(scratch, gathered_at_));
+          multiply_short_runs(part, runs, offsets, p);
         } else {
           multiply_band(part, runs, offsets, p);
         }
@@ -198,39 +195,36 @@ class convolution final : public producer {
     all.finish();
   }
 
-  /// For few input channels: joins the short runs of a few pixels into rows first.
-  void multiply_gathered(const columns& part, const filter_runs& runs, const index_t* offsets,
-                         index_t pixels, T* buffer) const {
+  /// For few input channels: a call takes many runs, and keeps its sums in registers.
+  void multiply_short_runs(const columns& part, const filter_runs& runs, const index_t* offsets,
+                           const patch& p) const {
+    const index_t pixels = p.pixels();
     const index_t total = at_.y.kernel * runs.per_line;
     const index_t at_once = most_depth / runs.length;
-    for (index_t row = 0; row < pixels; row += gathered_rows) {
-      const index_t rows = lesser(gathered_rows, pixels - row);
-      long_sums<T> all({part.sums + row * panel, rows, part.count, panel}, part.totals);
-      for (index_t first = 0; first < total; first += at_once) {
-        const index_t count = lesser(at_once, total - first);
-        for (index_t run = 0; run < count; ++run) {
-          gather(part.input + runs.offset(first + run), offsets + row, rows, runs.length,
-                 buffer + run * runs.length);
-        }
-        gemm::kernel_call<T> call =
-            call_for(part, row, rows, first * runs.length, count * runs.length);
-        call.a = buffer;
-        call.a_row_stride = gathered_stride;
-        call.b_lookahead = call.sweep_step = 0;
-        all.before_adding();
-        gemm::multiply_tiles(*kernels_, call);
-      }
-      all.finish();
+    long_sums<T> all({part.sums, pixels, part.count, panel}, part.totals);
+    list<index_t, most_depth> starts;
+    for (index_t first = 0; first < total; first += at_once) {
+      const index_t count = lesser(at_once, total - first);
+      for (index_t run = 0; run < count; ++run) starts[run] = runs.offset(first + run);
+      gemm::kernel_call<T> call = call_for(part, 0, pixels, first * runs.length, count * runs.length);
+      call.a = part.input;
+      call.a_offsets = offsets;
+      call.a_run_offsets = starts.begin();
+      call.a_run = runs.length;
+      prefetch_results(call, p);
+      all.before_adding();
+      gemm::multiply_tiles(*kernels_, call);
     }
+    all.finish();
   }
 
-  /// What it copies past the end of a run, the next run overwrites.
-  static void gather(const T* input, const index_t* offsets, index_t rows, index_t length, T* to) {
-    for (index_t i = 0; i < length; i += simd::width<T>) {
-      for (index_t row = 0; row < rows; ++row) {
-        simd::store(to + row * gathered_stride + i, simd::load(input + offsets[row] + i));
-      }
-    }
+  /// So few weights stay in cache, and it is the epilogue's stores that would wait for memory.
+  void prefetch_results(gemm::kernel_call<T>& call, const patch& p) const {
+    call.b_lookahead = call.sweep_step = 0;
+    if (outputs_ != panel || out_.strides[1] != 1 || out_.strides[3] != panel) return;
+    const index_t first = p.image * out_.strides[0] + p.y * out_.strides[2] + p.x * panel;
+    call.b_lookahead = dispatch::address_of(address_of(out_, out_.offset + first)) - dispatch::address_of(call.b);
+    call.sweep_step = ceil_div(gemm::tile_rows * kernels_->tile_cols * out_.bytes, call.depth);
   }
 
   windows at_;
@@ -240,12 +234,13 @@ class convolution final : public producer {
   patch_grid<T> grid_;
   filter_bank filters_;
   const gemm::kernel_table<T>* kernels_;
+  const bound_operand& out_;
   function_ref<void(const finished_block&, int)> epilogue_;
   allowed_threads threads_;
   int workers_ = 1;
   index_t tasks_ = 0;
   scratch_layout slot_;
-  index_t band_at_ = 0, offsets_at_ = 0, sums_at_ = 0, gathered_at_ = 0, totals_at_ = 0;
+  index_t band_at_ = 0, offsets_at_ = 0, sums_at_ = 0, totals_at_ = 0;
 };
 
 }  // namespace WEFT_ISA

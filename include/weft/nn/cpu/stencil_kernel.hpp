@@ -138,9 +138,60 @@ class stencil_kernel {
       }
     }
     const index_t wide = call.cols / (4 * lanes) * (4 * lanes);
-    run_columns<rows, 4, true>(call, 0, wide);
+    if (!slide(call, wide)) run_columns<rows, 4, true>(call, 0, wide);
     run_columns<rows + 3, 1, true>(call, wide, whole);
     run_columns<rows + 3, 1, false>(call, whole, call.cols);
+  }
+
+  /// For filters of three taps across that move by one, which are most depthwise ones. Neighbouring
+  /// results then share their loads. It takes the first `cols` columns, or returns false.
+  WEFT_INLINE static bool slide(const stencil_call<T>& call, index_t cols) {
+    constexpr int rows = 6;
+    constexpr int vectors = native::register_bytes == cache_line ? 4 : 2;
+    if (Rule::has_one_filter || call.taps_across != 3 || call.tap_across != call.row_step ||
+        call.rows < rows)
+      return false;
+    if constexpr (!Rule::has_one_filter) {
+      for (index_t row = 0; row < call.rows; row += rows) {
+        for (index_t col = 0; col < cols; col += index_t{vectors} * lanes)
+          slide_tile<rows, vectors>(call, lesser(row, call.rows - rows), col);
+      }
+    }
+    return true;
+  }
+
+  template <int Rows, int Vectors>
+  WEFT_INLINE static void slide_tile(const stencil_call<T>& call, index_t row, index_t col) {
+    const auto* weights = static_cast<const weight*>(call.weights) + packed_offset(0, col, call.filter_size);
+    prefetch_tile<Rows, Vectors>(call, row + 4 * Rows, col);
+    vec results[Vectors][Rows];
+    WEFT_UNROLL
+    for (int i = 0; i < Vectors * Rows; ++i) results[i / Rows][i % Rows] = Rule::identity;
+    for (index_t ty = 0; ty < call.taps_down; ++ty) {
+      const T* const line = call.in + row * call.row_step + ty * call.tap_down + col;
+      WEFT_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        vec taps[3];
+        WEFT_UNROLL
+        for (int tx = 0; tx < 3; ++tx) {
+          const index_t tap = ty * call.filter_down + tx * call.filter_across;
+          taps[tx] = weights_at<true>(weights + tap * packed_panel_cols, v, lanes);
+        }
+        WEFT_UNROLL
+        for (int i = 0; i < Rows + 2; ++i) {
+          const vec x = in_register(simd::load(line + i * call.row_step + v * lanes));
+          WEFT_UNROLL
+          for (int tx = 0; tx < 3; ++tx) {
+            if (i >= tx && i - tx < Rows) results[v][i - tx] = Rule::combine(results[v][i - tx], x, taps[tx]);
+          }
+        }
+      }
+    }
+    WEFT_UNROLL
+    for (int i = 0; i < Vectors * Rows; ++i) {
+      simd::store(call.out + (row + i / Vectors) * call.out_stride + col + i % Vectors * lanes,
+                  results[i % Vectors][i / Vectors]);
+    }
   }
 
   /// The last rows move up until they fill a tile.
@@ -155,6 +206,12 @@ class stencil_kernel {
                                              static_cast<int>(lesser(last - col, lanes)));
       }
     }
+  }
+
+  /// g++ would load a vector anew for each use.
+  WEFT_INLINE static vec in_register(vec x) {
+    x.registers[0] = native::opaque(x.registers[0]);
+    return x;
   }
 
   template <bool Whole, int Step = 1, class E>
@@ -173,17 +230,16 @@ class stencil_kernel {
     } else if constexpr (Rule::has_one_filter) {
       return static_cast<T>(*tap);
     } else {
-      return load<Whole>(tap + v * lanes, count);
+      return in_register(load<Whole>(tap + v * lanes, count));
     }
   }
 
   /// Only a window's last line is new, and tiles read it in an order that hardware does not
   /// foresee.
   template <int Rows, int Vectors>
-  WEFT_INLINE static void prefetch_ahead(const stencil_call<T>& call, index_t row, index_t col) {
-    constexpr index_t rows_ahead = 8;
+  WEFT_INLINE static void prefetch_tile(const stencil_call<T>& call, index_t row, index_t col) {
     const index_t first =
-        (row + rows_ahead) * call.row_step + (call.taps_down - 1) * call.tap_down + col;
+        row * call.row_step + (call.taps_down - 1) * call.tap_down + col;
     WEFT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       WEFT_UNROLL
@@ -198,7 +254,7 @@ class stencil_kernel {
     constexpr int size = Rows * Vectors;
     const auto* weights = static_cast<const weight*>(call.weights);
     if constexpr (!Rule::has_one_filter) weights += packed_offset(0, col, call.filter_size);
-    if constexpr (Vectors > 1) prefetch_ahead<Rows, Vectors>(call, row, col);
+    if constexpr (Vectors > 1) prefetch_tile<Rows, Vectors>(call, row + 8, col);
     vec results[size];
     vec lines[size];
     WEFT_UNROLL
