@@ -171,6 +171,17 @@ class advised : public Node {
   ~advised() = default;
 };
 
+/// Makes a tree move field by field, which optimisers see through. g++ would copy it as a block,
+/// with wide loads that wait for the narrow stores that have just built it.
+struct moved_by_fields {
+  moved_by_fields() = default;
+  moved_by_fields(const moved_by_fields&) = default;
+  WEFT_INLINE moved_by_fields(moved_by_fields&& /*other*/) noexcept {}
+  moved_by_fields& operator=(const moved_by_fields&) = default;
+  moved_by_fields& operator=(moved_by_fields&&) = default;
+  ~moved_by_fields() = default;
+};
+
 template <class T, std::size_t Rank, origin Origin>
 struct memory_leaf {
   static constexpr node_facts facts{.kind = node_kind::leaf, .is_fixed = Origin == origin::fixed};
@@ -178,6 +189,7 @@ struct memory_leaf {
   const T* elements;
   shape_t<Rank> steps;
   [[no_unique_address]] owner_t<Origin> owner;
+  [[no_unique_address]] moved_by_fields tag{};
 
   const T* data() const { return elements; }
   const shape_t<Rank>& strides() const { return steps; }

@@ -201,7 +201,9 @@ struct schedule {
   void choose_block(const product_shape& s, const cache_sizes& cache, bool sums_in_place) {
     block_rows = s.m;
     block_cols = s.n;
-    group_rows = lesser(s.m, tuning.most_group_rows);
+    // Packing a transposed A reads a run of memory for each step of K, which must not be short.
+    const bool is_turned = packs_a && s.a.outer_stride == 1;
+    group_rows = lesser(s.m, tuning.most_group_rows * (is_turned ? 2 : 1));
     const index_t sum_bytes = s.a.kernels->sum_bytes;
     if (s.n * greater(s.m, block_depth) * sum_bytes <= cache.l1) return;
 
