@@ -129,12 +129,130 @@ entry depthwise(const job& j) {
                 });
 }
 
+/// Applies a `change` from `In` vectors to `Out`, down and then across a square of them.
+template <index In, index Out, class From, class To, class Change>
+void transform(From from, To to, Change change) {
+  vec half[Out][In];
+  each<In>([&](index x) {
+    const auto column = change([&](index y) { return from(y, x); });
+    each<Out>([&](index y) { half[y][x] = column.items[y]; });
+  });
+  each<Out>([&](index y) {
+    const auto line = change([&](index x) { return half[y][x]; });
+    each<Out>([&](index x) { to(y, x, line.items[x]); });
+  });
+}
+
+template <index N>
+struct some {
+  vec items[N];
+};
+
+/// Winograd's method with squares of 2 x 2, for small images, of which it takes `images` together.
+/// Threads take other images, or else other panels.
+entry winograd(const job& j, index images) {
+  constexpr index width = tile_cols<float>;
+  const convolution_sizes c(j);
+  const buffer<float> plain = fold_weights(j, width);
+  const buffer<float> weights(16 * c.inputs * c.outputs);
+  for (index col = 0; col < c.outputs; col += lanes) {
+    for (index p = 0; p < c.inputs; ++p) {
+      const auto at = [&](index taps, index tap) {
+        return ((col / width * taps + tap) * c.inputs + p) * width + col % width;
+      };
+      transform<3, 4>(
+          [&](index y, index x) { return load(plain.data() + at(9, 3 * y + x)); },
+          [&](index y, index x, vec v) { store(weights.data() + at(16, 4 * y + x), v); },
+          [](auto g) {
+            return some<4>{{g(0), (g(0) + g(1) + g(2)) / 2, (g(0) - g(1) + g(2)) / 2, g(2)}};
+          });
+    }
+  }
+  const index across = (c.side + 1) / 2;
+  const index squares = images * across * across;
+  const index pitch = c.inputs + line_floats;
+  const index room = 16 * squares * (pitch + width);
+  const index panels = c.outputs / width;
+  return shared(
+      j, std::to_string(images) + " images at a time", c.batch / images * panels, 1,
+      [=, scratch = buffer<float>(room * j.threads)](index first, index count) {
+        float* const inputs = scratch.data() + omp_get_thread_num() * room;
+        float* const sums = inputs + 16 * squares * pitch;
+        for (index task = first; task < first + count; ++task) {
+          // Calls `f(square, pixel)`. `pixel(y, x)` counts from the square's corner, and is -1
+          // outside.
+          const auto for_each_square = [&](auto f) {
+            for (index s = 0; s < squares; ++s) {
+              const index image = task / panels * images + s / (across * across);
+              f(s, [image, side = c.side, top = s / across % across * 2, left = s % across * 2](
+                       index y, index x) {
+                const bool is_inside =
+                    std::min(top + y, left + x) >= 0 && std::max(top + y, left + x) < side;
+                return is_inside ? (image * side + top + y) * side + left + x : -1;
+              });
+            }
+          };
+          if (task == first || task % panels == 0) {
+            for_each_square([&](index s, auto pixel) {
+              for (index p = 0; p < c.inputs; p += lanes) {
+                transform<4, 4>(
+                    [&](index y, index x) {
+                      const index i = pixel(y - 1, x - 1);
+                      return i < 0 ? vec{} : load(j.in(0) + i * c.inputs + p);
+                    },
+                    [&](index y, index x, vec v) {
+                      store(inputs + ((4 * y + x) * squares + s) * pitch + p, v);
+                    },
+                    [](auto d) {
+                      return some<4>{{d(0) - d(2), d(1) + d(2), d(2) - d(1), d(1) - d(3)}};
+                    });
+              }
+            });
+          }
+          const index col = task % panels * width;
+          for (index point = 0; point < 16; ++point) {
+            in_tiles(squares, [&](index row, auto height) {
+              const float* const a = inputs + (point * squares + row) * pitch;
+              tile<float, height> t;
+              t.template multiply<true>(
+                  c.inputs, [&](index r, index p) { return a[r * pitch + p]; },
+                  weights.data() + (16 * col + point * width) * c.inputs);
+              t.for_each([&](index r, index i, vec sum) {
+                store(sums + (point * squares + row + r) * width + i, sum);
+              });
+            });
+          }
+          for_each_square([&](index s, auto pixel) {
+            for (index i = 0; i < width; i += lanes) {
+              const vec bias = load(plain.data() + c.outputs * c.filter() + col + i);
+              transform<4, 2>(
+                  [&](index y, index x) {
+                    return load(sums + ((4 * y + x) * squares + s) * width + i);
+                  },
+                  [&](index y, index x, vec v) {
+                    if (pixel(y, x) >= 0)
+                      store(j.out() + pixel(y, x) * c.outputs + col + i, greater(v + bias, vec{}));
+                  },
+                  [](auto m) {
+                    return some<2>{{m(0) + m(1) + m(2), m(1) - m(2) - m(3)}};
+                  });
+            }
+          });
+        }
+      });
+}
+
 }  // namespace
 
 void add_convolutions(const job& j, entries& to) {
-  if (j.kind != op::convolution || j.winograd) return;
+  if (j.kind != op::convolution) return;
   const convolution_sizes c(j);
   if (c.outputs % tile_cols<float> != 0) return;
+  if (j.winograd) {
+    if (c.side < 8) to = {winograd(j, 1)};
+    if (c.side < 8 && c.batch % 4 == 0) to.push_back(winograd(j, 4));
+    return;
+  }
   if (c.groups == 1) to = {direct(j, tile_rows), direct(j, 200)};
   if (c.groups == c.outputs && c.kernel == 3 && c.stride == 1)
     to = {depthwise<false>(j), depthwise<true>(j)};

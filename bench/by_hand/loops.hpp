@@ -14,6 +14,7 @@ void add_chains(const job& j, entries& to);
 void add_reductions(const job& j, entries& to);
 void add_norms(const job& j, entries& to);
 void add_products(const job& j, entries& to);
+void add_weights(const job& j, entries& to);
 void add_convolutions(const job& j, entries& to);
 void add_attention(const job& j, entries& to);
 

@@ -7,8 +7,8 @@ namespace {
 entries prepare(const job& j) {
   using namespace by_hand;
   entries all;
-  for (const auto add :
-       {add_chains, add_reductions, add_norms, add_products, add_convolutions, add_attention})
+  for (const auto add : {add_chains, add_reductions, add_norms, add_products, add_weights,
+                         add_convolutions, add_attention})
     add(j, all);
   return all;
 }

@@ -1,4 +1,4 @@
-// Matrix products by hand: small ones in place, large ones in packed blocks, and a few rows.
+// Matrix products by hand: small ones in place, and large ones in packed blocks.
 #include <omp.h>
 
 #include "tile.hpp"
@@ -115,64 +115,18 @@ void add_plain(const job& j, entries& to) {
   if (j.sizes[2] >= 256) add_blocks<T>(j, to, [](auto sum, index, index) { return sum; });
 }
 
-/// Dot products of `Rows` rows with `Streams` rows of weights that lie far apart.
-template <index Rows, index Streams, bool Prefetches, class Weight>
-entry few_rows(const job& j, const buffer<Weight>& converted) {
-  const auto* const given = std::is_same_v<Weight, float> ? j.in<Weight>(1) : converted.data();
-  return shared(
-      j, std::to_string(Streams) + (Prefetches ? " streams, prefetched" : " streams"), j.sizes[3],
-      Streams, [converted, given, whole = product<float>(j)](index first, index count) {
-        const product<float> x = whole;
-        const index apart = count / Streams;
-        for (index col = first; col < first + apart; ++col) {
-          vec sums[Streams][Rows]{};
-          for (index p = 0; p < x.k; p += lanes) {
-            each<Streams>([&](index s) {
-              const Weight* const at = given + (col + s * apart) * x.k + p;
-              if constexpr (Prefetches) __builtin_prefetch(at + 1024 / sizeof(Weight));
-              const vec weights = from_weft(simd::load(at));
-              each<Rows>([&](index r) { sums[s][r] += weights * load(x.a + r * x.k + p); });
-            });
-          }
-          each<Streams>([&](index s) {
-            each<Rows>([&](index r) { x.c[r * x.n + col + s * apart] = total(sums[s][r]); });
-          });
-        }
-      });
-}
-
-template <class Weight>
-void add_few_rows(const job& j, entries& to, const buffer<Weight>& converted) {
-  const auto add = [&]<index Rows, index... Streams>() {
-    if (j.sizes[1] != Rows) return;
-    to = {few_rows<Rows, Streams, false>(j, converted)...,
-          few_rows<Rows, Streams, true>(j, converted)...};
-  };
-  add.template operator()<1, 4, 8>();
-  add.template operator()<4, tile_vectors>();
-  add.template operator()<8, tile_vectors / 2>();
-}
-
 }  // namespace
 
 void add_products(const job& j, entries& to) {
   if (j.kind == op::product)
     return j.is_double ? add_plain<double>(j, to) : add_plain<float>(j, to);
   if (j.kind == op::product_epilogue && j.sizes[3] % tile_cols<float> == 0) {
-    return add_blocks<float>(
+    add_blocks<float>(
         j, to, [bias = j.in(2), residual = j.in(3), n = j.sizes[3]](vec sum, index row, index col) {
           return from_weft(simd::gelu(to_weft(sum + load(bias + col)))) +
                  load(residual + row * n + col);
         });
   }
-  if (j.kind != op::linear || j.sizes[1] > 8 || j.sizes[2] % lanes != 0 || j.sizes[3] % 8 != 0)
-    return;
-  if (j.stored == weights::full) return add_few_rows(j, to, buffer<float>(0));
-  if (j.stored != weights::bf16) return;
-  const index count = j.sizes[2] * j.sizes[3];
-  const buffer<weft::bf16> halves(count);
-  std::transform(j.in(1), j.in(1) + count, halves.data(), [](float x) { return weft::bf16(x); });
-  add_few_rows(j, to, halves);
 }
 
 }  // namespace bench::by_hand

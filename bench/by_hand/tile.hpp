@@ -14,6 +14,13 @@ inline constexpr index tile_vectors = lanes == 16 ? 4 : 2;
 template <class T>
 inline constexpr index tile_cols = tile_vectors* lanes_of<T>;
 
+struct add_product {
+  template <class V>
+  WEFT_INLINE void operator()(V& sum, V a, V b) const {
+    sum += a * b;
+  }
+};
+
 template <class T, index Rows>
 struct tile {
   vec_of<T> sums[Rows][tile_vectors];
@@ -23,18 +30,19 @@ struct tile {
   }
 
   /// Adds the products of `a(row, p)` with the row at `b + p * b_stride`.
-  template <bool Prefetches = false, class A>
-  WEFT_INLINE void multiply(index depth, A a, const T* b, index b_stride = tile_cols<T>) {
+  template <bool Prefetches = false, class A, class B, class Add = add_product>
+  WEFT_INLINE void multiply(index depth, A a, const B* b, index b_stride = tile_cols<T>,
+                            Add add = {}) {
     for (index p = 0; p < depth; ++p, b += b_stride) {
       vec_of<T> parts[tile_vectors];
       each<tile_vectors>([&](index v) { parts[v] = load(b + v * lanes_of<T>); });
       if constexpr (Prefetches) {
-        each<tile_vectors * lanes / line_floats>(
+        each<(tile_cols<T> * sizeof(B) + 63) / 64>(
             [&](index i) { __builtin_prefetch(reinterpret_cast<const char*>(b) + 1024 + 64 * i); });
       }
       each<Rows>([&](index r) {
         const vec_of<T> value = splat(a(r, p));
-        each<tile_vectors>([&](index v) { sums[r][v] += value * parts[v]; });
+        each<tile_vectors>([&](index v) { add(sums[r][v], value, parts[v]); });
       });
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 #include <weft/simd/simd.hpp>
@@ -26,7 +27,8 @@ using vec_of = typename vector_of<T>::type;
 using vec = vec_of<float>;
 
 template <class T>
-WEFT_INLINE vec_of<T> load(const T* from) {
+requires std::is_arithmetic_v<T>
+WEFT_INLINE auto load(const T* from) {
   vec_of<T> x;
   std::memcpy(&x, from, sizeof x);
   return x;
@@ -58,6 +60,7 @@ WEFT_INLINE vec from_weft(const simd::vec<float>& x) {
   simd::store(reinterpret_cast<float*>(&result), x);
   return result;
 }
+WEFT_INLINE vec load(const weft::bf16* from) { return from_weft(simd::load(from)); }
 WEFT_INLINE vec exp(vec x) { return from_weft(simd::exp(to_weft(x))); }
 WEFT_INLINE vec rsqrt(vec x) { return 1 / from_weft(simd::sqrt(to_weft(x))); }
 

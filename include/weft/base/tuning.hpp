@@ -85,13 +85,10 @@ struct tuning_table {
   /// What a strip of such a block may take. Rows so short that more would fit gain nothing by it.
   double strip_share_of_l1 = 0.625;
   index_t most_strip_rows = 16;
-  /// Where the sweeps share a loop, a strip is a vector's worth of rows if those have at most so many
-  /// elements, and otherwise one row. A block has about so many.
+  /// Where the sweeps share a loop, a strip is a vector's worth of rows if those have at most so
+  /// many elements, and otherwise one row. A block has about so many.
   index_t chained_strip_elements = 3072;
   index_t chained_block_elements = 196608;
-  index_t k1 = 0;
-  index_t k2 = 0;
-  index_t k3 = 0;
   /// What the values that wait for a later stage may take.
   double memo_share_of_l2 = 1;
   /// Larger operands are prefetched.
@@ -146,7 +143,8 @@ struct tuning_table {
   /// What the rows that meet quantized weights together may take, and how many tiles of them.
   double quantized_rows_share_of_l2 = 0.25;
   index_t most_quantized_tiles = 16;
-  /// How far ahead a few rows prefetch in such weights: for each row, and over all the panels that they read at once.
+  /// How far ahead a few rows prefetch in such weights: for each row, and over all the panels that
+  /// they read at once.
   index_t quantized_lookahead_bytes = 4608;
 
   /// What the scores of a block of queries may take in attention.

@@ -234,10 +234,12 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     const index_t longest =
         is_staged ? budget / lesser(g.outer.line(), base_lanes) : tuning.longest_fold * base_lanes;
     g.inner.limit_tile(greater(greater(longest / group, 1) * group, band));
+    // Reading slows between two blocks, so they are longer where many are left to share out.
     const index_t block =
         rereads ? lesser(share_of(caches().l2, tuning.row_block_share_of_l2) / size_of<float>,
                          tuning.free_tile_elements)
-                : 2 * tuning.free_tile_elements;
+                : clamped(g.outer.total() * row_elements / 32, 2 * tuning.free_tile_elements,
+                          8 * tuning.free_tile_elements);
     g.outer.limit_tile(lesser(is_staged ? budget / g.inner.tile() : block / row_elements, 1024));
   }
   place_tile(tiles, g);

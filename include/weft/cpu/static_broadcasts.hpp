@@ -46,8 +46,7 @@ WEFT_FLATTEN void fold_broadcasts(const tile& given) {
   const tile t = given;
   inputs_for<Program> in(t);
   const bool needs_prefetching = t.streams && !Known.is_over_pairs && t.cols < 3 * group;
-  if (t.cols < group || needs_prefetching ||
-      !repeats_just(t, Program::operands, Known.repeating))
+  if (t.cols < group || needs_prefetching || !repeats_just(t, Program::operands, Known.repeating))
     return fold_columns<Fold, Program>(given);
   in.assume_repeating(Known.repeating);
   index_t col = 0;

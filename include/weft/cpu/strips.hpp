@@ -28,7 +28,9 @@ class strips {
     }
     if (found.all != last.code->chained.all || found.sweeps != last.code->chained.sweeps) return;
     const index_t cols = greater(g.inner.tile(), 1);
-    const index_t rows = cols * base_lanes <= tuning.chained_strip_elements ? base_lanes : greater(tuning.chained_strip_elements / 2 / cols, 1);
+    const index_t rows = cols * base_lanes <= tuning.chained_strip_elements
+                             ? base_lanes
+                             : greater(tuning.chained_strip_elements / 2 / cols, 1);
     const index_t most_rows = clamped(tuning.chained_block_elements / cols, 32, 2048);
     const index_t least_blocks = ceil_div(g.outer.line(), most_rows);
     const index_t block =

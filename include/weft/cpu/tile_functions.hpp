@@ -86,7 +86,8 @@ constexpr stage_code fold_code_for() {
             &log_sum_tile<T, Program::operands, map, true>, &merge_log_sums<T>,
             &finish_log_sums<T>};
 #if !defined(WEFT_STEPWISE)
-  } else if constexpr (Known.repeating != 0 && sizeof(T) >= 4 && !std::is_same_v<Fold, folds::sample>) {
+  } else if constexpr (Known.repeating != 0 && sizeof(T) >= 4 &&
+                       !std::is_same_v<Fold, folds::sample>) {
     return {nullptr, rows_function<Fold, Program>, &fold_broadcasts<Fold, Program, Known>,
             &merge_partials<Fold, T>};
 #endif

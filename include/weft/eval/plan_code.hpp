@@ -41,7 +41,8 @@ constexpr tile_function map_at(std::integer_sequence<int, O...> /*outputs*/) {
   } else if constexpr (is_copy(Planned::value, Stage, out[0])) {
     return nullptr;
   } else {
-    return map_function_for<typename program_at<Planned, Stage>::type, type_of<out[0]>, static_broadcasts_of(Planned::value, stage)>();
+    return map_function_for<typename program_at<Planned, Stage>::type, type_of<out[0]>,
+                            static_broadcasts_of(Planned::value, stage)>();
   }
 }
 
@@ -141,7 +142,8 @@ constexpr auto link_at() {
     constexpr dtype given[] = {Out...};
     constexpr dtype out =
         stage.outputs.count > 0 ? given[p.outputs[stage.outputs.first].position] : stage.type;
-    return std::type_identity<row_map<Program, type_of<out>, row_constants(p, stage), Group, Place>>{};
+    return std::type_identity<
+        row_map<Program, type_of<out>, row_constants(p, stage), Group, Place>>{};
   }
 }
 
@@ -153,7 +155,8 @@ constexpr chain_function chain_at(std::integer_sequence<int, I...> /*links*/,
   if constexpr (can_join<joined_at<Planned, nth_stage(p, Folds, F), 0>...> &&
                 (can_chain<fold_at<Planned, nth_stage(p, Folds, F)>> && ...)) {
     constexpr int group = joined_at<Planned, nth_stage(p, Folds, 0), 0>::group;
-    return &run_chain<typename decltype(link_at<Planned, nth_stage(p, All, I), I, group, Out...>())::type...>;
+    return &run_chain<
+        typename decltype(link_at<Planned, nth_stage(p, All, I), I, group, Out...>())::type...>;
   }
   return nullptr;
 }
@@ -167,7 +170,8 @@ constexpr stage_code code_at() {
     code.map =
         map_at<Planned, Stage, Out...>(std::make_integer_sequence<int, stage.outputs.count>());
     constexpr chained_stages chain =
-        stage.is_local ? chained_stages{} : chain_of(Planned::value, Planned::value.passes[stage.pass]);
+        stage.is_local ? chained_stages{}
+                       : chain_of(Planned::value, Planned::value.passes[stage.pass]);
     if constexpr (std::popcount(chain.sweeps) > 1) {
       constexpr std::uint32_t folds = chain.sweeps & ~(std::uint32_t{1} << Stage);
       code.chain = chain_at<Planned, chain.all, folds, Out...>(

@@ -199,7 +199,9 @@ WEFT_INLINE void multiply_tile_columns(const kernel_table<T>& table, const kerne
                           call.c_stride,
                           call.accumulate,
                           call.sweep_step,
-                          call.a_offsets != nullptr ? call.a_offsets + row : nullptr, call.a_run_offsets, call.a_run};
+                          call.a_offsets != nullptr ? call.a_offsets + row : nullptr,
+                          call.a_run_offsets,
+                          call.a_run};
   };
   // Two rows left over would make a weak tile, so the last eight go as four and four.
   const index_t left_over = call.rows % tile_rows;

@@ -11,8 +11,8 @@ namespace gemm {
 /// One core gets more from memory by reading a few long runs at once than by any prefetching.
 inline constexpr int memory_streams = 4;
 
-/// Follows the contract of `kernel_call` for one row, and whole tiles as wide as a packed panel. It never
-/// prefetches. Each stream takes neighbouring tiles, and the streams take turns.
+/// Follows the contract of `kernel_call` for one row, and whole tiles as wide as a packed panel. It
+/// never prefetches. Each stream takes neighbouring tiles, and the streams take turns.
 template <class T, class S>
 struct row_kernel {
   using arguments = kernel_call<T>;

@@ -35,8 +35,8 @@ struct kernel_call {
   index_t sweep_step = 0;
   /// If set, `a_offsets[i]` stands for `i * a_row_stride`, and that stride is 0.
   const index_t* a_offsets = nullptr;
-  /// If set, a row of `a` is made of runs of `a_run` steps, which start at these offsets. `depth` is
-  /// a whole number of runs.
+  /// If set, a row of `a` is made of runs of `a_run` steps, which start at these offsets. `depth`
+  /// is a whole number of runs.
   const index_t* a_run_offsets = nullptr;
   index_t a_run = 0;
 };

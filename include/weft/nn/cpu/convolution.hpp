@@ -206,7 +206,8 @@ class convolution final : public producer {
     for (index_t first = 0; first < total; first += at_once) {
       const index_t count = lesser(at_once, total - first);
       for (index_t run = 0; run < count; ++run) starts[run] = runs.offset(first + run);
-      gemm::kernel_call<T> call = call_for(part, 0, pixels, first * runs.length, count * runs.length);
+      gemm::kernel_call<T> call =
+          call_for(part, 0, pixels, first * runs.length, count * runs.length);
       call.a = part.input;
       call.a_offsets = offsets;
       call.a_run_offsets = starts.begin();
@@ -223,7 +224,8 @@ class convolution final : public producer {
     call.b_lookahead = call.sweep_step = 0;
     if (outputs_ != panel || out_.strides[1] != 1 || out_.strides[3] != panel) return;
     const index_t first = p.image * out_.strides[0] + p.y * out_.strides[2] + p.x * panel;
-    call.b_lookahead = dispatch::address_of(address_of(out_, out_.offset + first)) - dispatch::address_of(call.b);
+    call.b_lookahead =
+        dispatch::address_of(address_of(out_, out_.offset + first)) - dispatch::address_of(call.b);
     call.sweep_step = ceil_div(gemm::tile_rows * kernels_->tile_cols * out_.bytes, call.depth);
   }
 

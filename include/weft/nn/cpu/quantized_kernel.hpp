@@ -108,7 +108,8 @@ struct coded_kernel {
         typename pairs::vec totals[vectors][Rows];
         WEFT_UNROLL
         for (int r = 0; r < Rows; ++r) {
-          const int steps = parts == 1 ? x[r].half_sums[0] + x[r].half_sums[1] : x[r].half_sums[part];
+          const int steps =
+              parts == 1 ? x[r].half_sums[0] + x[r].half_sums[1] : x[r].half_sums[part];
           WEFT_UNROLL
           for (auto& total : totals) pairs::fill(total[r], -format.zero() * steps);
         }
@@ -124,8 +125,8 @@ struct coded_kernel {
           const int r = i % Rows;
           const index_t at = col + i / Rows * width;
           add_scaled<Target>(sums + r * packed_panel_cols + at, totals[i / Rows][r],
-                             (part == 0 ? scales.first : scales.second) + at,
-                             scales.second + at, Bits < 6 && format.has_offsets, x[r]);
+                             (part == 0 ? scales.first : scales.second) + at, scales.second + at,
+                             Bits < 6 && format.has_offsets, x[r]);
         }
       }
     }

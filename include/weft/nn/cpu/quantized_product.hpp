@@ -161,10 +161,13 @@ class quantized_product final : public producer {
     constexpr index_t step = built_tuning.revisited_groups;
     for (index_t first = weights.first; first < weights.last; first += step) {
       for (index_t row = 0; row < rows; row += row_unit_) {
-        kernels_.of(format_).few_rows({{format_, weights.panel, first, lesser(first + step, weights.last)},
-                                       1, format_.panel_bytes(inputs_),
-                                       part_of<rounded_group>(scratch, activations_at_) + row, held_rows_,
-                                       part_of<float>(scratch, sums_at_) + row * panel});
+        kernels_.of(format_).few_rows(
+            {{format_, weights.panel, first, lesser(first + step, weights.last)},
+             1,
+             format_.panel_bytes(inputs_),
+             part_of<rounded_group>(scratch, activations_at_) + row,
+             held_rows_,
+             part_of<float>(scratch, sums_at_) + row * panel});
       }
     }
   }

@@ -162,7 +162,8 @@ class stencil_kernel {
 
   template <int Rows, int Vectors>
   WEFT_INLINE static void slide_tile(const stencil_call<T>& call, index_t row, index_t col) {
-    const auto* weights = static_cast<const weight*>(call.weights) + packed_offset(0, col, call.filter_size);
+    const auto* weights =
+        static_cast<const weight*>(call.weights) + packed_offset(0, col, call.filter_size);
     prefetch_tile<Rows, Vectors>(call, row + 4 * Rows, col);
     vec results[Vectors][Rows];
     WEFT_UNROLL
@@ -182,7 +183,8 @@ class stencil_kernel {
           const vec x = in_register(simd::load(line + i * call.row_step + v * lanes));
           WEFT_UNROLL
           for (int tx = 0; tx < 3; ++tx) {
-            if (i >= tx && i - tx < Rows) results[v][i - tx] = Rule::combine(results[v][i - tx], x, taps[tx]);
+            if (i >= tx && i - tx < Rows)
+              results[v][i - tx] = Rule::combine(results[v][i - tx], x, taps[tx]);
           }
         }
       }
@@ -238,8 +240,7 @@ class stencil_kernel {
   /// foresee.
   template <int Rows, int Vectors>
   WEFT_INLINE static void prefetch_tile(const stencil_call<T>& call, index_t row, index_t col) {
-    const index_t first =
-        row * call.row_step + (call.taps_down - 1) * call.tap_down + col;
+    const index_t first = row * call.row_step + (call.taps_down - 1) * call.tap_down + col;
     WEFT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       WEFT_UNROLL
