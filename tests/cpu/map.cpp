@@ -29,6 +29,16 @@ TEST_CASE("map: a row and a column broadcast from run-time sizes of 1") {
   });
 }
 
+TEST_CASE("map: columns that static sizes show to repeat, at every size and layout") {
+  for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
+    const auto scaled = [](const auto& x, const auto& shift, const auto& scale) {
+      return (x - unsqueeze<1>(shift)) * unsqueeze<1>(scale);
+    };
+    return agrees_into(b, float_tolerance, scaled, sample(1, sizes, a), sample(2, sizes[0]),
+                       sample(3, sizes[0]));
+  });
+}
+
 TEST_CASE("map: types of every width in one chain") {
   for_each_matrix([](const shape<2>& sizes, layout a, layout b) {
     const auto chain = [](const auto& bytes, const auto& halves, const auto& doubles) {
@@ -84,7 +94,7 @@ TEST_CASE("map: stores that bypass the cache write every element, and no other")
 TEST_CASE("map: shifted slices of one tensor count once against the cache") {
   const testing::tiny_tuning restored(false);
   detail::tuning.far_share_of_l2 = 0;
-  const index_t count = detail::caches().l3 / 5 / 4;
+  const index_t count = detail::caches().l3 / 10;
   const auto x = empty<float>(count + 1);
   const auto y = empty<float>(count + 1);
   auto out = empty<float>(count);
@@ -97,7 +107,7 @@ TEST_CASE("map: shifted slices of one tensor count once against the cache") {
   CHECK_THAT(explained(y), ContainsSubstring("bypass"));
 }
 
-TEST_CASE("map: several threads bypass the cache only for more than it holds") {
+TEST_CASE("map: stores bypass the cache only for more than it holds") {
   const auto explained = [](index_t quarters, int threads) {
     const auto x = empty<float>(detail::caches().l3 / 4 * quarters / 8);
     auto out = empty<float>(x.size());
@@ -105,8 +115,8 @@ TEST_CASE("map: several threads bypass the cache only for more than it holds") {
   };
   const testing::tiny_tuning restored(false);
   detail::tuning.far_share_of_l2 = 0;
-  CHECK_THAT(explained(3, 1), ContainsSubstring("bypass"));
-  CHECK_THAT(explained(3, 2), !ContainsSubstring("bypass"));
+  CHECK_THAT(explained(3, 1), !ContainsSubstring("bypass"));
+  CHECK_THAT(explained(5, 1), ContainsSubstring("bypass"));
   CHECK_THAT(explained(5, 8), ContainsSubstring("bypass"));
 }
 

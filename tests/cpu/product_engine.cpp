@@ -29,7 +29,7 @@ struct emulated_pairs {
   static constexpr int registers = 16;
   using shuffling_target =
       decltype([]<class First, class... Rest>(dispatch::target_list<First, Rest...>) {
-        return First{};
+        return typename First::shuffling_target{};
       }(dispatch::compiled_targets{}));
 
   template <class>

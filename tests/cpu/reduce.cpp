@@ -153,6 +153,21 @@ TEST_CASE("reduce: over all pairs, whichever operand repeats") {
   }
 }
 
+TEST_CASE("reduce: down columns near and far, with operands that static sizes show to repeat") {
+  const auto weighted = [](const auto& x, const auto& shift, const auto& scale) {
+    return sum<0>((x - unsqueeze<1>(shift)) * unsqueeze<1>(scale));
+  };
+  const testing::tiny_tuning restores(false);
+  for (const double far : {1e3, 0.0}) {
+    detail::tuning.far_share_of_l2 = far;
+    for (const shape<2> sizes : {shape<2>{1, 200}, {37, 64}, {37, 203}, {70, 2300}, {99, 9}}) {
+      CAPTURE(far, sizes);
+      CHECK(agrees_into(layout::dense, 0, weighted, sample<int>(1, sizes), sample<int>(2, sizes[0]),
+                        sample<int>(3, sizes[0])));
+    }
+  }
+}
+
 TEST_CASE("reduce: down a few dense columns, many rows are read as one") {
   const auto spread = [](const auto& x, const auto& row) { return var<1>(x * row); };
   const auto largest = [](const auto& x) { return max<1>(x); };

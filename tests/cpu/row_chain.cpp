@@ -123,10 +123,13 @@ TEST_CASE("row chain: staggered sweeps give the bits of a row on its own, also i
   check(131, 768, layout::misaligned);
   check(19, 5003, layout::padded);
   const testing::tiny_tuning restores(false);
-  // Strips of one row, and then of a vector's worth, in several blocks.
+  // Strips of one row, of two, and of a vector's worth, in several blocks.
   detail::tuning.chained_strip_elements = 100;
   detail::tuning.chained_block_elements = 100;
   for (index_t rows = 40; rows < 56; ++rows) check(rows, rows + 1, layout::dense);
-  detail::tuning.chained_block_elements = 1000;
-  for (index_t rows = 400; rows < 418; ++rows) check(rows, 5, layout::padded);
+  detail::tuning.chained_strip_elements = 4 * 67;
+  detail::tuning.chained_block_elements = 200 * 67;
+  for (index_t rows = 401; rows < 404; ++rows) check(rows, 67, layout::padded);
+  detail::tuning.chained_strip_elements = 16 * 67;
+  for (index_t rows = 460; rows < 478; ++rows) check(rows, 67, layout::padded);
 }

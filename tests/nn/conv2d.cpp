@@ -64,6 +64,9 @@ TEST_CASE("conv2d: random sizes, options and layouts") {
 TEST_CASE("conv2d: past the size of a patch, a run and a block of channels") {
   const reference::window three{{3, 3}, {1, 1}, {1, 1}};
   for (const conv_case& c : {conv_case{{1, 3, 61, 45}, 20, {{7, 7}, {2, 2}, {3, 3}}},
+                             {{2, 3, 21, 15}, 64, {{7, 7}, {2, 2}, {3, 3}}},
+                             {{1, 130, 5, 15}, 130, three, 130},
+                             {{1, 64, 9, 20}, 64, {{5, 3}, {2, 2}, {2, 2}, {1, 2}}, 64},
                              {{1, 2, 20, 20}, 17, {{15, 15}}},
                              {{1, 12, 3, 701}, 9, three},
                              {{2, 100, 9, 7}, 70, three},

@@ -24,6 +24,20 @@ TEST_CASE("linear: plain and packed weights, at every edge") {
   }
 }
 
+TEST_CASE("linear: one row reads several panels at once, with the same bits on any threads") {
+  for (const shape<2> sizes :
+       {shape<2>{64 * 5, 333}, {64 * 7 + 3, 17}, {64 * 70, 40}, {192, 4200}}) {
+    CAPTURE(sizes);
+    const auto x = sample(1, 1, sizes[1]);
+    const auto w = sample(2, sizes);
+    const auto layer = linear(x, pack(w));
+    const reference::array alone = testing::run(layer, layout::dense, 1);
+    CHECK(compare(alone, matmul(values_of(x), transpose(values_of(w))),
+                  1e-6 * static_cast<double>(sizes[1] + 1)));
+    CHECK(compare(testing::run(layer, layout::dense, 3), alone, 0));
+  }
+}
+
 TEST_CASE("linear: 16-bit weights give float") {
   const auto x = sample(1, 70);
   const auto w = sample<bf16>(2, 33, 70);
