@@ -27,8 +27,7 @@ using vec_of = typename vector_of<T>::type;
 using vec = vec_of<float>;
 
 template <class T>
-requires std::is_arithmetic_v<T>
-WEFT_INLINE auto load(const T* from) {
+requires std::is_arithmetic_v<T> WEFT_INLINE auto load(const T* from) {
   vec_of<T> x;
   std::memcpy(&x, from, sizeof x);
   return x;

@@ -158,7 +158,8 @@ entry quantized(const job& j) {
             const index p = i / tile_vectors;
             const std::int32_t* const at = words + p * Bits / 16 * width + i % tile_vectors * lanes;
             if (p * Bits % 16 == 0 && i * lanes % line_floats == 0) __builtin_prefetch(at + 2048);
-            const pairs w = load(at) >> static_cast<int>(p * Bits % 16) & std::int32_t{(2 * zero - 1) * 0x10001};
+            const pairs w = load(at) >> static_cast<int>(p * Bits % 16) &
+                            std::int32_t{(2 * zero - 1) * 0x10001};
             each<Rows>([&](index r) {
               add_pairs(totals[r][i % tile_vectors], w, splat(steps_of_rows[r * groups * 16 + p]));
             });

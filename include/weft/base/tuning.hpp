@@ -86,8 +86,9 @@ struct tuning_table {
   double strip_share_of_l1 = 0.625;
   index_t most_strip_rows = 16;
   /// Where the sweeps share a loop, a strip is a vector's worth of rows if those have at most so
-  /// many elements, and otherwise one row. A block has about so many.
+  /// many elements. Longer rows make strips of half as many elements, or of one row.
   index_t chained_strip_elements = 3072;
+  /// About the elements of a block of such strips.
   index_t chained_block_elements = 196608;
   /// What the values that wait for a later stage may take.
   double memo_share_of_l2 = 1;

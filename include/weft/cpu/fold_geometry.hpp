@@ -234,7 +234,7 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
     const index_t longest =
         is_staged ? budget / lesser(g.outer.line(), base_lanes) : tuning.longest_fold * base_lanes;
     g.inner.limit_tile(greater(greater(longest / group, 1) * group, band));
-    // Reading slows between two blocks, so they are longer where many are left to share out.
+    // Reading pauses between two blocks. So one sweep takes long ones, if that leaves 32 to share.
     const index_t block =
         rereads ? lesser(share_of(caches().l2, tuning.row_block_share_of_l2) / size_of<float>,
                          tuning.free_tile_elements)

@@ -1,4 +1,4 @@
-// The tile function that folds along rows, and the loop that joined_sweeps.hpp shares with it.
+// The tile function that folds along rows, and its loop, which siblings and row chains share.
 #pragma once
 
 #include <new>
@@ -98,8 +98,9 @@ struct row_fold {
 };
 
 /// Gives one result for each row, for each of some `row_fold`s whose groups have `Group` lanes.
-/// It takes a *batch* of at most `base_lanes` rows at a time: first their whole groups, then their
-/// tails, which share their masks, and then the lanes of them all together.
+/// It takes a *batch* of `most_rows` rows at a time, which is at most `base_lanes`: first their
+/// whole groups, then their tails, which share their masks, and then the lanes of them all
+/// together.
 template <int Group, bool Prefetches = true, class... Folds>
 WEFT_LAYER void sweep_rows(const tile& first, index_t most_rows, Folds&&... folds) {
   // Narrow groups take longer runs, so that the runs of a tile stay few.

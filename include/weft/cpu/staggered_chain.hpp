@@ -11,16 +11,21 @@
 namespace weft::detail {
 inline namespace WEFT_ISA {
 
-/// Whether two stages would be twins if their leaves were the same.
-constexpr bool look_alike(const plan& p, int a, int b) {
-  if (a == b || a == nowhere || b == nowhere) return a == b;
-  const planned_stage& x = p.stages[a];
-  const planned_stage& y = p.stages[b];
-  if (p.steps[x.root].form != p.steps[y.root].form || x.operands.count != y.operands.count)
+/// For each stage of a pass so far, by its number in the plan: one more than the number of the
+/// first that is like it. Those of other passes have 0, as leaves do.
+using stage_likes = list<int, 32>;
+
+/// Whether two stages of a pass would be twins if they read the same from outside it.
+constexpr bool look_alike(const plan& p, const stage_likes& likes, const planned_stage& a,
+                          const planned_stage& b) {
+  if (p.steps[a.root].form != p.steps[b.root].form || a.operands.count != b.operands.count)
     return false;
-  for (int k = 0; k < x.operands.count; ++k) {
-    if (!look_alike(p, p.operands[x.operands.first + k].stage, p.operands[y.operands.first + k].stage))
-      return false;
+  const auto source = [&](const planned_stage& reader, int k) {
+    const int s = p.operands[reader.operands.first + k].stage;
+    return s == nowhere || s >= 32 ? 0 : likes[s];
+  };
+  for (int k = 0; k < a.operands.count; ++k) {
+    if (source(a, k) != source(b, k)) return false;
   }
   return true;
 }
@@ -36,12 +41,14 @@ constexpr bool sweeps_rows(const plan& p, const planned_stage& stage) {
 constexpr chained_stages chain_of(const plan& p, const planned_pass& pass) {
   if (!pass.is_chained || pass.anchor != nowhere || !sweeps_rows(p, p.stages[pass.root])) return {};
   chained_stages found;
+  stage_likes likes{};
   int operands = 0;
   for (const int s : pass.stages.of(p.order)) {
     const planned_stage& stage = p.stages[s];
     if (s >= 32 || stage.outputs.count > 1) return {};
     const int* first = &p.order[pass.stages.first];
-    while (!look_alike(p, *first, s)) ++first;
+    while (!look_alike(p, likes, p.stages[*first], stage)) ++first;
+    likes[s] = *first + 1;
     if (*first != s) continue;
     found.all |= std::uint32_t{1} << s;
     const node_facts& facts = p.nodes[stage.node].facts;
@@ -54,7 +61,8 @@ constexpr chained_stages chain_of(const plan& p, const planned_pass& pass) {
     found.sweeps |= std::uint32_t{1} << s;
     operands += stage.operands.count;
     if (is_map != (s == pass.root) || kind_of(p.nodes[stage.looped].type) != type_kind::floating ||
-        stage.cost > built_tuning.most_chained_cost || operands > built_tuning.most_chained_operands)
+        stage.cost > built_tuning.most_chained_cost ||
+        operands > built_tuning.most_chained_operands)
       return {};
   }
   return found;
@@ -85,8 +93,8 @@ struct chained_sample : between_strips<chained_sample<Program, Place>, Place> {
   }
 };
 
-/// A map with one value for each row. It loads and stores no more widely than its neighbours do,
-/// since that would wait until all earlier stores had reached the cache.
+/// A map with one value for each row. It takes a short strip row by row, as the folds wrote it: a
+/// wider load would wait until all earlier stores had reached the cache.
 template <class Program, class Out, int Place>
 struct narrow_map : between_strips<narrow_map<Program, Out, Place>, Place> {
   WEFT_LAYER void write(index_t first, index_t count) const {
@@ -152,7 +160,8 @@ inline constexpr bool can_chain = !Fold::finds_index && !std::is_same_v<Fold, fo
 template <class... Links>
 WEFT_FLATTEN bool run_chain(const tile* const* tiles, index_t strip) {
   if (!(Links::suits(tiles) && ...)) return false;
-  sweep_rows<(Links::group | ...), false>(*tiles[sizeof...(Links) - 1], strip, Links::open(tiles)...);
+  sweep_rows<(Links::group | ...), false>(*tiles[sizeof...(Links) - 1], strip,
+                                          Links::open(tiles)...);
   return true;
 }
 

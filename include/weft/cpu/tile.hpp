@@ -66,8 +66,8 @@ using tile_function = void (*)(const tile&);
 /// their operands lie otherwise than it expects, it does nothing and returns false.
 using sweeps_function = bool (*)(const tile* const* tiles);
 
-/// Likewise for all the stages of a row chain, on the rows of the last tile. A `strip` is one row,
-/// or a vector's worth, and each sweep's tile lies that far behind the one before.
+/// Likewise for all the stages of a row chain, on the rows of the last tile. A `strip` has at most
+/// a vector's worth of rows, and each sweep's tile lies that far behind the one before.
 using chain_function = bool (*)(const tile* const* tiles, index_t strip);
 
 /// A bit for each stage that a `chain_function` runs, by its number in the plan.
