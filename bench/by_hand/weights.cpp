@@ -63,7 +63,7 @@ entry by_panels(const job& j, const buffer<float>& a, const buffer<Weight>& weig
 }
 
 template <class Weight>
-void add_plain(const job& j, entries& to) {
+void add_floating(const job& j, entries& to) {
   const auto [batch, m, k, n] = j.shape<4>();
   if (m == 1) {
     const index count = std::is_same_v<Weight, float> ? 0 : k * n;
@@ -96,7 +96,7 @@ void add_paired(const job& j, entries& to) {
   }));
 }
 #else
-void add_paired(const job& j, entries& to) { add_plain<weft::bf16>(j, to); }
+void add_paired(const job& j, entries& to) { add_floating<weft::bf16>(j, to); }
 #endif
 
 #if defined(__AVX2__)
@@ -192,8 +192,8 @@ void add_quantized(const job& /*j*/, entries& /*to*/) {}
 void add_weights(const job& j, entries& to) {
   if (j.kind != op::linear || j.sizes[2] % 32 != 0 || j.sizes[3] % width != 0) return;
   switch (j.stored) {
-    case weights::full: return add_plain<float>(j, to);
-    case weights::bf16: return j.narrow_a ? add_paired(j, to) : add_plain<weft::bf16>(j, to);
+    case weights::full: return add_floating<float>(j, to);
+    case weights::bf16: return j.narrow_a ? add_paired(j, to) : add_floating<weft::bf16>(j, to);
     case weights::int8: return add_quantized<8>(j, to);
     case weights::int4: return add_quantized<4>(j, to);
   }
