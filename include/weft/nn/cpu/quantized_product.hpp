@@ -50,10 +50,11 @@ class quantized_product final : public producer {
     const index_t most_rows =
         lesser(share_of(caches().l2, tuning.quantized_rows_share_of_l2) / row_bytes,
                tuning.most_quantized_tiles * gemm::tile_rows);
-    block_rows_ = gemm::even_part(rows_, most_rows, gemm::tile_rows);
-    // The more rows a pass takes, the less it spends on unpacking, and the more passes repay.
-    unpacks_ = rows_ > kernels.few * kernels.few;
+    // Unpacking in registers is repeated for each few rows. Four rows hide the cheapest kind.
+    const bool is_hidden = kernels.few == 4 && 16 % format.bits == 0 && format.factor_bits == 0;
+    unpacks_ = rows_ > kernels.few * kernels.few && !is_hidden;
     row_unit_ = unpacks_ ? 2 : rows_ == 1 ? 1 : kernels.few;
+    block_rows_ = gemm::even_part(rows_, most_rows, unpacks_ ? gemm::tile_rows : row_unit_);
     held_rows_ = round_up(block_rows_, row_unit_);
     const double each =
         static_cast<double>(inputs_) * (static_cast<double>(rows_) + format.bits / 2.0) / 32 +
