@@ -91,7 +91,7 @@ def faults(folder: Path, tensor: Any, x: Any) -> list[str]:
 def check(folder: Path) -> set[str]:
     """The types in model.gguf, all of which weft must read rightly."""
     tensors = gguf.GGUFReader(folder / "model.gguf").tensors
-    inputs = [RANDOM.normal(size=(9, tensor.shape[0])).astype("f4") for tensor in tensors]
+    inputs = [RANDOM.normal(size=(19, tensor.shape[0])).astype("f4") for tensor in tensors]
     for tensor, x in zip(tensors, inputs):
         np.save(folder / f"{tensor.name}.x.npy", x)
     program = Path(os.environ["WEFT_BINARY_DIR"], "tests", "test_io")
