@@ -94,7 +94,7 @@ TEST_CASE("map: stores that bypass the cache write every element, and no other")
 TEST_CASE("map: shifted slices of one tensor count once against the cache") {
   const testing::tiny_tuning restored(false);
   detail::tuning.far_share_of_l2 = 0;
-  const index_t count = detail::caches().l3 / 10;
+  const index_t count = detail::caches().l3 / 12;
   const auto x = empty<float>(count + 1);
   const auto y = empty<float>(count + 1);
   auto out = empty<float>(count);
@@ -107,17 +107,18 @@ TEST_CASE("map: shifted slices of one tensor count once against the cache") {
   CHECK_THAT(explained(y), ContainsSubstring("bypass"));
 }
 
-TEST_CASE("map: stores bypass the cache only for more than it holds") {
-  const auto explained = [](index_t quarters, int threads) {
-    const auto x = empty<float>(detail::caches().l3 / 4 * quarters / 8);
+TEST_CASE("map: several threads bypass the cache only for more than it holds") {
+  const auto explained = [](index_t eighths, int threads) {
+    const auto x = empty<float>(detail::caches().l3 / 8 * eighths / 8);
     auto out = empty<float>(x.size());
     return explain(out, x + 1, {.threads = &testing::pool_of(threads)});
   };
   const testing::tiny_tuning restored(false);
   detail::tuning.far_share_of_l2 = 0;
-  CHECK_THAT(explained(3, 1), !ContainsSubstring("bypass"));
-  CHECK_THAT(explained(5, 1), ContainsSubstring("bypass"));
-  CHECK_THAT(explained(5, 8), ContainsSubstring("bypass"));
+  CHECK_THAT(explained(6, 1), !ContainsSubstring("bypass"));
+  CHECK_THAT(explained(7, 1), ContainsSubstring("bypass"));
+  CHECK_THAT(explained(7, 2), !ContainsSubstring("bypass"));
+  CHECK_THAT(explained(9, 8), ContainsSubstring("bypass"));
 }
 
 TEST_CASE("map: a result depends on neither position nor neighbours") {

@@ -94,8 +94,9 @@ struct tuning_table {
   double memo_share_of_l2 = 1;
   /// Larger operands are prefetched.
   double far_share_of_l2 = 1;
-  /// Results bypass the cache once a kernel touches more than this.
-  double streaming_share_of_l3 = 1;
+  /// Results bypass the cache once a kernel touches more than this for each worker, or more than
+  /// the whole. Ordinary stores gain more from a second worker than those that bypass the cache.
+  double streaming_share_of_l3 = 0.8;
   /// How many elements ahead an epilogue, or a map with several outputs, prefetches.
   index_t map_lookahead = 512;
   /// A scan goes along this many elements of a line at a time, in tiles of so many elements.

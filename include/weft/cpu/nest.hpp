@@ -2,6 +2,7 @@
 // chain.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -44,8 +45,9 @@ class nest final : public job {
     const index_t touched = read + bytes_in(operand_role::output) * pass.slabs;
     // Streaming several outputs in parts of cache lines can take twice as long as storing them.
     const bool may_stream = pass.targets.size == 1 || native::register_bytes == cache_line;
+    const double cached_share = std::min(1.0, tuning.streaming_share_of_l3 * workers_);
     tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct && may_stream &&
-                     touched > share_of(caches().l3, tuning.streaming_share_of_l3) &&
+                     touched > share_of(caches().l3, cached_share) &&
                      is_far(footprint(tiles_.operands.back()) * pass.slabs);
     reads_far_ = is_far(read) && !pass.reads_again && !is_one_map() && !shape_.lead->is_staged;
     const bool is_all_far = is_far(touched) && !strips_.is_staggered();

@@ -51,6 +51,7 @@ struct regrouper<Bytes, Count, ToFields, std::integer_sequence<int, I...>> {
     const reg<u32> index[] = {load_bytes(&sources[I * lanes_of<u32>])...};
     for (index_t at = 0; at < tiles * register_bytes; at += register_bytes) {
       const index_t record[] = {(at * Count + index_t{I} * register_bytes)...};
+      if constexpr (ToFields) (native::prefetch(src + record[I], records_ahead), ...);
       const reg<u32> in[] = {load_bytes(src + (ToFields ? record[I] : I * stride + at))...};
       (store_bytes(dst + (ToFields ? I * stride + at : record[I]), gathered(in, index[I])), ...);
     }
