@@ -33,12 +33,12 @@ struct result {
   double value = 0;  ///< weft's, in `unit`
   std::string peer;  ///< The fastest; empty if none ran.
   double peer_value = 0;
-  double by_hand = 0;  ///< The fastest hand-written loop's, or 0 if there is none.
-  double ratio = 0;    ///< Above 1, weft is ahead.
+  double ratio = 0;  ///< Above 1, weft is ahead.
   double target = 1;
   double share = 0;  ///< 0 if there is no limit to compare with
   double least_share = 0;
   bool compute_bound = false;
+  double by_hand = 0;  ///< The fastest hand-written loop's, or 0 if there is none.
 };
 
 }  // namespace bench
