@@ -36,6 +36,7 @@ class tiny_tuning {
     t.depth_share_of_l1 = 4e-3;
     t.least_split_depth = 16;
     t.least_mirrored_depth = 2;
+    t.in_place_share_of_l2 = 0;
     t.one_row_panels = 5;
     t.scores_share_of_l1 = 0.1;
     t.band_share_of_l2 = 4e-3;

@@ -122,6 +122,8 @@ struct tuning_table {
   /// Beyond these rows of a product, packing B repays itself.
   index_t most_dot_rows = 12;
   index_t most_streamed_rows = 48;
+  /// What a B of short contiguous rows may span and still be read where it lies.
+  double in_place_share_of_l2 = 0.25;
   /// The rows that are packed, and finished, together.
   index_t most_group_rows = 48;
   /// How deep a block is: for one row of A, which six of take under half of level 1; for dot

@@ -163,7 +163,11 @@ struct schedule {
       route = b_is_small ? path::blocked : path::streamed;
     } else {
       const bool b_is_ready = s.b.prepacked && s.b.kernels->tile_cols == packed_panel_cols;
-      packs_b = !(b_rows && s.b.kernels->stores_sums && (b_is_small || b_is_ready));
+      // Rows that are further apart would compete for the same sets of level 1.
+      const index_t b_step = magnitude(s.b.depth_stride) * sum_bytes;
+      const bool b_stays = !s.b.prepacked && b_step <= 16 * cache_line &&
+                           s.k * b_step <= share_of(cache.l2, tuning.in_place_share_of_l2);
+      packs_b = !(b_rows && s.b.kernels->stores_sums && (b_is_small || b_is_ready || b_stays));
       packs_a = !is_compact(s.a);
     }
     packs_a = packs_a || !s.a.kernels->stores_sums;
