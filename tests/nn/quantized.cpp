@@ -71,13 +71,13 @@ TEST_CASE("linear: quantized weights, at every edge") {
 TEST_CASE("linear: with quantized weights, a long row has the same bits among any others") {
   const auto x = sample(1, 17, 2100);
   const quantized w = quantize(sample(2, 70, 2100), {.bits = 4});
-  const tensor<float, 2> all = linear(x, w);
-  CHECK(compare(values_of(all), matmul(values_of(x), transpose(weights_of(w))),
+  const tensor<float, 2> together = linear(x, w);
+  CHECK(compare(values_of(together), matmul(values_of(x), transpose(weights_of(w))),
                 1e-4 * std::sqrt(2101.0)));
   for (index_t rows = 1; rows < 17; ++rows) {
     CAPTURE(rows);
     const range some(0, rows);
-    CHECK(compare(values_of(eval(linear(slice(x, some), w))), values_of(slice(all, some)), 0));
+    CHECK(compare(values_of(eval(linear(slice(x, some), w))), values_of(slice(together, some)), 0));
   }
 }
 
