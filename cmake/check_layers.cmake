@@ -1,7 +1,7 @@
 # Checks that each folder under ROOT (include/weft) includes only itself and those before it here,
 # and that only simd/ names xsimd or an intrinsic.
 
-set(layers base simd runtime tensor ops expr plan bind cpu eval eager arrays nn io linalg fft gpu interop compiled)
+set(layers base simd runtime tensor ops expr plan bind cpu eval eager arrays nn grad io linalg fft gpu interop compiled)
 
 file(GLOB_RECURSE headers RELATIVE ${ROOT} ${ROOT}/*.hpp)
 list(FILTER headers INCLUDE REGEX "/")

@@ -87,6 +87,8 @@ struct evaluator<this_isa> {
           rules::is_small,
           "weft: an expression has at most 512 nodes, nested 384 deep; eval a part first");
       static_assert(is_writable, "weft: the destination is read-only");
+      static_assert(!carries_gradient<Source>,
+                    "weft: a plain tensor would lose the gradient; use a variable, or detach(x)");
       static_assert(rules::fits, "weft: the static sizes cannot broadcast to the destination's");
       static_assert(rules::keeps_values, "weft: this assignment can lose values; use cast<T>(x)");
       if constexpr (is_writable && rules::is_allowed) {
@@ -107,11 +109,16 @@ WEFT_INLINE void eval_into(Dest&& dest, const Source& source, const eval_options
 }
 
 /// A new tensor that holds the values of `source`: a `fixed` if all its operands are, and it fits.
+/// A formula that has a gradient gives a `variable`.
 template <expression E>
 WEFT_INLINE auto eval(const E& source, const eval_options& options = {}) {
-  auto result = detail::new_result<detail::planned_for<E>>(source, options);
-  detail::evaluator<detail::this_isa>::assign("eval", result, source, options);
-  return result;
+  if constexpr (detail::carries_gradient<E>) {
+    return detail::recorder<E>::evaluate(source, options);
+  } else {
+    auto result = detail::new_result<detail::planned_for<E>>(source, options);
+    detail::evaluator<detail::this_isa>::assign("eval", result, source, options);
+    return result;
+  }
 }
 
 }  // namespace WEFT_ISA

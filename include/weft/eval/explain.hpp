@@ -49,7 +49,11 @@ inline namespace WEFT_ISA {
 template <expression E>
 std::string explain(const E& source, const eval_options& options = {}) {
   const auto& tree = detail::to_node(source);
-  return detail::explain_new(tree, options, tree);
+  if constexpr (detail::carries_gradient<E>) {
+    return detail::recorder<E>::explain(tree, options);
+  } else {
+    return detail::explain_new(tree, options, tree);
+  }
 }
 
 /// What `eval_into(dest, source, options)` would do.
@@ -67,6 +71,8 @@ std::string explain(const Sources& sources, const eval_options& options = {}) {
   const auto tree = detail::outputs_tree<>::of(sources);
   if constexpr (detail::outputs_in<Sources>::is_on_device) {
     return detail::device_evaluator<Sources>::explain_outputs(tree);
+  } else if constexpr (detail::carries_gradient<decltype(tree)>) {
+    return detail::recorder<Sources>::explain(tree, options);
   } else {
     return [&]<int... I>(std::integer_sequence<int, I...> /*outputs*/) {
       return detail::explain_new(tree, options, detail::output_at<I, false>(tree)...);

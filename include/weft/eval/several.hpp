@@ -112,6 +112,8 @@ void execute_outputs(std::string_view operation, const Tree& tree, bool are_new,
 template <class Sources, class... Dests>
 void assign_outputs(const Sources& sources, const eval_options& options, const Dests&... dests) {
   const auto tree = tree_to_assign("eval_into", sources, dests...);
+  static_assert(!carries_gradient<decltype(tree)>,
+                "weft::eval_into: plain tensors would lose the gradient; use eval, or detach(x)");
   if constexpr ((on_device<Dests> || ... || outputs_in<Sources>::is_on_device)) {
     device_evaluator<Sources>::assign_outputs("eval_into", tree, false, dests...);
   } else {
@@ -143,6 +145,8 @@ auto eval(const Sources& sources, const eval_options& options = {}) {
   const auto tree = detail::outputs_tree<>::of(sources);
   if constexpr (detail::outputs_in<Sources>::is_on_device) {
     return detail::device_evaluator<Sources>::evaluate_outputs(tree);
+  } else if constexpr (detail::carries_gradient<decltype(tree)>) {
+    return detail::recorder<Sources>::evaluate_outputs(tree, options);
   } else {
     return [&]<int... I>(std::integer_sequence<int, I...> /*outputs*/) {
       using Planned = detail::planned_for<decltype(tree)>;

@@ -92,6 +92,10 @@ struct node_facts {
   bool is_on_device = false;
   /// A leaf: an operation made it for its own use, so it goes wherever the other operands are.
   bool is_table = false;
+  /// A leaf: it is a `variable`.
+  bool is_variable = false;
+  /// A map: it is `detach`.
+  bool detaches = false;
   /// A picker: its second operand holds indices into its first.
   bool is_gather = false;
   /// A picker: its operands follow each other along one axis.

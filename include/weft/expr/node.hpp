@@ -68,6 +68,10 @@ WEFT_INLINE decltype(auto) to_node(X&& x);
 template <class Source>
 struct device_evaluator;
 
+/// Evaluates where the source `carries_gradient`. Defined in grad/.
+template <class Source>
+struct recorder;
+
 /// Has `of(x)`, which is the tree `x` with its weak floats in `double`. Defined in weak.hpp.
 template <class Node>
 struct widener;
@@ -87,6 +91,12 @@ class node : public shaped_base<T, Sizes>, public node_base {
  public:
   using node_type = node;
   static constexpr bool is_on_device = (Op::facts.is_on_device || ... || Children::is_on_device);
+  /// A gradient can flow from it to a variable. A list of outputs has no elements of its own.
+  static constexpr bool has_gradient =
+      (Op::facts.is_variable || ... || Children::has_gradient) && !Op::facts.detaches &&
+      (inexact_element<T> || (Op::facts.kind == node_kind::outputs || ... || Children::is_list));
+  static constexpr bool is_list =
+      Op::facts.kind == node_kind::outputs || (false || ... || Children::is_list);
   /// It is a weak float, or integers or `bool` that depend on one.
   static constexpr bool can_widen =
       Op::facts.widens == widening::always ||
@@ -128,6 +138,8 @@ class node : public shaped_base<T, Sizes>, public node_base {
     this->check_one_element();
     if constexpr (is_on_device) {
       return device_evaluator<node>::template item<T>(*this);
+    } else if constexpr (has_gradient) {
+      return recorder<node>::detached(*this).item();
     } else {
       T value{};
       const auto dest = view(&value, this->shape());
@@ -209,6 +221,10 @@ node<table_leaf<element_t<X>, X::rank>, element_t<X>, sizes_of<X>> as_table(cons
 /// Whether any operand of `X` lies in a GPU's memory.
 template <class X>
 concept on_device = std::remove_cvref_t<X>::is_on_device;
+
+/// Whether `X` is a variable, or a floating formula that depends on one.
+template <class X>
+concept carries_gradient = std::remove_cvref_t<X>::has_gradient;
 
 template <class X>
 inline constexpr bool is_device_tensor = false;

@@ -16,6 +16,8 @@ template <expression X>
 std::ostream& operator<<(std::ostream& out, const X& x) {
   if constexpr (detail::on_device<X>) {
     return out << to_host(x);
+  } else if constexpr (detail::carries_gradient<X>) {
+    return out << detail::recorder<X>::detached(x);
   } else if constexpr (!tensor_like<X>) {
     return out << eval(x);
   } else {

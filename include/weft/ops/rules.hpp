@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/base/element.hpp>
+#include <weft/ops/slopes.hpp>
 
 namespace weft::detail {
 

@@ -57,6 +57,12 @@ class alignas(cache_line) owner_count {
     return is_biased_to_caller() ? join_shares(0) : park();
   }
 
+  /// For the first owner: whether it is the only one.
+  bool is_sole() const noexcept {
+    const std::uint64_t shared = shared_.load(std::memory_order_acquire);
+    return (shared & biased_flag) != 0 ? has_no_owners() : is_zero(shared - one);
+  }
+
  private:
   /// In `shared_`, 40 bits count owners, and may wrap while the block is biased. The bits above
   /// tell whether it has been added to between two looks.

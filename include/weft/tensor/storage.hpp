@@ -70,6 +70,9 @@ class tensor_storage : public storage {
   WEFT_INLINE ~tensor_storage() {
     if (data_ != nullptr) std::exchange(data_, nullptr)[-1].remove_first();
   }
+
+  /// Whether a view or a formula also holds the block.
+  bool is_shared() const { return data_ != nullptr && !data_[-1].is_sole(); }
 };
 
 }  // namespace weft::detail
