@@ -15,6 +15,7 @@ struct hoist : rules::common {
   WEFT_INLINE static auto apply(const V& x) {
     return x;
   }
+  static constexpr plain_slope slopes[] = {{1}};
 };
 
 template <class Operand>

@@ -15,6 +15,17 @@ struct var_options {
 
 namespace detail {
 
+namespace ops {
+/// The root of a variance. Equal values have the gradient 0, where `sqrt` would make it NaN.
+struct deviation : sqrt {
+  static constexpr bool selects = true;
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, const V& y, unread /*x*/) {
+    return simd::select(y == 0, y, V(0.5F) / y);
+  }
+};
+}  // namespace ops
+
 /// `x - mean(x)`. A rounded mean may be further from the true one than any element is. So one of
 /// the elements is first taken from them all, which is exact where they are close together.
 template <axis_set Axes, class X>
@@ -61,7 +72,11 @@ template <int... Axes, expression X, detail::keep_option Keep>
 auto stddev(X&& x, Keep /*keep*/, var_options options = {}) {
   constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
   return detail::as_statistic(std::forward<X>(x), [options]<class V>(V&& values) {
-    return sqrt(detail::variance<axes, Keep>(std::forward<V>(values), options.correction));
+    // The engine has the code of `sqrt` ready.
+    using root =
+        std::conditional_t<detail::carries_gradient<V>, detail::ops::deviation, detail::ops::sqrt>;
+    return detail::call<root>(
+        detail::variance<axes, Keep>(std::forward<V>(values), options.correction));
   });
 }
 

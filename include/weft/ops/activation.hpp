@@ -17,6 +17,10 @@ struct relu : rules::common {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::at_least(x, 0);
   }
+  template <simd::reals V>
+  WEFT_INLINE static typename V::mask_type slope(wrt<0>, const V& y, unread /*x*/) {
+    return y > 0;
+  }
 };
 }  // namespace detail::ops
 
@@ -29,9 +33,18 @@ namespace detail::ops {
 struct leaky_relu : rules::floating {
   static constexpr std::string_view name = "leaky_relu";
   static constexpr int cost = 3;
+  static constexpr bool selects = true;
   template <class V>
   WEFT_INLINE static auto apply(const V& x, const V& slope) {
     return simd::select(x > 0, x, x * slope);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x, const V& factor) {
+    return simd::select(x > 0, V(1), factor);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<1>, unread /*y*/, const V& x, unread /*factor*/) {
+    return simd::select(x > 0, V(0), x);
   }
 };
 }  // namespace detail::ops
@@ -46,9 +59,14 @@ namespace detail::ops {
 struct sigmoid : rules::floating {
   static constexpr std::string_view name = "sigmoid";
   static constexpr int cost = 16;
+  static constexpr int slope_cost = 1;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::sigmoid(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, const V& y, unread /*x*/) {
+    return simd::fnma(y, y, y);
   }
 };
 }  // namespace detail::ops
@@ -62,9 +80,14 @@ namespace detail::ops {
 struct silu : rules::floating {
   static constexpr std::string_view name = "silu";
   static constexpr int cost = 16;
+  static constexpr int slope_cost = 22;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::silu(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return math::slopes_on<V>::silu(x);
   }
 };
 }  // namespace detail::ops
@@ -83,6 +106,10 @@ struct gelu : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::gelu(x);
   }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return math::slopes_on<V>::gelu(x);
+  }
 };
 }  // namespace detail::ops
 
@@ -96,9 +123,14 @@ namespace detail::ops {
 struct gelu_tanh : rules::floating {
   static constexpr std::string_view name = "gelu_tanh";
   static constexpr int cost = 20;
+  static constexpr int slope_cost = 28;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::gelu_tanh(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return math::slopes_on<V>::gelu_tanh(x);
   }
 };
 }  // namespace detail::ops
@@ -113,9 +145,14 @@ namespace detail::ops {
 struct softplus : rules::floating {
   static constexpr std::string_view name = "softplus";
   static constexpr int cost = 42;
+  static constexpr int slope_cost = 16;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::softplus(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return simd::sigmoid(x);
   }
 };
 }  // namespace detail::ops
@@ -133,6 +170,10 @@ struct hardswish : rules::floating {
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return x * (simd::at_most(simd::at_least(x + 3, 0), 6) / 6);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return simd::select(x <= -3, V(0), simd::select(x < 3, simd::fma(x, 2, 3) / 6, 1));
   }
 };
 }  // namespace detail::ops

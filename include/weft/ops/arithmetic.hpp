@@ -17,6 +17,7 @@ struct add : rules::common {
   WEFT_INLINE static auto apply(const V& a, const V& b) {
     return a + b;
   }
+  static constexpr plain_slope slopes[] = {{1}, {1}};
 };
 }  // namespace detail::ops
 
@@ -34,6 +35,7 @@ struct subtract : rules::numeric {
   WEFT_INLINE static auto apply(const V& a, const V& b) {
     return a - b;
   }
+  static constexpr plain_slope slopes[] = {{1}, {-1}};
 };
 }  // namespace detail::ops
 
@@ -51,6 +53,7 @@ struct multiply : rules::common {
   WEFT_INLINE static auto apply(const V& a, const V& b) {
     return a * b;
   }
+  static constexpr plain_slope slopes[] = {{1, slope_input::second}, {1, slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -68,6 +71,8 @@ struct divide : rules::floating {
   WEFT_INLINE static auto apply(const V& a, const V& b) {
     return a / b;
   }
+  static constexpr plain_slope slopes[] = {{.divisor = slope_input::second},
+                                           {-1, slope_input::result, slope_input::second}};
 };
 }  // namespace detail::ops
 
@@ -86,6 +91,7 @@ struct negate : rules::numeric {
   WEFT_INLINE static auto apply(const V& x) {
     return -x;
   }
+  static constexpr plain_slope slopes[] = {{-1}};
 };
 }  // namespace detail::ops
 
@@ -102,6 +108,7 @@ struct identity : rules::common {
   WEFT_INLINE static auto apply(const V& x) {
     return x;
   }
+  static constexpr plain_slope slopes[] = {{1}};
 };
 }  // namespace detail::ops
 
@@ -118,6 +125,7 @@ struct fma : rules::common {
   WEFT_INLINE static auto apply(const V& a, const V& b, const V& c) {
     return simd::fma(a, b, c);
   }
+  static constexpr plain_slope slopes[] = {{1, slope_input::second}, {1, slope_input::first}, {1}};
 };
 }  // namespace detail::ops
 
@@ -136,6 +144,7 @@ struct square : rules::exact {
   WEFT_INLINE static auto apply(const V& x) {
     return x * x;
   }
+  static constexpr plain_slope slopes[] = {{2, slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -152,6 +161,7 @@ struct reciprocal : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return 1 / x;
   }
+  static constexpr plain_slope slopes[] = {{-1, slope_input::result, slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -168,6 +178,7 @@ struct sqrt : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::sqrt(x);
   }
+  static constexpr plain_slope slopes[] = {{.times = 0.5, .divisor = slope_input::result}};
 };
 }  // namespace detail::ops
 
@@ -184,6 +195,7 @@ struct rsqrt : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return 1 / simd::sqrt(x);
   }
+  static constexpr plain_slope slopes[] = {{-0.5, slope_input::result, slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -200,6 +212,7 @@ struct floor_divide : rules::exact {
   WEFT_INLINE static auto apply(const A& a, const B& b) {
     return math::divide_floor(a, b).quotient;
   }
+  static constexpr plain_slope slopes[] = {{0}, {0}};
 };
 }  // namespace detail::ops
 
@@ -217,6 +230,14 @@ struct remainder : rules::exact {
   template <class A, class B>
   WEFT_INLINE static auto apply(const A& a, const B& b) {
     return math::divide_floor(a, b).remainder;
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, unread /*a*/, const V& /*b*/) {
+    return V(1);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<1>, unread /*y*/, const V& a, const V& b) {
+    return -simd::floor_divide(a, b);
   }
 };
 }  // namespace detail::ops

@@ -17,6 +17,10 @@ struct sinh : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::sinh(x);
   }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return simd::cosh(x);
+  }
 };
 }  // namespace detail::ops
 
@@ -33,6 +37,10 @@ struct cosh : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::cosh(x);
   }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return simd::sinh(x);
+  }
 };
 }  // namespace detail::ops
 
@@ -45,9 +53,15 @@ namespace detail::ops {
 struct asinh : rules::floating {
   static constexpr std::string_view name = "asinh";
   static constexpr int cost = 38;
+  static constexpr int slope_cost = 13;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::asinh(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    const V a = simd::abs(x);
+    return 1 / simd::select(a > math::far_on_hyperbola, a, simd::sqrt(simd::fma(a, a, 1)));
   }
 };
 }  // namespace detail::ops
@@ -61,9 +75,14 @@ namespace detail::ops {
 struct acosh : rules::floating {
   static constexpr std::string_view name = "acosh";
   static constexpr int cost = 33;
+  static constexpr int slope_cost = 13;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::acosh(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return 1 / simd::select(x > math::far_on_hyperbola, x, simd::sqrt((x - 1) * (x + 1)));
   }
 };
 }  // namespace detail::ops
@@ -77,9 +96,14 @@ namespace detail::ops {
 struct atanh : rules::floating {
   static constexpr std::string_view name = "atanh";
   static constexpr int cost = 31;
+  static constexpr int slope_cost = 7;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::atanh(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return 1 / ((1 - x) * (1 + x));
   }
 };
 }  // namespace detail::ops

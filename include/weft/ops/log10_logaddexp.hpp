@@ -17,6 +17,8 @@ struct log10 : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::log10(x);
   }
+  static constexpr plain_slope slopes[] = {
+      {.times = 0.434294481903251828, .divisor = slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -29,9 +31,18 @@ namespace detail::ops {
 struct logaddexp : rules::floating {
   static constexpr std::string_view name = "logaddexp";
   static constexpr int cost = 55;
+  static constexpr int slope_cost = 19;
   template <class V>
   WEFT_INLINE static auto apply(const V& a, const V& b) {
     return simd::logaddexp(a, b);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& a, const V& b) {
+    return math::slopes_on<V>::logaddexp(a, b);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<1>, unread /*y*/, const V& a, const V& b) {
+    return math::slopes_on<V>::logaddexp(b, a);
   }
 };
 }  // namespace detail::ops

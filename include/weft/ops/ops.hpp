@@ -5,6 +5,7 @@
 //   cost    about how many vector instructions it takes; 8 or more counts as costly
 //   types   its type rule, usually inherited from rules.hpp
 //   apply   written over simd/primitives.hpp, so that it runs on vectors and records on traces
+//   slopes  or `slope`: its derivative, as slopes.hpp describes
 #pragma once
 
 #include <weft/ops/activation.hpp>

@@ -35,10 +35,16 @@ namespace detail::ops {
 struct nextafter : rules::floating {
   static constexpr std::string_view name = "nextafter";
   static constexpr int cost = 12;
+  static constexpr int slope_cost = 1;
   template <class V>
   WEFT_INLINE static auto apply(const V& from, const V& to) {
     return simd::nextafter(from, to);
   }
+  template <simd::reals V>
+  WEFT_INLINE static typename V::mask_type slope(wrt<0>, unread /*y*/, const V& from, const V& to) {
+    return from != to;
+  }
+  static no_slope slope(wrt<1>, unread /*y*/, unread /*from*/, unread /*to*/) { return {}; }
 };
 
 /// A 16-bit float is held in a `float`, so it moves by a little over half a step, and is rounded.

@@ -12,9 +12,14 @@ namespace detail::ops {
 struct abs : rules::common {
   static constexpr std::string_view name = "abs";
   static constexpr int cost = 1;
+  static constexpr int slope_cost = 4;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::abs(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return simd::select(x < 0, V(-1), simd::zero_unless(x > 0, V(1)));
   }
 };
 }  // namespace detail::ops
@@ -32,6 +37,7 @@ struct sign : rules::common {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::select(x > 0, V(1), simd::select(x < 0, -V(1), simd::abs(x)));
   }
+  static constexpr plain_slope slopes[] = {{0}};
 };
 }  // namespace detail::ops
 
@@ -45,10 +51,16 @@ namespace detail::ops {
 struct copysign : rules::floating {
   static constexpr std::string_view name = "copysign";
   static constexpr int cost = 2;
+  static constexpr int slope_cost = 6;
   template <class V>
   WEFT_INLINE static auto apply(const V& size, const V& direction) {
     return simd::copysign(size, direction);
   }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& size, const V& direction) {
+    return simd::flip_sign(abs::slope(wrt<0>{}, {}, size), direction);
+  }
+  static no_slope slope(wrt<1>, unread /*y*/, unread /*size*/, unread /*direction*/) { return {}; }
 };
 }  // namespace detail::ops
 
@@ -70,6 +82,7 @@ struct floor : rules::common {
       return x;
     }
   }
+  static constexpr plain_slope slopes[] = {{0}};
 };
 }  // namespace detail::ops
 
@@ -90,6 +103,7 @@ struct ceil : rules::common {
       return x;
     }
   }
+  static constexpr plain_slope slopes[] = {{0}};
 };
 }  // namespace detail::ops
 
@@ -110,6 +124,7 @@ struct round : rules::common {
       return x;
     }
   }
+  static constexpr plain_slope slopes[] = {{0}};
 };
 }  // namespace detail::ops
 
@@ -131,6 +146,7 @@ struct trunc : rules::common {
       return x;
     }
   }
+  static constexpr plain_slope slopes[] = {{0}};
 };
 }  // namespace detail::ops
 

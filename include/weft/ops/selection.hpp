@@ -12,9 +12,20 @@ namespace detail::ops {
 struct minimum : rules::choosing {
   static constexpr std::string_view name = "minimum";
   static constexpr int cost = 2;
+  static constexpr int slope_cost = 4;
+  static constexpr bool selects = true;
   template <class V>
   WEFT_INLINE static auto apply(const V& a, const V& b) {
     return simd::minimum(a, b);
+  }
+  /// Equal operands share the gradient.
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& a, const V& b) {
+    return simd::select(b < a, V(0), simd::select(a == b, V(0.5F), 1));
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<1>, unread /*y*/, const V& a, const V& b) {
+    return slope(wrt<0>{}, {}, b, a);
   }
 };
 }  // namespace detail::ops
@@ -30,9 +41,20 @@ namespace detail::ops {
 struct maximum : rules::choosing {
   static constexpr std::string_view name = "maximum";
   static constexpr int cost = 2;
+  static constexpr int slope_cost = 4;
+  static constexpr bool selects = true;
   template <class V>
   WEFT_INLINE static auto apply(const V& a, const V& b) {
     return simd::maximum(a, b);
+  }
+  /// Equal operands share the gradient.
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& a, const V& b) {
+    return simd::select(a < b, V(0), simd::select(a == b, V(0.5F), 1));
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<1>, unread /*y*/, const V& a, const V& b) {
+    return slope(wrt<0>{}, {}, b, a);
   }
 };
 }  // namespace detail::ops
@@ -51,6 +73,22 @@ struct clip : rules::choosing {
   template <class V>
   WEFT_INLINE static auto apply(const V& x, const V& low, const V& high) {
     return simd::minimum(simd::maximum(x, low), high);
+  }
+  /// `x` takes the whole gradient where it equals a bound.
+  template <simd::reals V>
+  WEFT_INLINE static typename V::mask_type slope(wrt<0>, unread /*y*/, const V& x, const V& low,
+                                                 const V& high) {
+    return (low <= x) & (x <= high);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static typename V::mask_type slope(wrt<1>, unread /*y*/, const V& x, const V& low,
+                                                 const V& high) {
+    return (x < low) & (low <= high);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static typename V::mask_type slope(wrt<2>, unread /*y*/, const V& x, const V& low,
+                                                 const V& high) {
+    return (high < x) | (high < low);
   }
 };
 }  // namespace detail::ops
@@ -76,6 +114,8 @@ struct where {
   WEFT_INLINE static auto apply(const A& condition, const B& a, const C& b) {
     return simd::select(condition, a, b);
   }
+  static constexpr plain_slope slopes[] = {
+      {0}, {.when = slope_input::first}, {.unless = slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -101,6 +141,7 @@ struct cast {
       return x;
     }
   }
+  static constexpr plain_slope slopes[] = {{1}};
 };
 
 /// A conversion to `float` that the library makes, and not the user: its result is a weak float.

@@ -9,6 +9,7 @@
 //
 // An operation whose `slope` is a number that is 0 where it leaves an operand out also has
 // `selects = true`. No infinity or NaN then reaches that operand, as with a mask.
+// One whose `slope` costs much more or less than it does has a `slope_cost`.
 #pragma once
 
 #include <cstdint>

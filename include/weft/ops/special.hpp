@@ -13,9 +13,14 @@ namespace detail::ops {
 struct erfc : rules::floating {
   static constexpr std::string_view name = "erfc";
   static constexpr int cost = 45;
+  static constexpr int slope_cost = 18;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::erfc(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return -math::slopes_on<V>::erf(x);
   }
 };
 }  // namespace detail::ops
@@ -33,6 +38,10 @@ struct lgamma : rules::floating {
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::lgamma(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return math::slopes_on<V>::lgamma(x);
   }
 };
 }  // namespace detail::ops

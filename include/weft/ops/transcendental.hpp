@@ -20,6 +20,7 @@ struct exp : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::exp(x);
   }
+  static constexpr plain_slope slopes[] = {{1, slope_input::result}};
 };
 }  // namespace detail::ops
 
@@ -36,6 +37,7 @@ struct exp2 : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::exp2(x);
   }
+  static constexpr plain_slope slopes[] = {{0.693147180559945309, slope_input::result}};
 };
 }  // namespace detail::ops
 
@@ -48,9 +50,15 @@ namespace detail::ops {
 struct expm1 : rules::floating {
   static constexpr std::string_view name = "expm1";
   static constexpr int cost = 19;
+  static constexpr int slope_cost = 12;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::expm1(x);
+  }
+  /// `y + 1` would lose its digits where it is small.
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return simd::exp(x);
   }
 };
 }  // namespace detail::ops
@@ -68,6 +76,7 @@ struct log : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::log(x);
   }
+  static constexpr plain_slope slopes[] = {{.divisor = slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -84,6 +93,8 @@ struct log2 : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::log2(x);
   }
+  static constexpr plain_slope slopes[] = {
+      {.times = 1.44269504088896341, .divisor = slope_input::first}};
 };
 }  // namespace detail::ops
 
@@ -96,9 +107,14 @@ namespace detail::ops {
 struct log1p : rules::floating {
   static constexpr std::string_view name = "log1p";
   static constexpr int cost = 28;
+  static constexpr int slope_cost = 5;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::log1p(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return 1 / (x + 1);
   }
 };
 }  // namespace detail::ops
@@ -116,6 +132,10 @@ struct sin : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::sin(x);
   }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return simd::cos(x);
+  }
 };
 }  // namespace detail::ops
 
@@ -132,6 +152,10 @@ struct cos : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::cos(x);
   }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return -simd::sin(x);
+  }
 };
 }  // namespace detail::ops
 
@@ -144,9 +168,14 @@ namespace detail::ops {
 struct tan : rules::floating {
   static constexpr std::string_view name = "tan";
   static constexpr int cost = 26;
+  static constexpr int slope_cost = 1;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::tan(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, const V& y, unread /*x*/) {
+    return simd::fma(y, y, 1);
   }
 };
 }  // namespace detail::ops
@@ -160,9 +189,14 @@ namespace detail::ops {
 struct tanh : rules::floating {
   static constexpr std::string_view name = "tanh";
   static constexpr int cost = 19;
+  static constexpr int slope_cost = 1;
   template <class V>
   WEFT_INLINE static auto apply(const V& x) {
     return simd::tanh(x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, const V& y, unread /*x*/) {
+    return simd::fnma(y, y, 1);
   }
 };
 }  // namespace detail::ops
@@ -180,6 +214,10 @@ struct erf : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return simd::erf(x);
   }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& x) {
+    return math::slopes_on<V>::erf(x);
+  }
 };
 }  // namespace detail::ops
 
@@ -192,9 +230,18 @@ namespace detail::ops {
 struct atan2 : rules::floating {
   static constexpr std::string_view name = "atan2";
   static constexpr int cost = 32;
+  static constexpr int slope_cost = 16;
   template <class V>
   WEFT_INLINE static auto apply(const V& y, const V& x) {
     return simd::atan2(y, x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*angle*/, const V& y, const V& x) {
+    return math::slopes_on<V>::atan2(y, x);
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<1>, unread /*angle*/, const V& y, const V& x) {
+    return -math::slopes_on<V>::atan2(x, y);
   }
 };
 }  // namespace detail::ops
@@ -225,6 +272,15 @@ struct pow : rules::exact {
       }
       return simd::select(power < 0, simd::select(simd::abs(base) == 1, result, 0), result);
     }
+  }
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, unread /*y*/, const V& base, const V& power) {
+    return math::slopes_on<V>::pow(base, power);
+  }
+  /// Zero to a power that is not negative has the slope 0.
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<1>, const V& y, const V& base, unread /*power*/) {
+    return simd::select((base == 0) & (simd::abs(y) <= 1), V(0), y * simd::log(base));
   }
 };
 }  // namespace detail::ops

@@ -192,6 +192,10 @@ WEFT_INLINE twofold<V> product(const twofold<V>& a, const twofold<V>& b) {
   return {main.high, fma(a.high, b.low, fma(a.low, b.high, main.low))};
 }
 
+/// The longer derivatives. They are in slopes.hpp, which only programs with gradients parse.
+template <class V>
+struct slopes_on;
+
 }  // namespace WEFT_ISA
 }  // namespace weft::detail::math
 
