@@ -16,6 +16,7 @@ template <class Extreme>
 struct without_nan : value_fold {
   static constexpr bool is_max = std::is_same_v<Extreme, max>;
   static constexpr std::string_view name = is_max ? "nanmax" : "nanmin";
+  static constexpr derivative slope = derivative::shared_by_ties;
   static constexpr int cost = 3;
   static constexpr bool has_identity = false;
   template <class T>

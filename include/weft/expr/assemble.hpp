@@ -13,6 +13,7 @@ namespace detail {
 template <int Axis>
 struct concat_op {
   static constexpr node_facts facts{.kind = node_kind::picker, .name = "concat", .is_concat = true};
+  static constexpr int axis = Axis;
 };
 
 template <class... X>

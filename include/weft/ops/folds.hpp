@@ -23,6 +23,16 @@ template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::has_infinity ? static_cast<T>(-highest<T>)
                                                                  : std::numeric_limits<T>::lowest();
 
+/// The derivative of a fold's result with respect to one of its elements.
+enum class derivative {
+  missing,
+  zero,
+  one,
+  shared_by_ties,  ///< The elements that equal the result have equal shares of 1.
+  product_of_others,
+  softmax,
+};
+
 /// Every fold has a `start<T>`, which `apply` leaves any element unchanged by.
 struct value_fold {
   static constexpr int cost = 1;
@@ -30,12 +40,14 @@ struct value_fold {
   static constexpr bool has_identity = true;
   static constexpr bool finds_index = false;
   static constexpr bool takes_complex = false;
+  static constexpr derivative slope = derivative::missing;
   template <class T>
   using result = T;
 };
 
 struct sum : value_fold {
   static constexpr std::string_view name = "sum";
+  static constexpr derivative slope = derivative::one;
   static constexpr bool takes_complex = true;
   template <class T>
   static constexpr T start = 0;
@@ -50,6 +62,7 @@ struct sum_of_products : sum {};
 
 struct prod : value_fold {
   static constexpr std::string_view name = "prod";
+  static constexpr derivative slope = derivative::product_of_others;
   static constexpr bool takes_complex = true;
   template <class T>
   static constexpr T start = 1;
@@ -61,6 +74,7 @@ struct prod : value_fold {
 
 struct max : value_fold {
   static constexpr std::string_view name = "max";
+  static constexpr derivative slope = derivative::shared_by_ties;
   static constexpr bool has_identity = false;
   template <class T>
   static constexpr T start = lowest<T>;
@@ -72,6 +86,7 @@ struct max : value_fold {
 
 struct min : value_fold {
   static constexpr std::string_view name = "min";
+  static constexpr derivative slope = derivative::shared_by_ties;
   static constexpr bool has_identity = false;
   template <class T>
   static constexpr T start = highest<T>;
@@ -84,6 +99,11 @@ struct min : value_fold {
 /// `max`, but minus infinity for no elements.
 struct supremum : max {
   static constexpr bool has_identity = true;
+};
+
+/// `supremum` in a formula that would give the same for any other value, but for overflow.
+struct shift : supremum {
+  static constexpr derivative slope = derivative::zero;
 };
 
 struct any_of : max {
@@ -106,6 +126,7 @@ using kernels_of = std::conditional_t<
 /// nearest to zero. So it is an outlier only if that is no worse than measuring from zero.
 struct sample : value_fold {
   static constexpr std::string_view name = "sample";
+  static constexpr derivative slope = derivative::zero;
   /// How many elements are enough.
   static constexpr index_t size = 2;
   template <class T>
@@ -120,6 +141,7 @@ struct sample : value_fold {
 /// `term`s measured from that, which cannot overflow.
 struct log_sum_exp : value_fold {
   static constexpr std::string_view name = "logsumexp";
+  static constexpr derivative slope = derivative::softmax;
   static constexpr int cost = 16;
   template <class T>
   static constexpr T start = lowest<T>;

@@ -41,6 +41,10 @@ class basic_tensor
   WEFT_NOINLINE basic_tensor(detail::uninitialized how, const detail::shape_t<Rank>& shape)
       : base(shape), storage_(checked_bytes(how.operation, shape), how.memory) {}
 
+  /// Takes a block that holds the elements.
+  basic_tensor(detail::tensor_storage block, const detail::shape_t<Rank>& shape, std::in_place_t)
+      : base(shape), storage_(std::move(block)) {}
+
   basic_tensor(detail::braces<T, Rank> values)
       : basic_tensor({"tensor"}, detail::shape_of_braces<T, Rank>(values)) {
     detail::copy_braces<T, Rank>(values, this->stored_shape().data(), data());
@@ -112,6 +116,7 @@ class basic_tensor
   const T* end() const { return data() + this->size(); }
 
   friend const detail::storage& owner_of(const basic_tensor& x) { return x.storage_; }
+  friend detail::tensor_storage take_storage(basic_tensor&& x) { return std::move(x.storage_); }
 
  private:
   template <class, std::size_t, class>
