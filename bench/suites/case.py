@@ -84,7 +84,14 @@ class Case:
     # What else the two kinds of C++ include.
     weft_header: str = ""
     loop_header: str = ""
+    # If there are any, the results are a loss and its gradients for these arrays. The loss sums
+    # what `compiled` returns, each times one of the `seeds` if there are any.
+    variables: tuple[str, ...] = ()
 
     @property
     def results(self) -> list[str]:
         return [name for name in self.arrays if name.startswith("out")]
+
+    @property
+    def seeds(self) -> list[str]:
+        return [name for name in self.arrays if name.startswith("seed")]

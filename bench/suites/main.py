@@ -21,6 +21,7 @@ import compiled_formulas
 import complex_numbers
 import everyday
 import functions
+import gradients
 import libraries
 import programs
 import report
@@ -32,6 +33,7 @@ TARGETS = {
     "everyday": report.Target(mean=1.2, least=0.5),
     "cliffs": report.Target(mean=1.2, least=0.5),
     "formulas": report.Target(mean=1.5, least=0.9),
+    "gradients": report.Target(mean=1.5, least=0.9),
     "functions": report.Target(mean=1.0, least=1.0),
     "complex": report.Target(mean=1.0, least=1.0),
     "libraries": report.Target(mean=0.9, least=0.9),
@@ -40,6 +42,7 @@ TARGETS = {
 LISTED = {
     "everyday": everyday.CASES,
     "formulas": compiled_formulas.CASES,
+    "gradients": gradients.CASES,
     "functions": functions.CASES,
     "complex": complex_numbers.CASES,
     "libraries": libraries.CASES,

@@ -22,6 +22,7 @@ SETTLING_SECONDS = 0.03
 BLAS_SETTLING_SECONDS = 0.15
 
 Arrays = dict[str, Array]
+Work = Callable[[], Any]
 
 
 @dataclass
@@ -69,7 +70,7 @@ def in_cpp(module: ctypes.CDLL, symbol: str, case: Case, arrays: Arrays) -> Runn
     return Runner([arrays[name].copy() for name in case.results], seconds)
 
 
-def in_python(work: Callable[[], Any], case: Case, arrays: Arrays) -> Runner:
+def in_python(work: Work, case: Case, arrays: Arrays) -> Runner:
     def seconds(repeats: int) -> float:
         work()
         start = time.perf_counter()
@@ -88,7 +89,7 @@ def arguments_of(function: Function, named: dict[str, Any]) -> dict[str, Any]:
     return {name: named[name] for name in inspect.signature(function).parameters if name in named}
 
 
-def with_numpy(function: Function, arrays: Arrays) -> Callable[[], Any]:
+def with_numpy(function: Function, arrays: Arrays) -> Work:
     given = arguments_of(function, arrays).values()
     return lambda: function(*given)
 
@@ -97,29 +98,121 @@ def in_system(function: Function, xp: Any, **nn: Function) -> Function:
     return partial(function, **arguments_of(function, {"xp": xp, "nn": SimpleNamespace(**nn)}))
 
 
-def with_torch(function: Function, arrays: Arrays) -> Callable[[], Any]:
+def in_torch(function: Function) -> Function:
     import torch
     from torch._inductor.cpu_vec_isa import pick_vec_isa
 
     if not pick_vec_isa():
         raise RuntimeError("torch.compile found no vector instructions, which would flatter weft")
-    given = {name: torch.from_numpy(x) for name, x in arguments_of(function, arrays).items()}
     own = {name: getattr(torch, name) for name in ("erf", "logsumexp", "sigmoid", "softmax")}
     own |= {"gelu": torch.nn.functional.gelu, "silu": torch.nn.functional.silu}
+    return in_system(function, torch, **own)
+
+
+def in_jax(function: Function) -> Function:
+    import jax
+
+    own = {name: getattr(jax.nn, name) for name in ("logsumexp", "sigmoid", "silu", "softmax")}
+    own |= {"erf": jax.lax.erf, "gelu": partial(jax.nn.gelu, approximate=False)}
+    return in_system(function, jax.numpy, **own)
+
+
+def with_torch(function: Function, arrays: Arrays) -> Work:
+    import torch
+
+    given = {name: torch.from_numpy(x) for name, x in arguments_of(function, arrays).items()}
     torch.compiler.reset()
-    compiled = torch.compile(in_system(function, torch, **own), fullgraph=True, dynamic=False)
+    compiled = torch.compile(in_torch(function), fullgraph=True, dynamic=False)
     return lambda: compiled(**given)
 
 
-def with_jax(function: Function, arrays: Arrays) -> Callable[[], Any]:
+def with_jax(function: Function, arrays: Arrays) -> Work:
     import jax
 
     given = jax.device_put(arguments_of(function, arrays))
-    own = {name: getattr(jax.nn, name) for name in ("logsumexp", "sigmoid", "silu", "softmax")}
-    own |= {"erf": jax.lax.erf, "gelu": partial(jax.nn.gelu, approximate=False)}
-    compiled = jax.jit(in_system(function, jax.numpy, **own))
+    compiled = jax.jit(in_jax(function))
     wait_for: Function = jax.block_until_ready
     return lambda: wait_for(compiled(**given))
+
+
+def loss_of(case: Case, function: Function) -> Function:
+    """A function of the three groups that `loss_arguments` gives."""
+    names = case.variables
+
+    def loss(variables: list[Any], others: dict[str, Any], seeds: list[Any]) -> Any:
+        results = function(**dict(zip(names, variables)), **others)
+        if not seeds:
+            return results
+        results = results if isinstance(results, tuple) else (results,)
+        first, *rest = [(result * seed).sum() for result, seed in zip(results, seeds)]
+        return sum(rest, first)
+
+    return loss
+
+
+def loss_arguments(case: Case, function: Function, arrays: Arrays, convert: Function) -> list[Any]:
+    others = {name: convert(x) for name, x in arguments_of(function, arrays).items()}
+    variables = [others.pop(name) for name in case.variables]
+    return [variables, others, [convert(arrays[name]) for name in case.seeds]]
+
+
+def with_torch_func(case: Case, function: Function, arrays: Arrays) -> Work:
+    """Compiles both passes as one graph."""
+    import torch
+
+    given = loss_arguments(case, function, arrays, torch.from_numpy)
+    torch.compiler.reset()
+    both = torch.func.grad_and_value(loss_of(case, in_torch(function)))
+    compiled = torch.compile(both, fullgraph=True, dynamic=False)
+
+    def work() -> Any:
+        gradients, loss = compiled(*given)
+        return loss, *gradients
+
+    return work
+
+
+def with_torch_autograd(case: Case, function: Function, arrays: Arrays) -> Work:
+    """Compiles each pass by itself. Resetting the compiler would undo `with_torch_func`."""
+    import torch
+
+    given = loss_arguments(case, function, arrays, torch.from_numpy)
+    variables = [x.requires_grad_() for x in given[0]]
+    compiled = torch.compile(loss_of(case, in_torch(function)), fullgraph=True, dynamic=False)
+
+    def work() -> Any:
+        loss = compiled(*given)
+        return loss.detach(), *torch.autograd.grad(loss, variables, materialize_grads=True)
+
+    return work
+
+
+def with_jax_grad(case: Case, function: Function, arrays: Arrays) -> Work:
+    import jax
+
+    given = loss_arguments(case, function, arrays, jax.device_put)
+    compiled = jax.jit(jax.value_and_grad(loss_of(case, in_jax(function))))
+    wait_for: Function = jax.block_until_ready
+
+    def work() -> Any:
+        loss, gradients = wait_for(compiled(*given))
+        return loss, *gradients
+
+    return work
+
+
+def python_peers(case: Case) -> dict[str, Callable[[Arrays], Work]]:
+    peers: dict[str, Callable[[Arrays], Work]] = {}
+    if case.numpy is not None:
+        peers["NumPy"] = partial(with_numpy, case.numpy)
+    if case.compiled is not None and case.variables:
+        peers["torch.compile, func"] = partial(with_torch_func, case, case.compiled)
+        peers["torch.compile, autograd"] = partial(with_torch_autograd, case, case.compiled)
+        peers["jax.jit"] = partial(with_jax_grad, case, case.compiled)
+    elif case.compiled is not None:
+        peers["torch.compile"] = partial(with_torch, case.compiled)
+        peers["jax.jit"] = partial(with_jax, case.compiled)
+    return peers
 
 
 def check(case: Case, peer: str, ours: list[Array], theirs: list[Array]) -> None:
@@ -146,14 +239,9 @@ def measure(module: ctypes.CDLL, case: Case) -> Timing:
     runners = {"weft": in_cpp(module, weft_function(case)[0], case, fresh())}
     if case.loop:
         runners["loop"] = in_cpp(module, loop_function(case)[0], case, fresh())
-    for peer, function, prepare in (
-        ("NumPy", case.numpy, with_numpy),
-        ("torch.compile", case.compiled, with_torch),
-        ("jax.jit", case.compiled, with_jax),
-    ):
-        if function is not None:
-            arrays = fresh()
-            runners[peer] = in_python(prepare(function, arrays), case, arrays)
+    for peer, prepare in python_peers(case).items():
+        arrays = fresh()
+        runners[peer] = in_python(prepare(arrays), case, arrays)
     for peer in list(runners)[1:]:
         check(case, peer, runners["weft"].results, runners[peer].results)
 
