@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import compiled_formulas
-from case import Case, Function, f32
+from case import Case, Function, Input, f32
 
 # An index has no gradient, so these cases give the value that it points to.
 LEAST_DISTANCES: dict[str, Function] = {
@@ -74,6 +74,20 @@ def with_floating_result(case: Case) -> Case:
     )
 
 
+def without_equal_elements(case: Case) -> Case:
+    """The slope of `abs` at 0 is 1 in JAX and 0 in PyTorch, so `x - y` must not be 0."""
+    if not case.name.startswith("L1 distances"):
+        return case
+
+    def on_grid(name: str, offset: float) -> Input:
+        x = case.arrays[name]
+        return replace(
+            x, make=lambda random: (random.integers(-4096, 4096, x.shape) + offset) / 4096
+        )
+
+    return replace(case, arrays=case.arrays | {"x": on_grid("x", 0), "y": on_grid("y", 0.5)})
+
+
 def split_at_commas(text: str) -> list[str]:
     """Leaves the commas within parentheses alone."""
     parts: list[str] = []
@@ -119,6 +133,6 @@ def differentiated(case: Case) -> Case:
 
 
 CASES = [
-    differentiated(with_floating_result(case))
+    differentiated(without_equal_elements(with_floating_result(case)))
     for case in (*compiled_formulas.CASES, *FROM_PRIMITIVES)
 ]
