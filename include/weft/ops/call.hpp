@@ -165,7 +165,8 @@ WEFT_INLINE auto call(X&&... xs) {
     static_assert(
         !(expression<X> || ...),
         "weft::elementwise: pass each tensor as an operand; the function cannot capture one");
-    return detail::call_now<Op>(std::make_integer_sequence<int, sizeof...(X)>(), xs...);
+    // Unqualified, so that it finds the overload for dual numbers in grad/dual.hpp.
+    return call_now<Op>(std::make_integer_sequence<int, sizeof...(X)>(), xs...);
   } else {
     using builder = node_builder<Op, std::remove_cvref_t<X>...>;
     static_assert(

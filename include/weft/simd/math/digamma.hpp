@@ -39,10 +39,10 @@ WEFT_INLINE V digamma(const V& x) {
   // same steps from the root, and subtracting, leaves terms that all have the sign of `a - root`.
   const V small = at_most(a, 10);
   const V offset = (small - root_high) - root_low;
-  V numerator = static_cast<T>(1 / root);
-  V denominator = small;
+  V numerator = static_cast<T>(1 / (root + 1));
+  V denominator = small + 1;
   WEFT_UNROLL
-  for (int k = 1; k < steps; ++k) {
+  for (int k = 2; k < steps; ++k) {
     const V next = small + static_cast<T>(k);
     numerator = fma(numerator, next, denominator * static_cast<T>(1 / (root + k)));
     denominator = denominator * next;
@@ -51,8 +51,10 @@ WEFT_INLINE V digamma(const V& x) {
   const V shortfall = digamma_shortfall<terms, T>(select(is_large, a, small + steps));
   const V logarithm =
       simd::log1p(select(is_large, a - 1, offset * static_cast<T>(1 / (root + steps))));
-  V result = logarithm +
-             select(is_large, -shortfall, offset * numerator / denominator + (at_root - shortfall));
+  const V rest = offset * numerator / denominator + (at_root - shortfall);
+  // The first step is the largest, so it is added last.
+  V result = select(is_large, logarithm - shortfall,
+                    fma(offset / small, static_cast<T>(1 / root), logarithm + rest));
 
   if (maybe_any(x < 0)) {
     // The reflection formula: digamma(x) = digamma(1 - x) - pi / tan(pi x).

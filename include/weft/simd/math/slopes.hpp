@@ -65,7 +65,8 @@ struct slopes_on {
     } else {
       constexpr auto peak = F::either(0.398942280401432678, 0.398942280401432678);
       const V a = at_most(abs(x), 40);
-      left = fnma(a, peak, scaled_normal_tail(a)) * decay(a * a * F::either(0.5, 0.5));
+      const V bell = decay(a * a * half);
+      left = fnma(a * peak, bell, normal_tail(a, bell));
     }
     return select(x < 0, left, 1 - left);
   }
@@ -98,7 +99,7 @@ struct slopes_on {
 
   /// For the base. The powers 0, 1 / 2, 1, 3 / 2, 2 and 3 need no logarithm.
   WEFT_INLINE static V pow(const V& base, const V& power) {
-    const auto is_root = power == F::either(0.5, 0.5);
+    const auto is_root = power == half;
     const auto is_plain = (power == 2) | (power == 1) | (power == 0);
     V lowered = select(power == 2, base, 1);
     if (maybe_any(~is_plain)) {
@@ -110,11 +111,24 @@ struct slopes_on {
   }
 
  private:
+  static constexpr auto half = F::either(0.5, 0.5);
   /// From here on `decay` is 0.
   static constexpr auto vanishing = F::either(88, 709);
 
   /// `exp(-a)` for an `a` that is not negative.
   WEFT_INLINE static V decay(const V& a) { return exp_in_range(-at_most(a, vanishing)); }
+
+  /// The upper tail of the normal distribution at `a`, given `bell = exp(-a^2 / 2)`.
+  WEFT_INLINE static V normal_tail(const V& a, const V& bell) {
+    const V r = a * F::either(0.707106781186547524, 0.707106781186547524);
+    if constexpr (F::single && V::has_fma) {
+      return fnma(simd::erf(r), half, half);
+    } else {
+      // These are the two halves of `erf`, which would compute `bell` again.
+      const V near_zero = fma(r, polynomial(r * r, fitted_for<V>::erf), r);
+      return select(r < 1, fnma(near_zero, half, half), scaled_normal_tail(a) * bell);
+    }
+  }
 
   /// `sigmoid(u) + factor * sigmoid'(u)`, for a finite `factor`. `1 - sigmoid(u)` would cancel.
   WEFT_INLINE static V gated(const V& u, const V& factor) {
