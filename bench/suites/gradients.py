@@ -112,7 +112,8 @@ def differentiated(case: Case) -> Case:
     inputs = {name: x for name, x in case.arrays.items() if name not in case.results}
     floating = [name for name, x in inputs.items() if x.dtype.startswith("float")]
     shapes = [case.arrays[name].shape for name in case.results]
-    seeds = {f"seed_{i}": f32(*shape) for i, shape in enumerate(shapes) if shape}
+    # Seeds that lean to one side keep the loss from cancelling, which would leave only rounding.
+    seeds = {f"seed_{i}": f32(*shape, low=-0.75) for i, shape in enumerate(shapes) if shape}
     start, formulas = formulas_of(case)
     if seeds:
         formulas = [f"sum(({f}) * {seed})" for f, seed in zip(formulas, seeds, strict=True)]
