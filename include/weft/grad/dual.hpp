@@ -78,20 +78,16 @@ WEFT_INLINE auto operand_lanes(const X& x) {
   }
 }
 
-/// Adds to the change of `y` the share of `x`, which is operand `K` of those with these `lanes`.
-template <class Op, int K, class V, class X, class... Lanes>
-WEFT_LAYER void add_share(dual<V>& y, const X& x, const Lanes&... lanes) {
-  if constexpr (has_tangent<X> && slope_kind_of<Op, K, sizeof...(Lanes)> != slope_kind::zero) {
-    if (x.value.change.depends == dependence::none) return;
-    y.change.add(detail::chained<Op, K>(x.value.change.template as<V>(), y.lanes, lanes...));
-  }
-}
-
-template <class Op, class V, int... I, class... X>
-WEFT_LAYER void add_shares(dual<V>& y, std::integer_sequence<int, I...> /*indices*/,
+/// Adds to the change of `y` the share of `x`, which is operand `K` among `xs`.
+template <class Op, int K, class V, class Own, int... I, class... X>
+WEFT_INLINE void add_share(dual<V>& y, const Own& x, std::integer_sequence<int, I...> /*indices*/,
                            const X&... xs) {
-  const auto on = [&](const auto&... lanes) { (detail::add_share<Op, I>(y, xs, lanes...), ...); };
-  on(detail::operand_lanes<operand_t<Op, I, marker_t<X>...>, V>(xs)...);
+  if constexpr (has_tangent<Own> && slope_kind_of<Op, K, sizeof...(X)> != slope_kind::zero) {
+    if (x.value.change.depends == dependence::none) return;
+    y.change.add(
+        detail::chained<Op, K>(x.value.change.template as<V>(), y.lanes,
+                               detail::operand_lanes<operand_t<Op, I, marker_t<X>...>, V>(xs)...));
+  }
 }
 
 template <class Given, int... I, class... X>
@@ -100,8 +96,8 @@ requires(dual_element<X> || ...)
   constexpr bool is_in_double = first_value<X...>::is_in_double;
   using Op = std::conditional_t<is_in_double, widened_op_t<Given, marker_t<X>...>, Given>;
   using T = result_t<Op, marker_t<X>...>;
-  const auto plain = detail::call_now<Given>(indices, detail::without_tangent(xs)...);
-  using V = std::remove_const_t<decltype(plain.value)>;
+  auto plain = detail::call_now<Given>(indices, detail::without_tangent(xs)...);
+  using V = decltype(plain.value);
   dual<V> y{plain.value};
   if constexpr (inexact_element<T> && (has_tangent<X> || ...)) {
     constexpr bool is_real = floating_element<T> && !(complex_element<marker_t<X>> || ...);
@@ -109,7 +105,7 @@ requires(dual_element<X> || ...)
     static_assert(is_real && has_rule,
                   "weft::elementwise: this function uses an operation that has no gradient, such "
                   "as one of complex numbers; detach its operands, or use custom_gradient");
-    if constexpr (is_real && has_rule) detail::add_shares<Op>(y, indices, xs...);
+    if constexpr (is_real && has_rule) (detail::add_share<Op, I>(y, xs, indices, xs...), ...);
   }
   return detail::make_element<T, is_in_double>(y);
 }
@@ -127,8 +123,8 @@ WEFT_INLINE auto as_dual(const element_value<T, V, InDouble>& x) {
 template <int K, class F, int... I, class... X>
 WEFT_INLINE auto slope_at(const F& function, std::integer_sequence<int, I...> /*indices*/,
                           const X&... xs) {
-  const auto result = function(detail::as_dual<I == K>(xs)...);
-  using R = std::remove_const_t<decltype(result)>;
+  auto result = function(detail::as_dual<I == K>(xs)...);
+  using R = decltype(result);
   using T = typename returned<R>::type;
   auto slope = detail::value_of<T, typename first_value<X...>::type>(0);
   if constexpr (has_tangent<R>) {

@@ -17,12 +17,27 @@ template <class V>
 struct tangent {
   using mask = typename V::mask_type;
 
-  dependence depends = dependence::none;
-  V rate{};      ///< Unless none depends.
-  mask moves{};  ///< The lanes that depend, if only some do.
+  dependence depends;
+  V rate;
+  mask moves;  ///< The lanes that depend, if only some do.
+
+  WEFT_INLINE tangent(dependence which = dependence::none, const V& by = 0, const mask& lanes = {})
+      : depends(which), rate(by), moves(lanes) {}
+
+  // Copied as a whole, something this large would stay in memory, at fifty times the cost.
+  // NOLINTBEGIN(modernize-use-equals-default)
+  WEFT_INLINE tangent(const tangent& other)
+      : depends(other.depends), rate(other.rate), moves(other.moves) {}
+  WEFT_INLINE tangent& operator=(const tangent& other) {
+    depends = other.depends;
+    rate = other.rate;
+    moves = other.moves;
+    return *this;
+  }
+  // NOLINTEND(modernize-use-equals-default)
 
   template <class W>
-  WEFT_LAYER tangent<W> as() const {
+  WEFT_INLINE tangent<W> as() const {
     using L = typename W::value_type;
     if (depends == dependence::none) return {};
     if (depends == dependence::all) return {depends, simd::convert<L>(rate)};
@@ -30,17 +45,17 @@ struct tangent {
   }
 
   /// With `scaled` for its rate.
-  WEFT_LAYER tangent with(const V& scaled) const {
+  WEFT_INLINE tangent with(const V& scaled) const {
     return {depends, depends == dependence::some ? simd::zero_unless(moves, scaled) : scaled,
             moves};
   }
 
-  WEFT_LAYER tangent only(const mask& kept) const {
+  WEFT_INLINE tangent only(const mask& kept) const {
     return {dependence::some, simd::zero_unless(kept, rate),
             depends == dependence::some ? moves & kept : kept};
   }
 
-  WEFT_LAYER void add(const tangent& other) {
+  WEFT_INLINE void add(const tangent& other) {
     if (depends == dependence::none) {
       *this = other;
     } else if (depends == dependence::some && other.depends == dependence::some) {
@@ -78,7 +93,7 @@ WEFT_INLINE const auto& named_input(const V& y, const First& first, const Rest&.
 /// What the change `t` of operand `K` adds to that of the result `y`. Some lane of `t` depends on
 /// the argument, and the slope is not `slope_kind::zero`.
 template <class Op, int K, class V, class... X>
-WEFT_LAYER tangent<V> chained(tangent<V> t, const V& y, const X&... xs) {
+WEFT_INLINE tangent<V> chained(tangent<V> t, const V& y, const X&... xs) {
   using L = typename V::value_type;
   if constexpr (has_plain_slopes<Op>) {
     constexpr plain_slope s = Op::slopes[K];
@@ -96,7 +111,7 @@ WEFT_LAYER tangent<V> chained(tangent<V> t, const V& y, const X&... xs) {
     }
     return t;
   } else {
-    const auto slope = Op::slope(wrt<K>{}, y, xs...);
+    auto slope = Op::slope(wrt<K>{}, y, xs...);
     if constexpr (slope_kind_of<Op, K, sizeof...(X)> == slope_kind::mask) {
       return t.only(slope);
     } else if constexpr (slope_selects<Op>) {
