@@ -91,12 +91,12 @@ class node : public shaped_base<T, Sizes>, public node_base {
  public:
   using node_type = node;
   static constexpr bool is_on_device = (Op::facts.is_on_device || ... || Children::is_on_device);
-  /// A gradient can flow from it to a variable. A list of outputs has no elements of its own.
-  static constexpr bool has_gradient =
-      (Op::facts.is_variable || ... || Children::has_gradient) && !Op::facts.detaches &&
-      (inexact_element<T> || (Op::facts.kind == node_kind::outputs || ... || Children::is_list));
+  /// It is a list of outputs, or a `let` around one.
   static constexpr bool is_list =
-      Op::facts.kind == node_kind::outputs || (false || ... || Children::is_list);
+      ((Op::facts.kind == node_kind::outputs) || ... || Children::is_list);
+  /// A gradient can flow from it to a variable.
+  static constexpr bool has_gradient = (Op::facts.is_variable || ... || Children::has_gradient) &&
+                                       !Op::facts.detaches && (inexact_element<T> || is_list);
   /// It is a weak float, or integers or `bool` that depend on one.
   static constexpr bool can_widen =
       Op::facts.widens == widening::always ||
