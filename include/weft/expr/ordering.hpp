@@ -21,6 +21,14 @@ struct selection_kernel;
 struct sort_kernel;
 }  // namespace accel
 
+namespace adjoints {
+struct interpolation;
+struct running_product;
+struct running_sum;
+struct selection;
+struct sorting;
+}  // namespace adjoints
+
 enum class ordering { sorted_values, sorted_indices, top_indices };
 
 template <int Axis, ordering Kind>
@@ -32,6 +40,7 @@ struct sort_op {
                                     .line_axis = Kind == ordering::sorted_values ? Axis : no_axis,
                                     .kernel = pattern::sort_epilogue};
   using on_gpu = accel::sort_kernel;
+  using adjoint = adjoints::sorting;
   static constexpr int axis = Axis;
   static constexpr ordering kind = Kind;
 
@@ -46,6 +55,7 @@ struct selection_op {
   static constexpr node_facts facts{
       .kind = node_kind::producer, .name = "select", .kernel = pattern::sort_epilogue};
   using on_gpu = accel::selection_kernel;
+  using adjoint = adjoints::selection;
   static constexpr int axis = Axis;
 };
 
@@ -62,6 +72,7 @@ struct search_op {
                                     .needs_memory = true,
                                     .kernel = pattern::sort_epilogue};
   using on_gpu = accel::search_kernel;
+  using adjoint = adjoints::interpolation;
   static constexpr finding kind = Kind;
 
   /// An element goes after those that equal it.
@@ -90,6 +101,7 @@ struct scan_op {
                                     .line_axis = Axis,
                                     .kernel = pattern::scan_epilogue};
   using on_gpu = accel::scan_kernel;
+  using adjoint = std::conditional_t<multiplies, adjoints::running_product, adjoints::running_sum>;
   static constexpr bool takes_complex = true;
   static constexpr int axis = Axis;
 };

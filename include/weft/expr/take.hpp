@@ -11,6 +11,10 @@
 namespace weft {
 namespace detail {
 
+namespace adjoints {
+struct gather;
+}  // namespace adjoints
+
 struct take_rule {
   static constexpr std::string_view name = "take";
   /// The indices have the operand's axes, and do not replace one of them with their own.
@@ -36,6 +40,7 @@ template <int Axis, class Rule>
 struct take_op {
   static constexpr node_facts facts{
       .kind = node_kind::picker, .name = Rule::name, .is_gather = true};
+  using adjoint = adjoints::gather;
 };
 
 /// `from`, with all of `inserted` in place of one axis.

@@ -22,6 +22,10 @@ namespace accel {
 struct attention_kernel;
 }  // namespace accel
 
+namespace adjoints {
+struct attending;
+}  // namespace adjoints
+
 /// Its operands are the queries, keys and values, and perhaps a mask.
 struct attention_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
@@ -29,6 +33,7 @@ struct attention_op {
                                     .needs_memory = true,
                                     .kernel = pattern::attention_epilogue};
   using on_gpu = accel::attention_kernel;
+  using adjoint = adjoints::attending;
   double scale;
   /// As wide as the scale, so that the operation has no padding and can be compared by its bytes.
   index_t is_causal;

@@ -26,6 +26,10 @@ namespace accel {
 struct convolution_kernel;
 }  // namespace accel
 
+namespace adjoints {
+struct convolution;
+}  // namespace adjoints
+
 /// Its second operand is the OIHW weights, or the panels of a `packed`.
 struct conv2d_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
@@ -33,6 +37,7 @@ struct conv2d_op {
                                     .needs_memory = true,
                                     .kernel = pattern::convolution_epilogue};
   using on_gpu = accel::convolution_kernel;
+  using adjoint = adjoints::convolution;
   windows at;
   index_t groups;
   /// Of the squares of Winograd's method, or 0 without it.

@@ -30,6 +30,11 @@ namespace accel {
 struct pooling_kernel;
 }  // namespace accel
 
+namespace adjoints {
+struct average_pooling;
+struct max_pooling;
+}  // namespace adjoints
+
 template <bool IsMax>
 struct pool2d_op {
   static constexpr node_facts facts{.kind = node_kind::producer,
@@ -37,6 +42,7 @@ struct pool2d_op {
                                     .needs_memory = true,
                                     .kernel = pattern::pooling_epilogue};
   using on_gpu = accel::pooling_kernel;
+  using adjoint = std::conditional_t<IsMax, adjoints::max_pooling, adjoints::average_pooling>;
   static constexpr bool is_max = IsMax;
   windows at;
   index_t counts_padding = 0;
