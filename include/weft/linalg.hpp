@@ -10,8 +10,10 @@
 #include <weft/weft.hpp>
 
 // After all that they build on.
+#include <weft/linalg/determinants.hpp>
 #include <weft/linalg/eigenvalues.hpp>
 #include <weft/linalg/factors.hpp>
+#include <weft/linalg/inverses.hpp>
 #include <weft/linalg/norms.hpp>
 #include <weft/linalg/singular.hpp>
 #include <weft/linalg/systems.hpp>

@@ -40,7 +40,7 @@ inline namespace WEFT_ISA {
 
 /// The elements of `x` where `mask` holds, in row-major order. The two broadcast.
 template <expression X, expression Mask>
-tensor<detail::element_t<X>, 1> masked_select(const X& x, const Mask& mask) {
+detail::result_from_t<X, 1> masked_select(const X& x, const Mask& mask) {
   constexpr auto known = detail::broadcast_shape_of<X, Mask>;
   constexpr bool is_mask = std::is_same_v<detail::element_t<Mask>, bool>;
   static_assert(known.valid, "weft::masked_select: the static sizes cannot broadcast");
@@ -49,8 +49,13 @@ tensor<detail::element_t<X>, 1> masked_select(const X& x, const Mask& mask) {
     const auto shape =
         detail::broadcast_shapes<known.rank>("masked_select", x.shape(), mask.shape());
     const auto truths = detail::stored_row<bool>("masked_select", mask, shape);
-    const auto values = detail::stored_row<detail::element_t<X>>("masked_select", x, shape);
-    return detail::kept_by({truths.data(), truths.size()}, values.data());
+    if constexpr (detail::carries_gradient<X>) {
+      return weft::take(weft::flatten(weft::broadcast_to(x, shape)),
+                        detail::indices_of({truths.data(), truths.size()}, truths.shape())[0]);
+    } else {
+      const auto values = detail::stored_row<detail::element_t<X>>("masked_select", x, shape);
+      return detail::kept_by({truths.data(), truths.size()}, values.data());
+    }
   } else {
     return {};
   }
@@ -70,7 +75,7 @@ std::array<tensor<index_t, 1>, X::rank> nonzero(const X& x) {
 
 /// The slices along an axis for which the vector `mask` holds.
 template <int Axis = 0, expression X, expression Mask>
-tensor<detail::element_t<X>, X::rank> compress(const X& x, const Mask& mask) {
+detail::result_from_t<X, X::rank> compress(const X& x, const Mask& mask) {
   constexpr bool has_axis = detail::is_axis(Axis, X::rank);
   constexpr bool is_mask = std::is_same_v<detail::element_t<Mask>, bool> && Mask::rank == 1;
   static_assert(has_axis, "weft::compress: the axis is out of range");
@@ -92,7 +97,7 @@ tensor<detail::element_t<X>, X::rank> compress(const X& x, const Mask& mask) {
 
 /// Each slice along an axis, as often as the vector `counts` says. One count serves them all.
 template <int Axis, expression X, expression Counts>
-tensor<detail::element_t<X>, X::rank> repeat(const X& x, const Counts& counts) {
+detail::result_from_t<X, X::rank> repeat(const X& x, const Counts& counts) {
   constexpr bool has_axis = detail::is_axis(Axis, X::rank);
   constexpr bool is_list = detail::integer_element<detail::element_t<Counts>> && Counts::rank <= 1;
   static_assert(has_axis, "weft::repeat: the axis is out of range");
@@ -126,7 +131,7 @@ tensor<detail::element_t<X>, X::rank> repeat(const X& x, const Counts& counts) {
 
 /// With no axis, `x` is flattened first.
 template <expression X, expression Counts>
-tensor<detail::element_t<X>, 1> repeat(const X& x, const Counts& counts) {
+detail::result_from_t<X, 1> repeat(const X& x, const Counts& counts) {
   return repeat<0>(weft::flatten(x), counts);
 }
 

@@ -69,10 +69,13 @@ constexpr bool check_update_along() {
   constexpr bool fit = rank_of<Indices> == rank_of<Dest> && integer_element<element_t<Indices>>;
   static_assert(has_axis, "weft::put_along, add_along: the axis is out of range");
   static_assert(fit, "weft::put_along, add_along: the indices are integers of the same rank");
-  static_assert(is_writable_target<Dest>,
+  static_assert(is_writable_target<Dest> || carries_gradient<Dest>,
                 "weft::put_along, add_along: the destination is read-only");
-  return has_axis && fit && is_writable_target<Dest> && check_on_host<Dest, Indices, Source>();
+  return has_axis && fit && is_writable_target<Dest> && check_on_host<Dest, Indices, Source>() && check_no_gradient<Dest, Source>();
 }
+
+template <class Dest>
+concept along_target = assign_target<Dest> || update_target<Dest>;
 
 }  // namespace WEFT_ISA
 }  // namespace detail
@@ -81,7 +84,7 @@ inline namespace WEFT_ISA {
 
 /// NumPy's `put_along_axis`. The other axes of `indices` are broadcast to those of `dest`, and the
 /// source to the result of that. Where an index repeats in a line, the last one wins.
-template <int Axis, detail::assign_target Dest, expression Indices, detail::assign_source Source>
+template <int Axis, detail::along_target Dest, expression Indices, detail::assign_source Source>
 void put_along(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (!detail::check_update_along<Axis, Dest, Indices, Source>()) {
     return;
@@ -93,7 +96,7 @@ void put_along(Dest&& dest, const Indices& indices, const Source& source) {
 }
 
 /// As `put_along`, but adds as `index_add` does.
-template <int Axis, detail::assign_target Dest, expression Indices, detail::assign_source Source>
+template <int Axis, detail::along_target Dest, expression Indices, detail::assign_source Source>
 void add_along(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (!detail::check_update_along<Axis, Dest, Indices, Source>() ||
                 !detail::check_addend<Dest, Source>()) {

@@ -6,6 +6,7 @@
 
 #include <weft/bind/overlap.hpp>
 #include <weft/cpu/scatter.hpp>
+#include <weft/eager/with_gradients.hpp>
 #include <weft/eval/compound.hpp>
 #include <weft/expr/reshape.hpp>
 #include <weft/expr/take.hpp>
@@ -14,7 +15,7 @@ namespace weft {
 namespace detail {
 inline namespace WEFT_ISA {
 
-template <int Axis, class Dest, class Indices>
+template <int Axis, class Dest, class Indices, class Source>
 constexpr bool check_index_update() {
   constexpr bool has_axis = is_axis(Axis, rank_of<Dest>);
   constexpr bool are_integers = integer_element<element_t<Indices>>;
@@ -22,8 +23,12 @@ constexpr bool check_index_update() {
   static_assert(has_axis, "weft::index_copy, index_add: the axis is out of range");
   static_assert(are_integers, "weft::index_copy, index_add: the indices must be integers");
   static_assert(fits, "weft::index_copy, index_add: the source's rank is at most 8");
-  return has_axis && are_integers && fits;
+  return has_axis && are_integers && fits && check_no_gradient<Dest, Source>();
 }
+
+/// A variable is let in only to be refused with a sentence.
+template <class Dest>
+concept update_target = tensor_like<Dest> || carries_gradient<Dest>;
 
 template <class Dest, class Source>
 constexpr bool check_addend() {
@@ -168,17 +173,17 @@ inline namespace WEFT_ISA {
 
 /// Slice `i` of `source` along `Axis` replaces slice `indices(i)` of `dest`. Where an index
 /// repeats, the last one wins. The source is broadcast to the shape of `take<Axis>(dest, indices)`.
-template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
+template <int Axis = 0, detail::update_target Dest, expression Indices, detail::assign_source Source>
 void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
-  if constexpr (detail::check_index_update<Axis, Dest, Indices>()) {
+  if constexpr (detail::check_index_update<Axis, Dest, Indices, Source>()) {
     detail::update_slices<Axis, false>("index_copy", dest, indices, source);
   }
 }
 
 /// As `index_copy`, but adds. An index that repeats adds each time, and its sum is rounded once.
-template <int Axis = 0, tensor_like Dest, expression Indices, detail::assign_source Source>
+template <int Axis = 0, detail::update_target Dest, expression Indices, detail::assign_source Source>
 void index_add(Dest&& dest, const Indices& indices, const Source& source) {
-  if constexpr (detail::check_index_update<Axis, Dest, Indices>() &&
+  if constexpr (detail::check_index_update<Axis, Dest, Indices, Source>() &&
                 detail::check_addend<Dest, Source>()) {
     detail::update_slices<Axis, true>("index_add", dest, indices, source);
   }

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include <weft/eager/with_gradients.hpp>
 #include <weft/eval/eval.hpp>
 #include <weft/tensor/makers.hpp>
 
@@ -20,7 +21,7 @@ template <class T, class X>
 tensor<T, X::rank> copied_as(const X& x, const eval_options& options) {
   static_assert(!on_device<X>, "weft: this function runs on the CPU; use to_host");
   auto copy = unset<T>("eval", x.shape());
-  weft::eval_into(copy, x, options);
+  if constexpr (check_no_gradient<X>()) weft::eval_into(copy, x, options);
   return copy;
 }
 

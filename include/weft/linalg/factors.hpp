@@ -6,6 +6,24 @@
 
 #include <weft/linalg/batch.hpp>
 #include <weft/linalg/closed_forms.hpp>
+#include <weft/linalg/systems.hpp>
+
+namespace weft::detail {
+inline namespace WEFT_ISA {
+
+/// `l^-T s l^-1`, where `s` is symmetric, and its lower triangle is half that of `l^T seed`.
+template <class T, std::size_t Rank>
+tensor<T, Rank> cholesky_gradient(const tensor_view<const T, Rank>& l,
+                                  const tensor_view<const T, Rank>& seed) {
+  const auto upper = weft::transpose<-2, -1>(l);
+  const tensor<T, Rank> product = weft::matmul(upper, weft::tril(seed));
+  const tensor<T, Rank> halfway = linalg::solve_triangular(
+      upper, (weft::tril(product) + weft::triu(weft::transpose<-2, -1>(product), 1)) * 0.5);
+  return linalg::solve_triangular(upper, weft::transpose<-2, -1>(halfway));
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail
 
 namespace weft::linalg {
 
@@ -25,9 +43,19 @@ struct qr_result {
 inline namespace WEFT_ISA {
 
 /// The lower triangular `l` with `a = l conj(l^T)`. Only the lower triangle of `a` is read.
+/// The gradient is that for a symmetric `a`, and is symmetric itself, as in PyTorch.
 template <expression A>
 auto cholesky(const A& a, cholesky_options form = {}, const eval_options& options = {}) {
   using T = detail::library_element_t<detail::element_t<A>>;
+  if constexpr (detail::carries_gradient<A>) {
+    return detail::recorder<A>::custom(
+        [form, options](const auto& m) { return linalg::cholesky(m, form, options); },
+        [form](const auto& seed, const auto& factor, const auto& /*m*/) {
+          if (!form.upper) return detail::cholesky_gradient<T, A::rank>(factor, seed);
+          return detail::cholesky_gradient<T, A::rank>(weft::transpose<-2, -1>(factor), weft::transpose<-2, -1>(seed));
+        },
+        a);
+  } else {
   const detail::matrix_batch batch("linalg::cholesky", a.shape(), options);
   const index_t n = batch.square().rows;
   // To LAPACK these rows are the transpose, so it is told of the other triangle.
@@ -54,6 +82,7 @@ auto cholesky(const A& a, cholesky_options form = {}, const eval_options& option
     };
   });
   return result;
+  }
 }
 
 /// Orthonormal columns `q` and an upper triangular `r`, whose product is `a`.

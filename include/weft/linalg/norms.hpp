@@ -56,23 +56,60 @@ auto euclidean_norm(X&& values) {
   });
 }
 
+/// `norm(x)` as a variable, where that is the norm of power `p` along `Axes`. Zeros get no
+/// gradient, and elements that tie for the largest or the least size share theirs.
+template <axis_set Axes, class X, class Norm>
+auto recorded_norm(const X& x, double p, Norm norm) {
+  using R = norm_t<X>;
+  const auto backward = [p](const auto& seeds, const auto& norms, const auto& values) {
+    auto kept = values.shape();
+    for (int axis = 0; axis < rank_of<X>; ++axis) {
+      if (contains(Axes, axis)) kept.data()[axis] = 1;
+    }
+    const auto seed = weft::reshape(seeds, kept);
+    const auto length = weft::reshape(norms, kept);
+    const auto v = as_type<R>(values);
+    using gradient = tensor<R, X::rank>;
+    if (p == 2) return gradient(weft::where(length == 0, 0, v / length * seed));
+    if (p == 0) return weft::zeros<R>(values.shape());
+    const auto ties = weft::cast<R>(weft::abs(v) == length);
+    const gradient weights =
+        std::isinf(p) ? gradient(ties / reduce<folds::sum, Axes, keepdims_t>(ties))
+                      : gradient(weft::pow(weft::abs(v) / length, p - 1));
+    return gradient(weft::where((v == 0) | (length == 0), 0, weft::sign(v) * weights * seed));
+  };
+  return recorder<X>::custom(norm, backward, x);
+}
+
 }  // namespace detail
 
 namespace linalg {
 inline namespace WEFT_ISA {
 
-/// The Euclidean length along the axes, or along all. It is a formula.
+/// The Euclidean length along the axes, or along all. It is a formula, or a variable if `x` has a gradient.
 template <int... Axes, expression X, detail::keep_option Keep = detail::dropdims_t>
 auto vector_norm(X&& x, Keep /*keep*/ = {}) {
-  return detail::euclidean_norm<detail::reduced_axes<X, Axes...>(), Keep>(std::forward<X>(x));
+  constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
+  if constexpr (detail::carries_gradient<X>) {
+    return detail::recorded_norm<axes>(x, 2, [](const auto& values) {
+      return weft::eval(detail::euclidean_norm<axes, Keep>(values));
+    });
+  } else {
+    return detail::euclidean_norm<axes, Keep>(std::forward<X>(x));
+  }
 }
 
 /// Any other norm, which is computed at once.
 template <int... Axes, expression X, detail::keep_option Keep>
 auto vector_norm(const X& x, Keep keep, vector_norm_options form) {
   constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
-  using R = detail::norm_t<X>;
   const double p = form.ord;
+  if constexpr (detail::carries_gradient<X>) {
+    return detail::recorded_norm<axes>(x, p, [keep, form](const auto& values) {
+      return linalg::vector_norm<Axes...>(values, keep, form);
+    });
+  } else {
+  using R = detail::norm_t<X>;
   if (std::isnan(p)) detail::fail<std::invalid_argument>("linalg::vector_norm", {"ord is NaN"});
   if (p == 2) return weft::eval(linalg::vector_norm<Axes...>(x, keep));
   const auto sizes = detail::sizes_of_elements(x);
@@ -88,6 +125,7 @@ auto vector_norm(const X& x, Keep keep, vector_norm_options form) {
   const auto powers = weft::sum<Axes...>(weft::pow(sizes / extreme, p), keep);
   return weft::eval(
       weft::where((unit == 0) | weft::isinf(unit), unit, unit * weft::pow(powers, 1 / p)));
+  }
 }
 
 template <int... Axes, expression X>
@@ -103,17 +141,24 @@ auto matrix_norm(X&& x, Keep keep = {}) {
 
 /// Any other norm, which is computed at once.
 template <expression X>
-auto matrix_norm(const X& x, matrix_norm_options form) -> tensor<detail::norm_t<X>, X::rank - 2> {
+auto matrix_norm(const X& x, matrix_norm_options form) -> detail::result_from_t<X, X::rank - 2, detail::norm_t<X>> {
   const detail::matrix_batch batch("linalg::matrix_norm", x.shape(), {});
   const double size = std::fabs(form.ord.value_or(1));
   if ((form.ord && form.nuclear) || (size != 1 && size != 2 && !std::isinf(size))) {
     detail::fail<std::invalid_argument>(
         batch.operation, {"give either nuclear, or an ord of 1, 2 or infinity, or their negative"});
   }
-  if (form.nuclear) return weft::sum<-1>(detail::singular_values(batch, x, {}));
+  const auto singular_values = [&] {
+    if constexpr (detail::carries_gradient<X>) {
+      return linalg::svdvals(x);
+    } else {
+      return detail::singular_values(batch, x, {});
+    }
+  };
+  if (form.nuclear) return weft::sum<-1>(singular_values());
   if (!form.ord) return linalg::matrix_norm(x);
-  using lines = tensor<detail::norm_t<X>, X::rank - 1>;
-  const lines candidates = size == 2   ? detail::singular_values(batch, x, {})
+  using lines = decltype(singular_values());
+  const lines candidates = size == 2   ? singular_values()
                            : size == 1 ? lines(weft::sum<-2>(detail::sizes_of_elements(x)))
                                        : lines(weft::sum<-1>(detail::sizes_of_elements(x)));
   if (*form.ord < 0) return weft::min<-1>(candidates);

@@ -153,17 +153,31 @@ auto svd(const A& a, svd_options form = {}, const eval_options& options = {}) {
 
 template <expression A>
 auto svdvals(const A& a, const eval_options& options = {}) {
+  if constexpr (detail::carries_gradient<A>) {
+    return detail::recorder<A>::custom(
+        [options](const auto& m) { return linalg::svdvals(m, options); },
+        [](const auto& seed, const auto& /*s*/, const auto& m) {
+          const auto parts = linalg::svd(m);
+          return weft::matmul(parts.u * weft::unsqueeze<-2>(seed), parts.vh);
+        },
+        a);
+  } else {
   return detail::singular_values({"linalg::svdvals", a.shape(), options}, a, options);
+  }
 }
 
 template <expression A>
 auto matrix_rank(const A& a, rank_options cut = {}, const eval_options& options = {}) {
+  if constexpr (detail::carries_gradient<A>) {
+    return linalg::matrix_rank(detail::recorder<A>::detached(a), cut, options);
+  } else {
   const detail::matrix_batch batch("linalg::matrix_rank", a.shape(), options);
   const double rtol =
       detail::relative_tolerance<detail::library_element_t<detail::element_t<A>>>(batch, cut);
   return weft::eval(
       weft::sum<-1>(detail::is_significant(detail::singular_values(batch, a, options), rtol)),
       options);
+  }
 }
 
 /// The Moore-Penrose pseudo-inverse.

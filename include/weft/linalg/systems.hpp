@@ -1,10 +1,10 @@
-// Square systems: solutions, inverses, determinants and powers.
+// Solving square systems.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <utility>
+#include <tuple>
 
+#include <weft/arrays/diagonals.hpp>
+#include <weft/eager/summed_to.hpp>
 #include <weft/linalg/batch.hpp>
 #include <weft/linalg/closed_forms.hpp>
 
@@ -14,12 +14,6 @@ namespace linalg {
 struct triangular_options {
   bool lower = false;          ///< Which triangle is read. The other one is ignored.
   bool unit_diagonal = false;  ///< Takes the diagonal for ones, without reading it.
-};
-
-template <class T, std::size_t Rank>
-struct slogdet_result {
-  tensor<T, Rank> sign;
-  tensor<detail::real_t<T>, Rank> logabsdet;
 };
 
 }  // namespace linalg
@@ -56,7 +50,7 @@ struct linear_system {
     left = by_columns<T>(weft::broadcast_to(a, own), options);
     if constexpr (B::rank == 1) {
       right = unset<T>(operation, batch_of<rank - 2>(shape, 1, batch.rows));
-      weft::eval_into(right, b, options);
+      if constexpr (check_no_gradient<B>()) weft::eval_into(right, b, options);
     } else {
       right = by_columns<T>(
           weft::broadcast_to(b, batch_of<rank - 2>(shape, batch.rows, b.extent(-1))), options);
@@ -106,85 +100,48 @@ void solve_each(const matrix_batch& batch, T* left, T* right, index_t columns) {
   });
 }
 
-template <class T>
-void invert_each(const matrix_batch& batch, T* matrices) {
-  const index_t n = batch.rows;
-  for_each_matrix(batch, "is singular", [&] {
-    return [=, pivots = lapack::work<int>(n), work = lapack::work<T>()](index_t i) mutable {
-      T* const a = matrices + i * n * n;
-      const auto store = [&]<class U, int N>(const small_matrix<U, N>& matrix) {
-        const auto inverse = matrix.inverse();
-        for (int k = 0; k < N * N; ++k) a[k] = static_cast<U>(inverse[k]);
-      };
-      const auto from_factors = [&] {
-        return lapack::call<T>(lapack::getri, n, a, n, pivots.data(), work.data(), work.size());
-      };
-      return try_closed_form(a, n, store) ||
-             (lapack::call<T>(lapack::getrf, n, n, a, n, pivots.data()) == 0 &&
-              lapack::with_work(from_factors, work) == 0);
-    };
-  });
+/// A result of solving for `B`, as matrices.
+template <class B, class X>
+auto as_columns(const X& x) {
+  if constexpr (B::rank == 1) {
+    return weft::unsqueeze<-1>(x);
+  } else {
+    return weft::view(x);
+  }
 }
 
-/// A product that cannot overflow: `fraction` times 2 to the `exponent`.
-template <class T>
-struct long_product {
-  using wide = std::conditional_t<complex_element<T>, std::complex<double>, double>;
-  wide fraction = 1;
-  double exponent = 0;
+/// `-u x^T`, summed over the batch axes that `shape` broadcasts.
+template <class T, std::size_t Rank, class X, std::size_t Own>
+tensor_view<const T, Own> matrix_gradient(const tensor<T, Rank>& u, const X& x,
+                                          const shape_t<Own>& shape) {
+  const tensor<T, Rank> left = -weft::transpose<-2, -1>(u);
+  const tensor<T, Rank> right = weft::transpose<-2, -1>(x);
+  // For one matrix, the batch counts as more columns, so that no product is stored for each.
+  auto sides = left.shape();
+  if (count_of(shape.data(), Own - 2) == 1) {
+    sides[Rank - 2] = count_of(sides.data(), Rank - 1);
+    std::fill_n(sides.begin(), Rank - 2, 1);
+  }
+  return summed_to(tensor<T, Rank>(weft::matmul(
+                       weft::transpose<-2, -1>(weft::reshape(left, sides)), weft::reshape(right, sides))),
+                   shape);
+}
 
-  void multiply(wide factor) {
-    fraction *= without_exponent(factor);
-    fraction = without_exponent(fraction);
-  }
-
-  T value() const {
-    if (exponent == 0) return static_cast<T>(fraction);
-    return static_cast<T>(
-        scaled(fraction, static_cast<int>(std::fmax(std::fmin(exponent, 1e4), -1e4))));
-  }
-  T sign() const {
-    return static_cast<T>(fraction == 0.0 ? wide{} : fraction / std::abs(fraction));
-  }
-  real_t<T> logarithm() const {
-    return static_cast<real_t<T>>(std::log(std::abs(fraction)) +
-                                  exponent * math::format<double>::ln2);
-  }
-
- private:
-  static double scaled(double x, int by) { return std::ldexp(x, by); }
-  static std::complex<double> scaled(std::complex<double> z, int by) {
-    return {std::ldexp(z.real(), by), std::ldexp(z.imag(), by)};
-  }
-
-  wide without_exponent(wide x) {
-    const double size = std::fabs(std::real(x)) + std::fabs(std::imag(x));
-    if ((size > 0x1p-400 && size < 0x1p400) || size == 0 || !std::isfinite(size)) return x;
-    const int power = std::ilogb(size);
-    exponent += power;
-    return scaled(x, -power);
-  }
-};
-
-/// Calls `use(i, determinant)` for each matrix that has elements.
-template <class T, class Use>
-void for_each_determinant(const matrix_batch& batch, T* matrices, const Use& use) {
-  const index_t n = batch.rows;
-  for_each_matrix(batch, "", [&] {
-    return [=, pivots = lapack::work<int>(n)](index_t i) mutable {
-      T* const a = matrices + i * n * n;
-      long_product<T> product;
-      if (!try_closed_form(a, n,
-                           [&](const auto& matrix) { product.fraction = matrix.determinant; })) {
-        // A zero pivot is no failure here: it makes the product zero.
-        lapack::call<T>(lapack::getrf, n, n, a, n, pivots.data());
-        for (index_t k = 0; k < n; ++k)
-          product.multiply(pivots.data()[k] == k + 1 ? a[k * (n + 1)] : -a[k * (n + 1)]);
-      }
-      use(i, product);
-      return true;
-    };
-  });
+/// `solve(a, b)` as a variable. With `u = solve_transposed(a^T, seed)`, the gradient of `b` is `u`,
+/// and that of `a` is `-u x^T` in the part of `a` that was read.
+template <class A, class B, class Solve, class SolveTransposed, class ReadPart>
+auto recorded_solution(const A& a, const B& b, Solve solve, SolveTransposed solve_transposed,
+                       ReadPart read_part) {
+  const auto backward = [=](const auto& seed, const auto& x, const auto& left, const auto& right) {
+    const auto u = solve_transposed(weft::transpose<-2, -1>(left), as_columns<B>(seed));
+    const auto of_right = summed_to(weft::reshape(u, x.shape()), right.shape());
+    if constexpr (carries_gradient<A>) {
+      return std::tuple{read_part(matrix_gradient(u, as_columns<B>(x), left.shape())), of_right};
+    } else {
+      return std::tuple{left, of_right};  // The first is not looked at.
+    }
+  };
+  return recorder<A>::custom(solve, backward, a, b);
 }
 
 }  // namespace WEFT_ISA
@@ -196,16 +153,35 @@ inline namespace WEFT_ISA {
 /// The `x` for which `matmul(a, x)` is `b`. Only a `b` of rank 1 is a vector. Batches broadcast.
 template <expression A, expression B>
 auto solve(const A& a, const B& b, const eval_options& options = {}) {
-  detail::linear_system<A, B> system("linalg::solve", a, b, options, true);
-  detail::solve_each(system.batch.square(), system.left.data(), system.right.data(),
-                     system.columns);
-  return system.result(system.right, options);
+  if constexpr (detail::carries_gradient<A> || detail::carries_gradient<B>) {
+    return detail::recorded_solution(
+        a, b, [options](const auto& m, const auto& y) { return linalg::solve(m, y, options); },
+        [](const auto& m, const auto& y) { return linalg::solve(m, y); },
+        [](const auto& m) { return m; });
+  } else {
+    detail::linear_system<A, B> system("linalg::solve", a, b, options, true);
+    detail::solve_each(system.batch.square(), system.left.data(), system.right.data(),
+                       system.columns);
+    return system.result(system.right, options);
+  }
 }
 
 /// As `solve`, from one triangle of `a`: by default the upper one.
 template <expression A, expression B>
 auto solve_triangular(const A& a, const B& b, triangular_options form = {},
                       const eval_options& options = {}) {
+  if constexpr (detail::carries_gradient<A> || detail::carries_gradient<B>) {
+    return detail::recorded_solution(
+        a, b,
+        [form, options](const auto& m, const auto& y) { return linalg::solve_triangular(m, y, form, options); },
+        [form](const auto& m, const auto& y) {
+          return linalg::solve_triangular(m, y, {!form.lower, form.unit_diagonal});
+        },
+        [form](const auto& m) {
+          const index_t gap = form.unit_diagonal ? 1 : 0;
+          return form.lower ? weft::tril(m, -gap) : weft::triu(m, gap);
+        });
+  } else {
   detail::linear_system<A, B> system("linalg::solve_triangular", a, b, options, true);
   using T = typename decltype(system)::T;
   const index_t n = system.batch.square().rows;
@@ -218,62 +194,7 @@ auto solve_triangular(const A& a, const B& b, triangular_options form = {},
     };
   });
   return system.result(system.right, options);
-}
-
-template <expression A>
-auto inv(const A& a, const eval_options& options = {}) {
-  const detail::matrix_batch batch("linalg::inv", a.shape(), options);
-  // To LAPACK these rows are the transpose, whose inverse is the transpose of the one wanted.
-  auto result = detail::copied_as<detail::library_element_t<detail::element_t<A>>>(a, options);
-  detail::invert_each(batch.square(), result.data());
-  return result;
-}
-
-template <expression A>
-auto det(const A& a, const eval_options& options = {}) {
-  using T = detail::library_element_t<detail::element_t<A>>;
-  const detail::matrix_batch batch("linalg::det", a.shape(), options);
-  auto result = weft::ones<T>(detail::batch_of<A::rank - 2>(a.shape()));
-  detail::for_each_determinant(
-      batch.square(), detail::copied_as<T>(a, options).data(),
-      [values = result.data()](index_t i, const auto& product) { values[i] = product.value(); });
-  return result;
-}
-
-/// The determinant's sign and the logarithm of its size: 0 and minus infinity if it is 0.
-template <expression A>
-auto slogdet(const A& a, const eval_options& options = {}) {
-  using T = detail::library_element_t<detail::element_t<A>>;
-  const detail::matrix_batch batch("linalg::slogdet", a.shape(), options);
-  const auto shape = detail::batch_of<A::rank - 2>(a.shape());
-  slogdet_result<T, A::rank - 2> result{weft::ones<T>(shape),
-                                        weft::zeros<detail::real_t<T>>(shape)};
-  detail::for_each_determinant(batch.square(), detail::copied_as<T>(a, options).data(),
-                               [&result](index_t i, const auto& product) {
-                                 result.sign.data()[i] = product.sign();
-                                 result.logabsdet.data()[i] = product.logarithm();
-                               });
-  return result;
-}
-
-/// `n` factors `a`, by squaring. A negative `n` takes the inverse. Integers are computed in
-/// `double`.
-template <expression A>
-auto matrix_power(const A& a, index_t n, const eval_options& options = {}) {
-  using T = detail::library_element_t<detail::element_t<A>>;
-  const detail::matrix_batch batch("linalg::matrix_power", a.shape(), options);
-  const index_t side = batch.square().rows;
-  if (n == 0)
-    return detail::copied_as<T>(weft::broadcast_to(weft::eye<T>(side), a.shape()), options);
-  tensor<T, A::rank> base = detail::copied_as<T>(a, options);
-  if (n < 0) detail::invert_each(batch, base.data());
-  const auto count = n < 0 ? 0 - static_cast<std::uint64_t>(n) : static_cast<std::uint64_t>(n);
-  tensor<T, A::rank> result = base;
-  for (auto bit = std::bit_floor(count) / 2; bit != 0; bit /= 2) {
-    result = weft::eval(weft::matmul(result, result), options);
-    if ((count & bit) != 0) result = weft::eval(weft::matmul(result, base), options);
   }
-  return result;
 }
 
 }  // namespace WEFT_ISA

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include <weft/eager/with_gradients.hpp>
 #include <weft/eval/eval.hpp>
 #include <weft/nn/cpu/filters.hpp>
 #include <weft/nn/cpu/winograd_transforms.hpp>
@@ -105,7 +106,9 @@ inline namespace WEFT_ISA {
 template <expression W>
 packed<detail::element_t<W>, W::rank> pack(const W& weights, const pack_options& options = {}) {
   static_assert(!detail::on_device<W>, "weft::pack is for the CPU; use the device tensor as it is");
-  if constexpr (tensor_like<W>) {
+  if constexpr (!detail::check_no_gradient<W>()) {
+    return {};
+  } else if constexpr (tensor_like<W>) {
     return packed<detail::element_t<W>, W::rank>(weights, options);
   } else {
     return pack(eval(weights), options);

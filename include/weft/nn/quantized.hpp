@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <weft/eager/with_gradients.hpp>
 #include <weft/eval/eval.hpp>
 #include <weft/nn/cpu/quantized_product.hpp>
 #include <weft/nn/weights.hpp>
@@ -98,7 +99,7 @@ quantized quantize(const W& weights, const quantize_options& options = {}) {
   static_assert(fits, "weft::quantize: the weights are a floating matrix, [out, in]");
   static_assert(!detail::on_device<W>,
                 "weft::quantize is for the CPU, and not for a device tensor");
-  if constexpr (!fits) {
+  if constexpr (!fits || !detail::check_no_gradient<W>()) {
     return {};
   } else if constexpr (!tensor_like<W>) {
     return quantize(eval(weights), options);
