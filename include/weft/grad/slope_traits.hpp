@@ -32,9 +32,10 @@ struct slope_caller<Op, K, Arity, std::integer_sequence<int, I...>> {
   static constexpr unsigned all = bit_of(slope_input::result) | ((1U << Arity) - 1);
 
   template <unsigned Given, int Bit, class V>
-  WEFT_INLINE static std::conditional_t<(Given >> Bit & 1) != 0, V, unread> input(const V* given) {
+  WEFT_INLINE static std::conditional_t<(Given >> Bit & 1) != 0, const V&, unread> input(
+      const V* const* given) {
     if constexpr ((Given >> Bit & 1) != 0) {
-      return given[std::popcount(Given & ((1U << Bit) - 1))];
+      return *given[std::popcount(Given & ((1U << Bit) - 1))];
     } else {
       return {};
     }
@@ -42,7 +43,7 @@ struct slope_caller<Op, K, Arity, std::integer_sequence<int, I...>> {
 
   /// `given` is in the order of the bits.
   template <unsigned Given, class V, class Same = Op>
-  WEFT_INLINE static auto call(const V* given)
+  WEFT_INLINE static auto call(const V* const* given)
       -> decltype(Same::slope(wrt<K>{}, input<Given, 3>(given), input<Given, I>(given)...)) {
     return Op::slope(wrt<K>{}, input<Given, 3>(given), input<Given, I>(given)...);
   }
@@ -56,7 +57,7 @@ struct some_lanes {
 
 template <class Op, int K, int Arity, unsigned Given = slope_caller<Op, K, Arity>::all>
 using slope_result_t = decltype(slope_caller<Op, K, Arity>::template call<Given>(
-    static_cast<const some_lanes*>(nullptr)));
+    static_cast<const some_lanes* const*>(nullptr)));
 
 template <class Op, int K, int Arity, unsigned Without>
 concept slope_does_without = requires {
@@ -144,7 +145,7 @@ struct slope {
 
   template <class V, class... Rest>
   WEFT_INLINE static auto apply(const V& first, const Rest&... rest) {
-    const V given[] = {first, rest...};
+    const V* given[] = {&first, &rest...};
     return slope_caller<Op, K, Arity>::template call<slope_reads<Op, K, Arity>>(given);
   }
 };

@@ -75,8 +75,7 @@ struct slopes_on {
     constexpr auto peak = F::either(1.12837916709551257, 1.12837916709551257);  // 2 / sqrt(pi)
     const V a = at_most(abs(x), 30);
     // The exponential would magnify the rounding of the square, so that is made up for.
-    const auto [square, lost] = exact_product(a, a);
-    return simd::exp(-square) * fnma(lost, peak, peak);
+    return simd::exp(-(a * a)) * fnma(exact_product(a, a).low, peak, peak);
   }
 
   WEFT_INLINE static V lgamma(const V& x) { return digamma(x); }
