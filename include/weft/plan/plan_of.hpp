@@ -70,6 +70,11 @@ struct frozen_plan {
   frozen_table<planned_stage, N.stages> stages;
   frozen_table<planned_pass, N.passes> passes;
   frozen_table<int, N.stages> order;
+
+  constexpr plan over(graph nodes) const {
+    return {nodes,  outputs, views, operands, constants, steps,
+            inputs, shared,  memos, stages,   passes,    order};
+  }
 };
 
 /// Memory from `new` cannot outlive a constant expression, so the planner runs once to learn the
@@ -110,9 +115,7 @@ struct planned {
   static constexpr plan_sizes counts = measure(nodes, {formula.outputs.begin(), Outputs});
   static constexpr frozen_plan<counts> tables =
       make_plan<counts>(nodes, {formula.outputs.begin(), Outputs});
-  static constexpr plan value{
-      nodes,         tables.outputs, tables.views, tables.operands, tables.constants, tables.steps,
-      tables.inputs, tables.shared,  tables.memos, tables.stages,   tables.passes,    tables.order};
+  static constexpr plan value = tables.over(nodes);
 
   using numbering = numbered_entries<Entries, std::make_integer_sequence<int, node_count>>;
 

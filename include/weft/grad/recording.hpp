@@ -1,0 +1,162 @@
+// Evaluates a formula that has a gradient, and records it.
+#pragma once
+
+#include <string>
+#include <weft/eval/several.hpp>
+#include <weft/grad/statement.hpp>
+#include <weft/grad/variable_state.hpp>
+
+namespace weft::detail {
+
+/// Stops compilation, in a message that names `Op`.
+template <class Op>
+constexpr void has_no_derivative() {
+  static_assert(sizeof(Op) == 0,
+                "weft: this operation has no gradient rule, and neither have complex numbers; use "
+                "detach(x) or custom_gradient");
+}
+
+inline namespace WEFT_ISA {
+
+/// The nodes of a tree, which point into it.
+template <class Tree>
+struct tree_walk {
+  list<runtime_node, Tree::node_count> nodes;
+  list<const shared<variable_state>*, Tree::node_count> variables;
+  node_collector collector{nodes.begin()};
+
+  explicit tree_walk(const Tree& tree) { tree.walk(*this); }
+
+  template <class Op, std::size_t Rank>
+  void operator()(const Op& op, const shape_t<Rank>& shape) {
+    if constexpr (Op::facts.is_variable) variables[collector.next - nodes.begin()] = &op.state;
+    collector(op, shape);
+  }
+
+  operator walked_tree() const { return {nodes.begin(), variables.begin()}; }
+};
+
+template <class Tree>
+using ruled_for = ruled<typename entries<Tree>::type, outputs_in<Tree>::count>;
+
+constexpr bool has_choices(graph nodes) {
+  for (const graph_node& n : nodes) {
+    if (n.facts.is_choice) return true;
+  }
+  return false;
+}
+
+/// `IsImmediate` changes the plan only of a formula in which a function has state.
+constexpr bool has_stateful_function(graph nodes) {
+  for (const graph_node& n : nodes) {
+    if (n.is(node_kind::map) && n.state_bytes != 0) return true;
+  }
+  return false;
+}
+
+template <class Tree, bool Guesses, bool IsImmediate>
+using differentiated_for =
+    differentiated<ruled_for<Tree>, Guesses,
+                   IsImmediate && has_stateful_function(ruled_for<Tree>::value.nodes)>;
+
+/// The code that suits the operands of a tree.
+template <class Tree, bool IsImmediate, int Forward>
+const statement_code& statement_code_for(const walked_tree& walk) {
+  if constexpr (copy_guess(ruled_for<Tree>::value, true).saves_work) {
+    const statement_code& guessed =
+        code_of_statement<differentiated_for<Tree, true, IsImmediate>, Forward>::value;
+    if (bears_out(guessed.plan, walk)) return guessed;
+  }
+  return code_of_statement<differentiated_for<Tree, false, IsImmediate>, Forward>::value;
+}
+
+/// Calls `use(tree)` with its choices made, if it can be differentiated.
+template <bool IsImmediate, class Tree, class Use>
+void with_differentiable(const Tree& tree, const Use& use) {
+  static_assert(Tree::is_within_limits,
+                "weft: an expression has at most 512 nodes, nested 384 deep; eval a part first");
+  static_assert(!Tree::is_on_device, "weft: gradients are computed on the CPU; use to_host");
+  // Asking `has_choice` plans the tree, which most statements need not.
+  constexpr bool chooses = [] {
+    if constexpr (has_choices(ruled_for<Tree>::value.nodes)) return has_choice<Tree>;
+    return false;
+  }();
+  if constexpr (chooses) {
+    with_chosen(tree, [&](const auto& chosen) { with_differentiable<IsImmediate>(chosen, use); });
+  } else if constexpr (constexpr int refused =
+                           differentiated_for<Tree, false, IsImmediate>::value.counts.refused;
+                       refused != nowhere) {
+    has_no_derivative<typename ruled_for<Tree>::template entry_at<refused>::op>();
+  } else if constexpr (!Tree::is_on_device) {
+    use(tree);
+  }
+}
+
+/// Runs the forward leg. `results` has a block for each result, if they are wanted, and `saved` has
+/// an entry for each forward value, if those are.
+inline void run_forward(const statement_code& code, const runtime_node* nodes,
+                        const tensor_storage* results, storage* saved, const eval_options& options,
+                        std::string* told = nullptr) {
+  const backward_plan& p = code.plan;
+  if (code.forward.code == nullptr) return;
+  stack_workspace space;
+  const table<destination> dests = space.array<destination>(code.forward.outputs.size);
+  for (int i = 0; i < dests.size; ++i) {
+    const int index = code.forward.outputs[i].index;
+    const forward_value& value = p.values[index];
+    const layout own{nodes[value.from].shape, p.formula.nodes[value.from].shape.rank};
+    const bool is_result = results != nullptr && index < p.formula.results.size;
+    dests[i] = unwanted(value.type);
+    if (!is_result && saved == nullptr) continue;
+    if (saved != nullptr && value.is_saved)
+      saved[index] = is_result ? storage(results[index])
+                               : storage(own.count() * bytes_of(value.type), nullptr);
+    dests[i] = {is_result ? results[index].data() : saved[index].data(),
+                own.shape,
+                nullptr,
+                own.rank,
+                value.type,
+                false,
+                true};
+  }
+  leg_binding(space, code, code.forward, {nodes, nullptr}).run(dests.items, options, told);
+}
+
+/// A lone result with nothing else to save is evaluated as any other formula is.
+template <class Tree, bool IsImmediate>
+inline constexpr int forward_for =
+    differentiated_for<Tree, false, IsImmediate>::value.values.size == 1 && !Tree::is_list
+        ? no_forward
+        : whole_forward;
+
+/// Computes the results of a tree, if `WantsResults`, and what its backward pass needs. Returns its
+/// statement, unless nothing is recorded.
+template <bool IsImmediate, bool WantsResults, class Tree>
+shared<history> run_and_record(const Tree& tree, const tensor_storage* results,
+                               const eval_options& options) {
+  constexpr int forward = WantsResults ? forward_for<Tree, IsImmediate> : saving_forward;
+  const tree_walk<Tree> walk(tree);
+  const statement_code& code = statement_code_for<Tree, IsImmediate, forward>(walk);
+  shared<history> made;
+  storage* saved = nullptr;
+  if (IsImmediate || is_recording()) {
+    made = statement::record(code, walk, IsImmediate, options);
+    saved = static_cast<statement*>(made.get())->saved.items;
+  }
+  if constexpr (forward == no_forward) {
+    const auto dest = weft::view(static_cast<element_t<Tree>*>(results->data()), tree.shape());
+    assign_tree("eval", dest, tree, options);
+    if (saved != nullptr && code.plan.values[0].is_saved) *saved = *results;
+  } else {
+    run_forward(code, walk.nodes.begin(), results, saved, options);
+  }
+  return made;
+}
+
+template <class X>
+tensor_storage storage_for(const X& x, const eval_options& options) {
+  return {checked_count("eval", x.shape()) * size_of<element_t<X>>, options.memory};
+}
+
+}  // namespace WEFT_ISA
+}  // namespace weft::detail

@@ -1,0 +1,120 @@
+// How the backward pass gets the values of the forward pass. Maps and views are computed again from
+// the statement's inputs, and the results of folds, producers and gathers are saved.
+#pragma once
+
+#include <weft/grad/derived_graph.hpp>
+
+namespace weft::detail {
+
+class forward_values : public derived_graph {
+ public:
+  /// Unless the statement `is_immediate`, its backward pass may outlive what a function captures.
+  constexpr forward_values(const ruled_graph& given, bool guesses, bool is_immediate)
+      : derived_graph(given.nodes),
+        formula(given),
+        guess(given, guesses),
+        roles(given.nodes.size, {}),
+        known_(given.nodes.size, {}),
+        is_immediate_(is_immediate) {
+    for (int n = 0; n < roles.size; ++n) roles[n].original = guess.original(n);
+    for (const graph_output& result : formula.results) {
+      const int n = roles[result.node].original;
+      const graph_node& self = formula.nodes[n];
+      const int index = values.add({computed(n), n, self.type});
+      if (self.type == compute_type(self.type)) known_[n].result = index;
+    }
+  }
+
+  const ruled_graph& formula;
+  copy_guess guess;
+  growing_table<node_role> roles;
+  growing_table<forward_value> values;
+
+  constexpr int operand_of_formula(int n, int k) const {
+    return roles[operand_of(formula.nodes, n, k)].original;
+  }
+
+  /// Node `n`, for the backward pass.
+  constexpr int value_of(int n) {
+    if (known_[n].value != nowhere) return known_[n].value;
+    const graph_node& self = formula.nodes[n];
+    if (should_save(n)) return known_[n].value = saved_leaf(save(n));
+    roles[n].is_kept = self.is(node_kind::leaf);
+    growing_table<int> inputs;
+    for (int k = 0; k < self.arity; ++k) inputs.add(value_of(operand_of_formula(n, k)));
+    const derived_node copy{recipe::forward, self.type, self.shape, n};
+    return known_[n].value = self.is(node_kind::map) ? add_map(copy, {inputs.items, inputs.size})
+                                                     : add(copy, {inputs.items, inputs.size});
+  }
+
+  /// Sees to it that node `n` lies in memory for the backward pass.
+  constexpr void keep(int n) {
+    if (formula.nodes[n].is(node_kind::leaf)) {
+      roles[n].is_kept = true;
+    } else {
+      save(n);
+    }
+  }
+
+  /// The slope of the user's function `n` with respect to its operand `k`.
+  constexpr int function_slope(int n, int k) {
+    const graph_node& self = formula.nodes[n];
+    const bool is_saved = may_dangle(self);
+    growing_table<int> inputs;
+    for (int i = 0; i < self.arity; ++i) {
+      inputs.add(is_saved ? computed(operand_of_formula(n, i))
+                          : value_of(operand_of_formula(n, i)));
+    }
+    const dtype type = compute_type(self.type);
+    const int slope =
+        add({recipe::function_slope, type, self.shape, n, k}, {inputs.items, inputs.size});
+    return is_saved ? saved_leaf(values.add({slope, n, type, true})) : slope;
+  }
+
+ private:
+  struct known {
+    int computed = nowhere;
+    int value = nowhere;
+    int result = nowhere;
+  };
+
+  constexpr bool may_dangle(const graph_node& n) const {
+    return n.is(node_kind::map) && n.state_bytes != 0 && !is_immediate_;
+  }
+
+  constexpr bool should_save(int n) const {
+    const graph_node& self = formula.nodes[n];
+    if (self.arity == 0 || self.facts.is_concat) return false;
+    // A result is there anyway, and may spare saving the product under it.
+    return !self.is_inlined() || self.facts.is_scalar || may_dangle(self) ||
+           (known_[n].result != nowhere && self.has_producer);
+  }
+
+  /// Node `n`, for the forward pass.
+  constexpr int computed(int n) {
+    if (known_[n].computed != nowhere) return known_[n].computed;
+    const graph_node& self = formula.nodes[n];
+    growing_table<int> inputs;
+    for (int k = 0; k < self.arity; ++k) inputs.add(computed(operand_of_formula(n, k)));
+    return known_[n].computed =
+               add({recipe::forward, self.type, self.shape, n}, {inputs.items, inputs.size});
+  }
+
+  constexpr int save(int n) {
+    int& index = roles[n].saved;
+    if (index == nowhere) index = known_[n].result;
+    if (index == nowhere) index = values.add({computed(n), n, compute_type(formula.nodes[n].type)});
+    values[index].is_saved = true;
+    return index;
+  }
+
+  constexpr int saved_leaf(int index) {
+    const int n = values[index].from;
+    return add({recipe::saved, values[index].type, formula.nodes[n].shape, n, index});
+  }
+
+  growing_table<known> known_;
+  bool is_immediate_;
+};
+
+}  // namespace weft::detail
