@@ -30,6 +30,8 @@ class adjoint_call {
   static constexpr const backward_plan& p = Differentiated::value;
 
   template <int Node>
+  static constexpr auto rank_at = static_cast<std::size_t>(p.formula.nodes[Node].shape.rank);
+  template <int Node>
   using compute_at = type_of<compute_type(p.formula.nodes[Node].type)>;
 
  public:
@@ -68,12 +70,12 @@ class adjoint_call {
  private:
   explicit adjoint_call(const adjoint_request& request) : request_(request) {}
 
-  template <int Node, std::size_t Rank = p.formula.nodes[Node].shape.rank>
+  template <int Node, std::size_t Rank = rank_at<Node>>
   shape_t<Rank> shape_at() const {
     return shape_from<Rank>(request_.values.nodes[Node].shape);
   }
 
-  template <int Node, class T, std::size_t Rank = p.formula.nodes[Node].shape.rank>
+  template <int Node, class T, std::size_t Rank = rank_at<Node>>
   tensor_view<T, Rank> view_at(const void* data, const index_t* strides = nullptr) const {
     return {static_cast<T*>(const_cast<void*>(data)), shape_at<Node>(),
             strides != nullptr ? shape_from<Rank>(strides) : row_major(shape_at<Node>())};
