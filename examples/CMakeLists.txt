@@ -79,7 +79,9 @@ endif()
 # The shares of the variance are scikit-learn's, and the steadier tone is between 900 and 1100 Hz.
 set(pca_prints "0.149 0.136 0.118 0.084 0.058")
 set(spectrogram_prints "loudest frequency is (9|10)[0-9][0-9][. ]")
-foreach(name pca spectrogram)
+# A half, a third and a sixth of the points are drawn from the three Gaussians.
+set(mixture_prints "weight 0.50.*weight 0.33.*weight 0.17")
+foreach(name pca spectrogram mixture)
   if(TARGET example_${name})
     add_test(NAME examples/${name} COMMAND example_${name})
     set_tests_properties(examples/${name} PROPERTIES PASS_REGULAR_EXPRESSION ${${name}_prints})

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <iostream>
 
-#include <weft/weft.hpp>
+#include <weft/grad.hpp>
 
 #include "support/dataset.hpp"
 #include "support/timing.hpp"
@@ -15,8 +15,8 @@ using namespace weft;
 using matrix = tensor<float, 2>;
 
 struct dense {
-  matrix weights;
-  tensor<float, 1> bias;
+  variable<float, 2> weights;
+  variable<float, 1> bias;
 
   dense(int seed, index_t inputs, index_t outputs)
       : weights(normal<float>(seed, inputs, outputs) *
@@ -24,12 +24,14 @@ struct dense {
         bias(zeros<float>(outputs)) {}
 
   // This returns a formula, not values: whatever the caller adds to it runs in the same kernel.
-  auto operator()(const matrix& x) const { return matmul(x, weights) + bias; }
+  auto operator()(const auto& x) const { return matmul(x, weights) + bias; }
 
-  // One step against the gradient, given the slope of the loss at each output.
-  void descend(const matrix& x, const matrix& slope, float rate) {
-    weights -= rate * matmul(transpose(x), slope);
-    bias -= rate * sum<0>(slope);
+  // One step against the gradient.
+  void descend(float rate) {
+    weights.mutable_value() -= rate * weights.grad();
+    bias.mutable_value() -= rate * bias.grad();
+    weights.zero_grad();
+    bias.zero_grad();
   }
 };
 
@@ -41,15 +43,11 @@ struct network {
 
   // Learns from one batch, and returns its summed loss.
   float learn(const matrix& images, const matrix& wanted, float rate) {
-    const matrix features = relu(hidden(images));
-    const matrix scores = output(features);
-    const matrix log_chances = scores - logsumexp<-1>(scores, keepdims);
-
-    const matrix score_slope = (exp(log_chances) - wanted) / images.extent(0);
-    const matrix feature_slope = matmul(score_slope, transpose(output.weights)) * (features > 0);
-    output.descend(features, score_slope, rate);
-    hidden.descend(images, feature_slope, rate);
-    return -sum(wanted * log_chances).item();
+    const variable loss = -sum(wanted * log_softmax<-1>(output(relu(hidden(images)))));
+    backward(loss);
+    const float step = rate / static_cast<float>(images.extent(0));
+    for (dense* layer : {&hidden, &output}) layer->descend(step);
+    return loss.item();
   }
 
   double accuracy(const dataset& data) const {
@@ -76,8 +74,8 @@ void train(network& net, const dataset& data) {
   }
 }
 
-void show_fusion(const dense& layer, const matrix& x) {
-  const auto formula = relu(matmul(x, layer.weights) + layer.bias);
+void show_fusion(const matrix& x, const matrix& w, const tensor<float, 1>& b) {
+  const auto formula = relu(matmul(x, w) + b);
   static_assert(plan_of<decltype(formula)>.kernels == 1);
   std::cout << "\nthe plan of relu(matmul(x, w) + b): " << explain(formula);
 
@@ -86,8 +84,8 @@ void show_fusion(const dense& layer, const matrix& x) {
   matrix shifted = y;
   const double fused = microseconds([&] { y = formula; });
   const double stepwise = microseconds([&] {
-    product = matmul(x, layer.weights);
-    shifted = product + layer.bias;
+    product = matmul(x, w);
+    shifted = product + b;
     y = relu(shifted);
   });
   std::printf("fused: %.0f us   one operation at a time: %.0f us\n\n", fused, stepwise);
@@ -101,7 +99,7 @@ int main(int argc, char** argv) try {
   network net{dense(1, data.images.extent(1), width), dense(2, width, data.classes)};
   train(net, training);
 
-  show_fusion(net.hidden, data.images);
+  show_fusion(data.images, net.hidden.weights.value(), net.hidden.bias.value());
   draw_some(held_out, net.predict(held_out.images));
   std::printf("held-out accuracy: %.1f%%\n", net.accuracy(held_out));
 } catch (const std::exception& error) {
