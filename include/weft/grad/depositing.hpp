@@ -212,7 +212,7 @@ class statement_backward {
       }
       if (!own.is_direct) {
         own.temporary = &temporaries.hold({prior.count() * bytes_of(type), nullptr});
-        dests[i] = {own.temporary->data(), own.shape.begin(), nullptr, rank, type, false, true};
+        dests[i] = new_destination(space_, own.temporary->data(), own.shape.begin(), rank, type);
         continue;
       }
       int first = i;

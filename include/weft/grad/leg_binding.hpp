@@ -24,6 +24,13 @@ inline destination unwanted(dtype type) {
   return {nullptr, &no_elements, nullptr, 1, type};
 }
 
+/// Row-major elements that nothing else can see yet.
+inline destination new_destination(workspace& space, const void* memory, const index_t* shape, int rank, dtype type) {
+  index_t* const strides = space.array<index_t>(rank).items;
+  fill_row_major(strides, shape, rank);
+  return {memory, shape, strides, rank, type, false, true};
+}
+
 class leg_binding {
  public:
   /// `sums` are the statement's, and `priors` has an entry for each deposit.

@@ -111,13 +111,7 @@ inline void run_forward(const statement_code& code, const runtime_node* nodes,
     if (saved != nullptr && value.is_saved)
       saved[index] = is_result ? storage(results[index])
                                : storage(own.count() * bytes_of(value.type), nullptr);
-    dests[i] = {is_result ? results[index].data() : saved[index].data(),
-                own.shape,
-                nullptr,
-                own.rank,
-                value.type,
-                false,
-                true};
+    dests[i] = new_destination(space, is_result ? results[index].data() : saved[index].data(), own.shape, own.rank, value.type);
   }
   leg_binding(space, code, code.forward, {nodes, nullptr}).run(dests.items, options, told);
 }
