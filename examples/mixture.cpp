@@ -70,7 +70,8 @@ int main(int argc, char** argv) try {
   // Half the points come from the first Gaussian, a third from the second and the rest from the
   // last.
   constexpr index_t count = 3000;
-  const matrix truth{{-2, 2.5, 1}, {1, 2, -3}, {0, -0.5, 0.2}, {-0.7, -0.1, -1}, {0.8, -1, 0}};
+  const matrix truth{
+      {-2, 2.5F, 1}, {1, 2, -3}, {0, -0.5F, 0.2F}, {-0.7F, -0.1F, -1}, {0.8F, -1, 0}};
   const tensor<int, 1> sources{0, 0, 0, 1, 1, 2};
   const tensor<float, 3> own =
       unsqueeze<2>(take<1>(truth, take<0>(sources, arange<int>(count) % 6)));

@@ -112,7 +112,7 @@ TEST_CASE("a function's derivative passes through changes of type") {
 }
 
 TEST_CASE("the derivative of one of a function's results, and of one with weak floats") {
-  const auto both = [](auto x, auto y) { return std::tuple(x + y, x * ((y > 0) * 0.1)); };
+  auto both = [](auto x, auto y) { return std::tuple(x + y, x * ((y > 0) * 0.1)); };
   using second = detail::function_in_double<detail::one_result<decltype(both), 1, 2>>;
   static_assert(std::is_empty_v<detail::slope_of<second, 0>>);
   check<double, double>(
