@@ -58,7 +58,7 @@ auto real_row(std::string_view operation, const X& x, const auto& shape) {
   constexpr bool is_real = !complex_element<element_t<X>>;
   static_assert(is_real,
                 "weft::histogram, bincount: the numbers must be real; use real(z) or abs(z)");
-  if constexpr (is_real) {
+  if constexpr (is_real && check_no_gradient<X>()) {
     return stored_row<element_t<X>>(operation, x, shape);
   } else {
     return stored_row(operation, after_error<T>());

@@ -126,7 +126,11 @@ auto vecdot(A&& a, B&& b) {
     auto right = detail::as_vectors<Axis>(std::forward<B>(b));
     constexpr int rank = detail::broadcast_shape_of<decltype(left), decltype(right)>.rank;
     detail::broadcast_shapes<rank>("vecdot", left.shape(), right.shape());
-    return detail::as_type<T>(weft::sum<-1>(weft::conj(std::move(left)) * std::move(right)));
+    if constexpr (detail::complex_element<detail::element_t<A>>) {
+      return detail::as_type<T>(weft::sum<-1>(weft::conj(std::move(left)) * std::move(right)));
+    } else {
+      return detail::as_type<T>(weft::sum<-1>(std::move(left) * std::move(right)));
+    }
   } else {
     return detail::after_error();
   }

@@ -71,7 +71,8 @@ constexpr bool check_update_along() {
   static_assert(fit, "weft::put_along, add_along: the indices are integers of the same rank");
   static_assert(is_writable_target<Dest> || carries_gradient<Dest>,
                 "weft::put_along, add_along: the destination is read-only");
-  return has_axis && fit && is_writable_target<Dest> && check_on_host<Dest, Indices, Source>() && check_no_gradient<Dest, Source>();
+  return has_axis && fit && is_writable_target<Dest> && check_on_host<Dest, Indices, Source>() &&
+         check_no_gradient<Dest, Source>();
 }
 
 template <class Dest>

@@ -164,6 +164,8 @@ auto median(X&& x, Keep keep = {}) {
 }
 
 WEFT_OTHERWISE(median, "give the axis as in median<1>(x) or median<1>(x, keepdims)");
-WEFT_OTHERWISE(quantile, "give the axis as in quantile<1>(x, 0.9), and q as a number or a tensor");
+WEFT_OTHERWISE(
+    quantile,
+    "give the axis as in quantile<1>(x, 0.9), and q as a number or a tensor; detach a variable q");
 
 }  // namespace weft

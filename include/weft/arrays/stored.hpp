@@ -32,7 +32,7 @@ tensor_view<const T, 1> stored_row(std::string_view operation, const X& x,
     if (x.size() == count && x.is_contiguous()) return {x.data(), {count}, {1}};
   }
   tensor<T, Rank> copy = unset<T>(operation, shape);
-  if constexpr (check_on_host<X>() && (!inexact_element<T> || check_no_gradient<X>()))
+  if constexpr (check_on_host<X>() && check_no_gradient<decltype(as_type<T>(x))>())
     evaluator<this_isa>::assign(operation, copy, as_type<T>(x), {});
   return {copy.data(), {count}, {1}, owner_of(copy)};
 }

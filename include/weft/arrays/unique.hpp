@@ -146,7 +146,7 @@ inline namespace WEFT_ISA {
 
 template <expression X>
 tensor<detail::element_t<X>, 1> unique_values(const X& x) {
-  if constexpr (detail::check_on_host<X>()) {
+  if constexpr (detail::check_on_host<X>() && detail::check_no_gradient<X>()) {
     return detail::sorted_runs("unique_values", x).values();
   } else {
     return {};
@@ -155,7 +155,7 @@ tensor<detail::element_t<X>, 1> unique_values(const X& x) {
 
 template <expression X>
 unique_counts_result<detail::element_t<X>> unique_counts(const X& x) {
-  if constexpr (detail::check_on_host<X>()) {
+  if constexpr (detail::check_on_host<X>() && detail::check_no_gradient<X>()) {
     const auto found = detail::sorted_runs("unique_counts", x);
     return {found.values(), found.lengths()};
   } else {
@@ -165,7 +165,7 @@ unique_counts_result<detail::element_t<X>> unique_counts(const X& x) {
 
 template <expression X>
 unique_inverse_result<detail::element_t<X>, X::rank> unique_inverse(const X& x) {
-  if constexpr (detail::check_on_host<X>()) {
+  if constexpr (detail::check_on_host<X>() && detail::check_no_gradient<X>()) {
     return detail::inverse_of_unique(detail::stored_row("unique_inverse", x), x.shape());
   } else {
     return {};
@@ -174,7 +174,7 @@ unique_inverse_result<detail::element_t<X>, X::rank> unique_inverse(const X& x) 
 
 template <expression X>
 unique_all_result<detail::element_t<X>, X::rank> unique_all(const X& x) {
-  if constexpr (detail::check_on_host<X>()) {
+  if constexpr (detail::check_on_host<X>() && detail::check_no_gradient<X>()) {
     const auto [found, order] = detail::traced_runs(detail::stored_row("unique_all", x));
     return {found.values(), found.firsts_of(order), found.numbers(order, x.shape()),
             found.lengths()};

@@ -173,7 +173,8 @@ inline namespace WEFT_ISA {
 
 /// Slice `i` of `source` along `Axis` replaces slice `indices(i)` of `dest`. Where an index
 /// repeats, the last one wins. The source is broadcast to the shape of `take<Axis>(dest, indices)`.
-template <int Axis = 0, detail::update_target Dest, expression Indices, detail::assign_source Source>
+template <int Axis = 0, detail::update_target Dest, expression Indices,
+          detail::assign_source Source>
 void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (detail::check_index_update<Axis, Dest, Indices, Source>()) {
     detail::update_slices<Axis, false>("index_copy", dest, indices, source);
@@ -181,7 +182,8 @@ void index_copy(Dest&& dest, const Indices& indices, const Source& source) {
 }
 
 /// As `index_copy`, but adds. An index that repeats adds each time, and its sum is rounded once.
-template <int Axis = 0, detail::update_target Dest, expression Indices, detail::assign_source Source>
+template <int Axis = 0, detail::update_target Dest, expression Indices,
+          detail::assign_source Source>
 void index_add(Dest&& dest, const Indices& indices, const Source& source) {
   if constexpr (detail::check_index_update<Axis, Dest, Indices, Source>() &&
                 detail::check_addend<Dest, Source>()) {

@@ -21,8 +21,8 @@ inline namespace WEFT_ISA {
 /// The `k` largest along an axis, largest first, and ties by lower index. NaN is the largest of
 /// all. It runs at once.
 template <int Axis = -1, expression X>
-top_k_result<detail::element_t<X>, X::rank, detail::result_from_t<X, X::rank>> top_k(const X& x, index_t k,
-                                                  const eval_options& options = {}) {
+top_k_result<detail::element_t<X>, X::rank, detail::result_from_t<X, X::rank>> top_k(
+    const X& x, index_t k, const eval_options& options = {}) {
   constexpr int axis = detail::resolve_axis(Axis, X::rank);
   static_assert(detail::is_axis(Axis, X::rank), "weft::top_k: the axis is out of range");
   if constexpr (!detail::is_axis(Axis, X::rank)) {

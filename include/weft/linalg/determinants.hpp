@@ -117,7 +117,8 @@ tensor<T, A::rank> cofactors(const A& a, const Determinants& determinants) {
     if (!has_inverse(i)) weft::slice(inverses, i) = weft::eye<T>(n);
   }
   invert_each(batch, inverses.data());
-  tensor<T, 3> result = weft::transpose<1, 2>(inverses) * weft::reshape(scales, scales.size(), 1, 1);
+  tensor<T, 3> result =
+      weft::transpose<1, 2>(inverses) * weft::reshape(scales, scales.size(), 1, 1);
   for (index_t i = 0; i < batch.count(); ++i) {
     if (!has_inverse(i)) weft::slice(result, i) = singular_cofactors<T>(weft::slice(given, i));
   }
@@ -147,12 +148,12 @@ auto det(const A& a, const eval_options& options = {}) {
         },
         a);
   } else {
-  const detail::matrix_batch batch("linalg::det", a.shape(), options);
-  auto result = weft::ones<T>(detail::batch_of<A::rank - 2>(a.shape()));
-  detail::for_each_determinant(
-      batch.square(), detail::copied_as<T>(a, options).data(),
-      [values = result.data()](index_t i, const auto& product) { values[i] = product.value(); });
-  return result;
+    const detail::matrix_batch batch("linalg::det", a.shape(), options);
+    auto result = weft::ones<T>(detail::batch_of<A::rank - 2>(a.shape()));
+    detail::for_each_determinant(
+        batch.square(), detail::copied_as<T>(a, options).data(),
+        [values = result.data()](index_t i, const auto& product) { values[i] = product.value(); });
+    return result;
   }
 }
 
@@ -171,22 +172,23 @@ auto slogdet(const A& a, const eval_options& options = {}) {
         },
         [](const auto& seed, const auto& /*result*/, const auto& m) {
           auto inverse = detail::copied_as<T>(m, {});
-          detail::invert_each({"the gradient of linalg::slogdet", m.shape(), {}}, inverse.data());
+          detail::invert_each({"linalg::slogdet, backward", m.shape(), {}}, inverse.data());
           return detail::per_matrix(seed) * weft::transpose<-2, -1>(inverse);
         },
         a);
-    return slogdet_result<T, A::rank - 2, decltype(logarithm)>{std::move(sign), std::move(logarithm)};
+    return slogdet_result<T, A::rank - 2, decltype(logarithm)>{std::move(sign),
+                                                               std::move(logarithm)};
   } else {
-  const detail::matrix_batch batch("linalg::slogdet", a.shape(), options);
-  const auto shape = detail::batch_of<A::rank - 2>(a.shape());
-  slogdet_result<T, A::rank - 2> result{weft::ones<T>(shape),
-                                        weft::zeros<detail::real_t<T>>(shape)};
-  detail::for_each_determinant(batch.square(), detail::copied_as<T>(a, options).data(),
-                               [&result](index_t i, const auto& product) {
-                                 result.sign.data()[i] = product.sign();
-                                 result.logabsdet.data()[i] = product.logarithm();
-                               });
-  return result;
+    const detail::matrix_batch batch("linalg::slogdet", a.shape(), options);
+    const auto shape = detail::batch_of<A::rank - 2>(a.shape());
+    slogdet_result<T, A::rank - 2> result{weft::ones<T>(shape),
+                                          weft::zeros<detail::real_t<T>>(shape)};
+    detail::for_each_determinant(batch.square(), detail::copied_as<T>(a, options).data(),
+                                 [&result](index_t i, const auto& product) {
+                                   result.sign.data()[i] = product.sign();
+                                   result.logabsdet.data()[i] = product.logarithm();
+                                 });
+    return result;
   }
 }
 

@@ -52,36 +52,37 @@ auto cholesky(const A& a, cholesky_options form = {}, const eval_options& option
         [form, options](const auto& m) { return linalg::cholesky(m, form, options); },
         [form](const auto& seed, const auto& factor, const auto& /*m*/) {
           if (!form.upper) return detail::cholesky_gradient<T, A::rank>(factor, seed);
-          return detail::cholesky_gradient<T, A::rank>(weft::transpose<-2, -1>(factor), weft::transpose<-2, -1>(seed));
+          return detail::cholesky_gradient<T, A::rank>(weft::transpose<-2, -1>(factor),
+                                                       weft::transpose<-2, -1>(seed));
         },
         a);
   } else {
-  const detail::matrix_batch batch("linalg::cholesky", a.shape(), options);
-  const index_t n = batch.square().rows;
-  // To LAPACK these rows are the transpose, so it is told of the other triangle.
-  auto result = detail::copied_as<T>(a, options);
-  detail::for_each_matrix(batch, "is not positive definite", [&] {
-    return [&](index_t i) {
-      T* const matrix = result.data() + i * n * n;
-      if constexpr (!detail::complex_element<T>) {
-        const index_t down = form.upper ? 1 : n;
-        const index_t across = form.upper ? n : 1;
-        if (n == 2) return detail::small_cholesky<2>(matrix, down, across);
-        if (n == 3) return detail::small_cholesky<3>(matrix, down, across);
-        if (n == 4) return detail::small_cholesky<4>(matrix, down, across);
-      }
-      bool is_positive =
-          detail::lapack::call<T>(detail::lapack::potrf, form.upper ? 'L' : 'U', n, matrix, n) == 0;
-      for (index_t k = 0; k < n; ++k) {
-        T* const row = matrix + k * n;
-        // OpenBLAS lets NaN pass.
-        is_positive &= std::real(row[k]) > 0;
-        std::fill(form.upper ? row : row + k + 1, form.upper ? row + k : row + n, T{});
-      }
-      return is_positive;
-    };
-  });
-  return result;
+    const detail::matrix_batch batch("linalg::cholesky", a.shape(), options);
+    const index_t n = batch.square().rows;
+    // To LAPACK these rows are the transpose, so it is told of the other triangle.
+    auto result = detail::copied_as<T>(a, options);
+    detail::for_each_matrix(batch, "is not positive definite", [&] {
+      return [&](index_t i) {
+        T* const matrix = result.data() + i * n * n;
+        if constexpr (!detail::complex_element<T>) {
+          const index_t down = form.upper ? 1 : n;
+          const index_t across = form.upper ? n : 1;
+          if (n == 2) return detail::small_cholesky<2>(matrix, down, across);
+          if (n == 3) return detail::small_cholesky<3>(matrix, down, across);
+          if (n == 4) return detail::small_cholesky<4>(matrix, down, across);
+        }
+        bool is_positive = detail::lapack::call<T>(detail::lapack::potrf, form.upper ? 'L' : 'U', n,
+                                                   matrix, n) == 0;
+        for (index_t k = 0; k < n; ++k) {
+          T* const row = matrix + k * n;
+          // OpenBLAS lets NaN pass.
+          is_positive &= std::real(row[k]) > 0;
+          std::fill(form.upper ? row : row + k + 1, form.upper ? row + k : row + n, T{});
+        }
+        return is_positive;
+      };
+    });
+    return result;
   }
 }
 

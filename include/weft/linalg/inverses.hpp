@@ -59,11 +59,11 @@ auto inv(const A& a, const eval_options& options = {}) {
         },
         a);
   } else {
-  const detail::matrix_batch batch("linalg::inv", a.shape(), options);
-  // To LAPACK these rows are the transpose, whose inverse is the transpose of the one wanted.
-  auto result = detail::copied_as<detail::library_element_t<detail::element_t<A>>>(a, options);
-  detail::invert_each(batch.square(), result.data());
-  return result;
+    const detail::matrix_batch batch("linalg::inv", a.shape(), options);
+    // To LAPACK these rows are the transpose, whose inverse is the transpose of the one wanted.
+    auto result = detail::copied_as<detail::library_element_t<detail::element_t<A>>>(a, options);
+    detail::invert_each(batch.square(), result.data());
+    return result;
   }
 }
 
@@ -82,11 +82,11 @@ auto matrix_power(const A& a, index_t n, const eval_options& options = {}) {
     const auto base = n < 0 ? linalg::inv(a, options) : weft::eval(detail::as_type<T>(a), options);
     return detail::power_by_squaring(base, count, options);
   } else {
-  if (n == 0)
-    return detail::copied_as<T>(weft::broadcast_to(weft::eye<T>(side), a.shape()), options);
-  tensor<T, A::rank> base = detail::copied_as<T>(a, options);
-  if (n < 0) detail::invert_each(batch, base.data());
-  return detail::power_by_squaring(base, count, options);
+    if (n == 0)
+      return detail::copied_as<T>(weft::broadcast_to(weft::eye<T>(side), a.shape()), options);
+    tensor<T, A::rank> base = detail::copied_as<T>(a, options);
+    if (n < 0) detail::invert_each(batch, base.data());
+    return detail::power_by_squaring(base, count, options);
   }
 }
 

@@ -73,9 +73,9 @@ auto recorded_norm(const X& x, double p, Norm norm) {
     if (p == 2) return gradient(weft::where(length == 0, 0, v / length * seed));
     if (p == 0) return weft::zeros<R>(values.shape());
     const auto ties = weft::cast<R>(weft::abs(v) == length);
-    const gradient weights =
-        std::isinf(p) ? gradient(ties / reduce<folds::sum, Axes, keepdims_t>(ties))
-                      : gradient(weft::pow(weft::abs(v) / length, p - 1));
+    const gradient weights = std::isinf(p)
+                                 ? gradient(ties / reduce<folds::sum, Axes, keepdims_t>(ties))
+                                 : gradient(weft::pow(weft::abs(v) / length, p - 1));
     return gradient(weft::where((v == 0) | (length == 0), 0, weft::sign(v) * weights * seed));
   };
   return recorder<X>::custom(norm, backward, x);
@@ -86,7 +86,8 @@ auto recorded_norm(const X& x, double p, Norm norm) {
 namespace linalg {
 inline namespace WEFT_ISA {
 
-/// The Euclidean length along the axes, or along all. It is a formula, or a variable if `x` has a gradient.
+/// The Euclidean length along the axes, or along all. It is a formula, or a variable if `x` has a
+/// gradient.
 template <int... Axes, expression X, detail::keep_option Keep = detail::dropdims_t>
 auto vector_norm(X&& x, Keep /*keep*/ = {}) {
   constexpr detail::axis_set axes = detail::reduced_axes<X, Axes...>();
@@ -109,22 +110,22 @@ auto vector_norm(const X& x, Keep keep, vector_norm_options form) {
       return linalg::vector_norm<Axes...>(values, keep, form);
     });
   } else {
-  using R = detail::norm_t<X>;
-  if (std::isnan(p)) detail::fail<std::invalid_argument>("linalg::vector_norm", {"ord is NaN"});
-  if (p == 2) return weft::eval(linalg::vector_norm<Axes...>(x, keep));
-  const auto sizes = detail::sizes_of_elements(x);
-  if (p == 1) return weft::eval(weft::sum<Axes...>(sizes, keep));
-  if (p == 0) return weft::eval(weft::cast<R>(weft::sum<Axes...>(sizes != 0, keep)));
-  // The powers are measured from the largest of them.
-  const auto extreme =
-      p < 0 ? weft::eval(weft::min<Axes...>(sizes, keepdims))
-            : weft::eval(weft::maximum(
-                  detail::reduce<detail::folds::supremum, axes, keepdims_t>(sizes), 0));
-  const auto unit = weft::sum<Axes...>(extreme, keep);
-  if (std::isinf(p)) return weft::eval(unit);
-  const auto powers = weft::sum<Axes...>(weft::pow(sizes / extreme, p), keep);
-  return weft::eval(
-      weft::where((unit == 0) | weft::isinf(unit), unit, unit * weft::pow(powers, 1 / p)));
+    using R = detail::norm_t<X>;
+    if (std::isnan(p)) detail::fail<std::invalid_argument>("linalg::vector_norm", {"ord is NaN"});
+    if (p == 2) return weft::eval(linalg::vector_norm<Axes...>(x, keep));
+    const auto sizes = detail::sizes_of_elements(x);
+    if (p == 1) return weft::eval(weft::sum<Axes...>(sizes, keep));
+    if (p == 0) return weft::eval(weft::cast<R>(weft::sum<Axes...>(sizes != 0, keep)));
+    // The powers are measured from the largest of them.
+    const auto extreme =
+        p < 0 ? weft::eval(weft::min<Axes...>(sizes, keepdims))
+              : weft::eval(weft::maximum(
+                    detail::reduce<detail::folds::supremum, axes, keepdims_t>(sizes), 0));
+    const auto unit = weft::sum<Axes...>(extreme, keep);
+    if (std::isinf(p)) return weft::eval(unit);
+    const auto powers = weft::sum<Axes...>(weft::pow(sizes / extreme, p), keep);
+    return weft::eval(
+        weft::where((unit == 0) | weft::isinf(unit), unit, unit * weft::pow(powers, 1 / p)));
   }
 }
 
@@ -141,7 +142,8 @@ auto matrix_norm(X&& x, Keep keep = {}) {
 
 /// Any other norm, which is computed at once.
 template <expression X>
-auto matrix_norm(const X& x, matrix_norm_options form) -> detail::result_from_t<X, X::rank - 2, detail::norm_t<X>> {
+auto matrix_norm(const X& x, matrix_norm_options form)
+    -> detail::result_from_t<X, X::rank - 2, detail::norm_t<X>> {
   const detail::matrix_batch batch("linalg::matrix_norm", x.shape(), {});
   const double size = std::fabs(form.ord.value_or(1));
   if ((form.ord && form.nuclear) || (size != 1 && size != 2 && !std::isinf(size))) {

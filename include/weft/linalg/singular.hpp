@@ -162,7 +162,7 @@ auto svdvals(const A& a, const eval_options& options = {}) {
         },
         a);
   } else {
-  return detail::singular_values({"linalg::svdvals", a.shape(), options}, a, options);
+    return detail::singular_values({"linalg::svdvals", a.shape(), options}, a, options);
   }
 }
 
@@ -171,12 +171,12 @@ auto matrix_rank(const A& a, rank_options cut = {}, const eval_options& options 
   if constexpr (detail::carries_gradient<A>) {
     return linalg::matrix_rank(detail::recorder<A>::detached(a), cut, options);
   } else {
-  const detail::matrix_batch batch("linalg::matrix_rank", a.shape(), options);
-  const double rtol =
-      detail::relative_tolerance<detail::library_element_t<detail::element_t<A>>>(batch, cut);
-  return weft::eval(
-      weft::sum<-1>(detail::is_significant(detail::singular_values(batch, a, options), rtol)),
-      options);
+    const detail::matrix_batch batch("linalg::matrix_rank", a.shape(), options);
+    const double rtol =
+        detail::relative_tolerance<detail::library_element_t<detail::element_t<A>>>(batch, cut);
+    return weft::eval(
+        weft::sum<-1>(detail::is_significant(detail::singular_values(batch, a, options), rtol)),
+        options);
   }
 }
 

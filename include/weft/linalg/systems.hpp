@@ -122,8 +122,8 @@ tensor_view<const T, Own> matrix_gradient(const tensor<T, Rank>& u, const X& x,
     sides[Rank - 2] = count_of(sides.data(), Rank - 1);
     std::fill_n(sides.begin(), Rank - 2, 1);
   }
-  return summed_to(tensor<T, Rank>(weft::matmul(
-                       weft::transpose<-2, -1>(weft::reshape(left, sides)), weft::reshape(right, sides))),
+  return summed_to(tensor<T, Rank>(weft::matmul(weft::transpose<-2, -1>(weft::reshape(left, sides)),
+                                                weft::reshape(right, sides))),
                    shape);
 }
 
@@ -173,7 +173,9 @@ auto solve_triangular(const A& a, const B& b, triangular_options form = {},
   if constexpr (detail::carries_gradient<A> || detail::carries_gradient<B>) {
     return detail::recorded_solution(
         a, b,
-        [form, options](const auto& m, const auto& y) { return linalg::solve_triangular(m, y, form, options); },
+        [form, options](const auto& m, const auto& y) {
+          return linalg::solve_triangular(m, y, form, options);
+        },
         [form](const auto& m, const auto& y) {
           return linalg::solve_triangular(m, y, {!form.lower, form.unit_diagonal});
         },
@@ -182,18 +184,18 @@ auto solve_triangular(const A& a, const B& b, triangular_options form = {},
           return form.lower ? weft::tril(m, -gap) : weft::triu(m, gap);
         });
   } else {
-  detail::linear_system<A, B> system("linalg::solve_triangular", a, b, options, true);
-  using T = typename decltype(system)::T;
-  const index_t n = system.batch.square().rows;
-  detail::for_each_matrix(system.batch, "is singular", [&] {
-    return [&](index_t i) {
-      return detail::lapack::call<T>(detail::lapack::trtrs, form.lower ? 'L' : 'U', 'N',
-                                     form.unit_diagonal ? 'U' : 'N', n, system.columns,
-                                     system.left.data() + i * n * n, n,
-                                     system.right.data() + i * n * system.columns, n) == 0;
-    };
-  });
-  return system.result(system.right, options);
+    detail::linear_system<A, B> system("linalg::solve_triangular", a, b, options, true);
+    using T = typename decltype(system)::T;
+    const index_t n = system.batch.square().rows;
+    detail::for_each_matrix(system.batch, "is singular", [&] {
+      return [&](index_t i) {
+        return detail::lapack::call<T>(detail::lapack::trtrs, form.lower ? 'L' : 'U', 'N',
+                                       form.unit_diagonal ? 'U' : 'N', n, system.columns,
+                                       system.left.data() + i * n * n, n,
+                                       system.right.data() + i * n * system.columns, n) == 0;
+      };
+    });
+    return system.result(system.right, options);
   }
 }
 
