@@ -18,7 +18,7 @@ struct op_list
     : numbered_entries<type_list<Ops...>, std::make_integer_sequence<int, sizeof...(Ops)>> {
   template <class Op>
   static constexpr int index = first_index<Op, Ops...>;
-  static constexpr node_facts facts[] = {{.kind = node_kind::map,
+  static constexpr node_facts facts[sizeof...(Ops)] = {{.kind = node_kind::map,
                                           .name = Ops::name,
                                           .cost = Ops::cost,
                                           .is_hoisted = std::is_same_v<Ops, hoist>}...};

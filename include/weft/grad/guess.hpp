@@ -153,4 +153,9 @@ class copy_guess {
   growing_table<int> first_form_;
 };
 
+constexpr bool is_worth_guessing(const ruled_graph& formula) {
+  const copy_guess guess(formula, true);
+  return guess.saves_work;
+}
+
 }  // namespace weft::detail

@@ -62,7 +62,7 @@ using differentiated_for =
 /// The code that suits the operands of a tree.
 template <class Tree, bool IsImmediate, int Forward>
 const statement_code& statement_code_for(const walked_tree& walk) {
-  if constexpr (copy_guess(ruled_for<Tree>::value, true).saves_work) {
+  if constexpr (is_worth_guessing(ruled_for<Tree>::value)) {
     const statement_code& guessed =
         code_of_statement<differentiated_for<Tree, true, IsImmediate>, Forward>::value;
     if (bears_out(guessed.plan, walk)) return guessed;

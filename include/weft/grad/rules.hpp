@@ -129,7 +129,7 @@ struct ruled<type_list<Entries...>, Results> {
   static constexpr auto formula = lower<Results>(type_list<Entries...>{});
   static_assert(formula.is_closed,
                 "weft::let: a name has no value outside the formula that its function returns");
-  static constexpr const node_rule* rules[] = {&rule_of_entry<Entries>...};
+  static constexpr const node_rule* rules[sizeof...(Entries)] = {&rule_of_entry<Entries>...};
   static constexpr ruled_graph value{
       {formula.nodes.begin(), node_count}, {formula.outputs.begin(), Results}, rules};
 

@@ -220,10 +220,10 @@ struct code_of_statement<D, Forward, std::integer_sequence<int, Leg...>,
       &make_slope<typename D::formula::template entry_at<p.nodes[Slope].from>::op,
                   p.nodes[Slope].k>};
 
-  static constexpr leg_code legs[] = {leg_code_at<D, Leg>()..., {}};
-  static constexpr node_code adjoints[] = {
+  static constexpr leg_code legs[sizeof...(Leg) + 1] = {leg_code_at<D, Leg>()..., {}};
+  static constexpr node_code adjoints[sizeof...(A) + 1] = {
       {adjoint_node(p, A), &adjoint_call<D, adjoint_node(p, A)>::run}..., {}};
-  static constexpr node_code makers[] = {maker<stateful_slope(p, S)>..., {}};
+  static constexpr node_code makers[sizeof...(S) + 1] = {maker<stateful_slope(p, S)>..., {}};
   static constexpr statement_code value{
       p,
       leg_code_at<D, Forward>(),

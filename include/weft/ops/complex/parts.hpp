@@ -14,6 +14,7 @@ namespace detail::ops {
 struct real : rules::common {
   static constexpr std::string_view name = "real";
   static constexpr int cost = 0;
+  static constexpr plain_slope slopes[] = {{1}};
   template <class V>
   WEFT_INLINE static V apply(const V& x) {
     return x;
@@ -27,6 +28,7 @@ struct conj : real {
 struct imag : rules::common {
   static constexpr std::string_view name = "imag";
   static constexpr int cost = 0;
+  static constexpr plain_slope slopes[] = {{0}};
   template <class V>
   WEFT_INLINE static V apply(const V& /*x*/) {
     return V(0);
@@ -36,6 +38,7 @@ struct imag : rules::common {
 struct angle : rules::floating {
   static constexpr std::string_view name = "angle";
   static constexpr int cost = 32;
+  static constexpr plain_slope slopes[] = {{0}};
   template <class V>
   WEFT_INLINE static V apply(const V& x) {
     return simd::atan2(V(0), x);
