@@ -1,7 +1,6 @@
-// Adjoints and linear algebra with 16-bit floats, mixed types and empty operands. The same formula
+// Adjoints with 16-bit floats, mixed types and empty operands. The same formula
 // in double, which the other tests check, gives the expected values.
 #include <weft/grad.hpp>
-#include <weft/linalg.hpp>
 
 #include "support/testing.hpp"
 
@@ -43,15 +42,6 @@ TEST_CASE("interp takes numbers and integer points beside a variable") {
            {3}, {-3, 3, 3}));
 }
 
-TEST_CASE("linear algebra takes 16-bit variables") {
-  const tensor<bf16, 2> a = cast<bf16>(tensor<float, 2>{{4, 1}, {1, 3}});
-  const tensor<double, 1> b{1, 2};
-  CHECK(agrees_with_double([&](auto m) { return linalg::solve(m, b); }, a, 1e-5));
-  CHECK(agrees_with_double([](auto m) { return linalg::cholesky(m) + linalg::det(m); }, a, 1e-5));
-  CHECK(agrees_with_double([](auto m) { return linalg::matrix_power(m, 3); }, a, 1e-5));
-  CHECK(agrees_with_double([](auto m) { return linalg::vector_norm(m, {3}); }, a, 1e-5));
-}
-
 TEST_CASE("operands that meet nothing get zeros") {
   const auto is_zero = [](auto f, const auto& x) {
     return same(grad([&](auto a) { return sum(f(a)); }, x), values_of(zeros_like(x)));
@@ -65,7 +55,4 @@ TEST_CASE("operands that meet nothing get zeros") {
   CHECK(is_zero([](auto a) { return avg_pool2d(a, {.kernel = 2}); }, no_images));
   CHECK(is_zero([](auto a) { return cumsum<1>(cumprod<1>(sort(a))); }, no_columns));
   CHECK(is_zero([](auto a) { return median<1>(a); }, no_columns));
-  CHECK(is_zero([&](auto a) { return linalg::solve(a, no_columns); }, eye<double>(3)));
-  CHECK(is_zero([](auto a) { return linalg::det(a); }, no_images));
-  CHECK(is_zero([](auto a) { return linalg::det(a); }, tensor<double, 2>(ones<double>(0, 0))));
 }

@@ -91,3 +91,24 @@ TEST_CASE("norms have gradients, which are zero for a zero vector") {
   backward(linalg::vector_norm<1>(rows), ones<float>(3));
   CHECK(same(rows.grad(), {3, 2}, {0, 0, 0.6, -0.8, 0.6, 0.8}, float_tolerance));
 }
+
+TEST_CASE("16-bit variables get the gradients that double ones do") {
+  const tensor<double, 2> wide{{4, 1}, {1, 3}};
+  const tensor<bf16, 2> narrow = cast<bf16>(wide);
+  const auto agree = [&](auto f) {
+    const auto loss = [&](auto a) { return sum(f(a)); };
+    return same(grad(loss, narrow), values_of(grad(loss, wide)), 1e-5);
+  };
+  CHECK(agree([](auto a) { return linalg::solve(a, sides(2)); }));
+  CHECK(agree([](auto a) { return linalg::cholesky(a) + linalg::det(a); }));
+  CHECK(agree([](auto a) { return linalg::matrix_power(a, 3); }));
+  CHECK(agree([](auto a) { return linalg::vector_norm(a, {3}); }));
+}
+
+TEST_CASE("empty systems give zeros, or empty gradients") {
+  const auto solved = [](auto a) { return sum(linalg::solve(a, sides(2, 0))); };
+  const auto determinants = [](auto a) { return sum(linalg::det(a)); };
+  CHECK(same(grad(solved, regular(2)), {2, 2}, {0, 0, 0, 0}));
+  CHECK(same(grad(determinants, regular(3, 0)), {0, 3, 3}, {}));
+  CHECK(same(grad(determinants, regular(0, 2)), {2, 0, 0}, {}));
+}
