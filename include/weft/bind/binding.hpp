@@ -44,6 +44,10 @@ class binding {
         is_generic_(is_generic),
         may_fail_midway_(may_fail_midway(planned_)) {
     for (int i = 0; i < outputs.size; ++i) bind_destination(operation, i, dests);
+    for (int s = 0; s < planned_.stages.size; ++s) {
+      const int position = planned_.stages[s].kept_at;
+      if (position != nowhere) binder_.stages[s].kept = dests[position].memory;
+    }
     binder_.bind_all_but_outputs();
     for (int s = 0; s < planned_.stages.size && planned_.stages[s].outputs.count > 0; ++s) {
       bind_output_stage(s);

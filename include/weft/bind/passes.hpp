@@ -44,7 +44,8 @@ class pass_binder {
   }
 
   void add_if_needed(bound_stage& first) {
-    if (first.has_outputs() ? first.active == 0 : first.last_reader == nullptr) return;
+    const bool is_read = first.last_reader != nullptr || first.kept != nullptr;
+    if (first.has_outputs() ? first.active == 0 : !is_read) return;
     for (bound_stage* s = &first; s != nullptr; s = s->variant) {
       *--members_ = s;
       need_operands(*s);

@@ -61,7 +61,8 @@ class stage_binder {
       s.shape = context_.shape_of_node(planned.looped);
       s.rank = context_.rank_of_node(planned.looped);
       bind(s, order[i]);
-      stands_for_[order[i]] = is_generic_ ? &s : earliest_twin(s, {order.items, i});
+      stands_for_[order[i]] =
+          is_generic_ || s.kept != nullptr ? &s : earliest_twin(s, {order.items, i});
       has_twins |= stands_for_[order[i]] != &s && !s.is(stage_kind::map);
     }
   }

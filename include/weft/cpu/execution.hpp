@@ -91,8 +91,10 @@ class execution {
   /// Gives memory to the result of a stage.
   void store(bound_stage& s, bool in_scratch) {
     const index_t count = count_of(s.result_shape(), s.node().shape.rank);
-    s.result = allocate(count * bytes_of(s.planned->type), s.last_reader,
-                        in_scratch || is_hoisted(context_.planned.nodes, *s.planned));
+    s.result = s.kept != nullptr
+                   ? s.kept
+                   : allocate(count * bytes_of(s.planned->type), s.last_reader,
+                              in_scratch || is_hoisted(context_.planned.nodes, *s.planned));
   }
 
   /// Makes and checks the pickers that a pass reads. Copies those that a producer cannot.

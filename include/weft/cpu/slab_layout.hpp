@@ -21,9 +21,10 @@ class slab_layout : public slab_members {
     bool serves_later_passes = false;
     for (const slab_member& m : all) {
       has_outputs |= m.stage->has_outputs();
-      serves_later_passes |= m.is_whole && !m.stage->has_outputs();
+      serves_later_passes |= !m.stage->has_outputs() && is_whole(*m.stage);
       has_large_product_ |= m.is_product() && is_large(*m.stage);
       shares_leaves_ |= m.stage->has_outputs() && m.stage->context->planned.outputs.size > 1;
+      shares_leaves_ |= m.stage->kept != nullptr && !m.is_product();
     }
     // Slabs that write outputs wait until the end, which is too late for a pass that reads a twin.
     if (has_outputs && serves_later_passes) uncut = ~0U;
@@ -74,7 +75,9 @@ class slab_layout : public slab_members {
     return lesser(rows, product.shape[product.rank - 1]) > built_tuning.thin_product;
   }
 
-  static bool is_handed_on(const slab_member& m) { return !m.is_whole && !m.stage->is_local; }
+  static bool is_handed_on(const slab_member& m) {
+    return (!m.is_whole || m.stage->kept != nullptr) && !m.stage->is_local;
+  }
 
   /// The bytes that the passes of one slab leave for each other.
   index_t handed_on() const {

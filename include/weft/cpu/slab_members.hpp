@@ -79,7 +79,7 @@ class slab_members {
     for (const bound_pass* pass : passes) {
       for (bound_stage* s : pass->stages) {
         places_[s->index] = all.size;
-        add_axes(all.append({s, pass, s->has_outputs() || is_whole(*s)}));
+        add_axes(all.append({s, pass, s->has_outputs() || s->kept != nullptr || is_whole(*s)}));
         check_twins(*s);
       }
     }

@@ -128,7 +128,7 @@ class slab_runner {
                              kernel_.threads,
                              watcher,
                              layout_.slabs_within(layout_.all[i].depth),
-                             storage.targets.size == 0,
+                             storage.targets.size == 0 || stages_[i]->kept != nullptr,
                              reads_again(first, i)});
   }
 

@@ -82,6 +82,8 @@ struct node_facts {
   int results = 1;
   /// A list of outputs: they are all the results of one call of such a function, in order.
   bool is_one_call = false;
+  /// A list of outputs: whatever they have in common is one node.
+  bool shares_all = false;
   /// A map: its value is a short vector, which the kernel that broadcasts it computes as it starts.
   bool is_hoisted = false;
   /// A reduction: it gives positions, so the order of its elements matters beyond rounding.

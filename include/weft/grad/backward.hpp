@@ -11,11 +11,11 @@ inline namespace WEFT_ISA {
 
 /// Runs a formula as the last statement of a graph, and then that graph backward from `seed`. With
 /// `WantsResult`, it fills `result`. `inspect` sees the pass before it starts.
-template <bool WantsResult, class E, class Inspect>
+template <occasion When, bool WantsResult, class E, class Inspect>
 void run_backward(const E& formula, tensor_storage seed, const tensor_storage* result,
                   reach how_far, const Inspect& inspect) {
-  with_differentiable<true, node_t<const E&>>(formula, [&](const auto& tree) {
-    const shared<history> last = run_and_record<true, WantsResult>(tree, result, {});
+  with_differentiable<When, node_t<const E&>>(formula, [&](const auto& tree) {
+    const shared<history> last = run_and_record<When, WantsResult>(tree, result, {});
     backward_pass pass(*last.get(), how_far);
     inspect(pass);
     last->gradients[0].replace(std::move(seed));
@@ -122,8 +122,8 @@ auto differentiate(F& function, std::integer_sequence<int, I...> /*positions*/, 
   T value{};
   if constexpr (carries_gradient<E>) {
     const tensor_storage result(WantsValue ? size_of<T> : 0, nullptr);
-    run_backward<WantsValue>(formula, std::move(seed), WantsValue ? &result : nullptr,
-                             scope.how_far, scope);
+    run_backward<occasion::as_loss, WantsValue>(
+        formula, std::move(seed), WantsValue ? &result : nullptr, scope.how_far, scope);
     if constexpr (WantsValue) value = *static_cast<const T*>(result.data());
   } else if constexpr (WantsValue) {
     value = formula.item();
@@ -147,8 +147,8 @@ inline namespace WEFT_ISA {
 template <expression E>
 void backward(const E& e) {
   if constexpr (detail::check_backward<E>())
-    detail::run_backward<false>(e, detail::seed_of_one("backward", e), nullptr, {},
-                                [](const auto&) {});
+    detail::run_backward<detail::occasion::as_loss, false>(e, detail::seed_of_one("backward", e),
+                                                           nullptr, {}, [](const auto&) {});
 }
 
 /// Likewise for the gradient of `sum(e * seed)`. The two have one shape.
@@ -161,8 +161,9 @@ void backward(const E& e, const Seed& seed) {
       detail::fail<shape_error>("backward",
                                 {"the seed is ", seed.shape(), ", but the result is ", e.shape()});
     }
-    detail::run_backward<false>(e, take_storage(tensor<G, E::rank>(detail::as_type<G>(seed))),
-                                nullptr, {}, [](const auto&) {});
+    detail::run_backward<detail::occasion::at_once, false>(
+        e, take_storage(tensor<G, E::rank>(detail::as_type<G>(seed))), nullptr, {},
+        [](const auto&) {});
   }
 }
 

@@ -10,6 +10,13 @@
 
 namespace weft::detail {
 
+/// When a statement's backward pass runs.
+enum class occasion : std::uint8_t {
+  later,    ///< Its operands may have changed by then, and what its functions capture may be gone.
+  at_once,  ///< While its tree lives, and before any code of the user's.
+  as_loss,  ///< Likewise, and the gradient of its result is 1.
+};
+
 /// Names a run-time size: `max_rank * n + axis` for node `n` of the formula, or `unit_size`.
 using size_name = std::int16_t;
 inline constexpr size_name unit_size = -1;
@@ -35,6 +42,7 @@ enum class recipe : std::uint8_t {
   prior,    ///< What deposit `k` adds to.
   number,
   share,           ///< The elements of the frame `sizes`, over those of `whole`.
+  count,           ///< The elements of the frame `sizes`.
   basic,           ///< Operation `k` of `basic_ops`.
   slope,           ///< Of `from`, with respect to operand `k`.
   function_slope,  ///< Likewise, for a user's function.
@@ -66,9 +74,13 @@ struct deposit {
   int base = 0;
   /// Its shape. Where `target` was broadcast at run time, that is larger, and must be summed back.
   frame sizes{};
-  /// The derived node that adds it to its `prior`. If that is `nowhere`, it is just sum `source`.
-  int value = nowhere;
-  int source = nowhere;
+  /// The derived node that is added, and the one that adds it to its `prior`. There is no such
+  /// output if it lies in memory already, or if its `leader` puts it there for all its followers,
+  /// as for the slices of a stencil.
+  int value = 0;
+  int output = nowhere;
+  int leader = nowhere;
+  bool has_followers = false;
 };
 
 /// A value that the forward pass computes: a result, or one for the backward pass, or both.

@@ -18,10 +18,11 @@ struct op_list
     : numbered_entries<type_list<Ops...>, std::make_integer_sequence<int, sizeof...(Ops)>> {
   template <class Op>
   static constexpr int index = first_index<Op, Ops...>;
-  static constexpr node_facts facts[sizeof...(Ops)] = {{.kind = node_kind::map,
-                                          .name = Ops::name,
-                                          .cost = Ops::cost,
-                                          .is_hoisted = std::is_same_v<Ops, hoist>}...};
+  static constexpr node_facts facts[sizeof...(Ops)] = {
+      {.kind = node_kind::map,
+       .name = Ops::name,
+       .cost = Ops::cost,
+       .is_hoisted = std::is_same_v<Ops, hoist>}...};
 };
 
 /// The operations of which rules are made.
@@ -62,6 +63,7 @@ class derived_graph {
       own.cost = static_cast<int>(lesser(own.cost + notes_[input].cost, worth_hoisting));
     }
     if (node.is == recipe::basic && node.k == basic_ops::index<hoist>) own.cost = 0;
+    if (node.is == recipe::forward && !formula_[node.from].is_inlined()) own.cost = 0;
     notes_.add(own);
     return nodes.add(node);
   }
@@ -91,6 +93,35 @@ class derived_graph {
     return add({.is = recipe::number, .type = type, .number = value});
   }
 
+  constexpr bool is_one(int d) const {
+    return nodes[d].is == recipe::number && nodes[d].number == 1;
+  }
+
+  /// Whether it is a leaf of the type that it is computed in.
+  constexpr bool is_in_memory(int d) const {
+    const derived_node& own = nodes[d];
+    const bool is_leaf = own.is == recipe::forward
+                             ? formula_[own.from].is(node_kind::leaf)
+                             : own.is == recipe::sum || own.is == recipe::saved;
+    return is_leaf && own.type == compute_type(own.type);
+  }
+
+  /// A factor may be `nowhere`, which stands for 1.
+  constexpr int multiplied(int a, int b) {
+    if (a == nowhere || b == nowhere) return a == nowhere ? b : a;
+    if (is_one(a) || is_one(b)) return is_one(a) ? b : a;
+    return apply<ops::multiply>(compute_type(nodes[a].type), {a, b});
+  }
+
+  /// `d` with leading axes of size 1.
+  constexpr int raised(int d, int rank) {
+    axis_map targets = identity_on(0);
+    const int own = nodes[d].shape.rank;
+    for (int axis = 0; axis < own; ++axis)
+      targets[axis] = static_cast<std::int8_t>(axis + rank - own);
+    return renamed(d, targets, rank);
+  }
+
   constexpr int as_type(dtype type, int d) {
     if (compute_type(nodes[d].type) == type) return d;
     return type == dtype::f32 ? apply<ops::cast<float>>(type, {d})
@@ -98,7 +129,7 @@ class derived_graph {
   }
 
   constexpr int plus(int a, int b) {
-    const dtype type = nodes[a].type;
+    const dtype type = compute_type(nodes[a].type);
     if (!applies<ops::multiply>(b)) return apply<ops::add>(type, {a, b});
     return apply<ops::fma>(type, {operand(b, 0), operand(b, 1), a});
   }
@@ -135,12 +166,12 @@ class derived_graph {
     return renamed(d, swapping_last_axes(nodes[d].shape.rank), nodes[d].shape.rank);
   }
 
-  /// `d`, which has the rank of the frame, broadcast to it.
+  /// `d`, broadcast to the frame.
   constexpr int stretched(int d, const frame& sizes) {
     derived_node view{recipe::view, nodes[d].type, known_shape(sizes)};
     view.targets = identity_on(all_axes(sizes.rank));
     view.sizes = sizes;
-    d = ready_to_repeat(d, view.shape);
+    d = raised(ready_to_repeat(d, view.shape), sizes.rank);
     return add(view, {&d, 1});
   }
 

@@ -8,14 +8,16 @@ namespace weft::detail {
 
 class differentiator : public chain_rule {
  public:
-  constexpr differentiator(const ruled_graph& given, bool guesses, bool is_immediate)
-      : chain_rule(given, guesses, is_immediate), waiting_(given.nodes.size, {}) {
+  constexpr differentiator(const ruled_graph& given, bool guesses, occasion when)
+      : chain_rule(given, guesses, when), waiting_(given.nodes.size, {}) {
     for (int n = 0; n < roles.size; ++n) roles[n].is_active = is_active(n);
     counts.sums = formula.results.size;
     for (int k = 0; k < formula.results.size; ++k) {
       // One of several results may get no gradient, and must then add nothing.
       const int n = values[k].from;
-      if (roles[n].is_active) send(from_sum(k, n, 0, formula.results.size > 1), n);
+      flow seed = from_sum(k, n, 0, formula.results.size > 1);
+      if (when == occasion::as_loss) seed.value = number(type_of_flow(seed), 1);
+      if (roles[n].is_active) send(seed, n);
     }
     for (int n = roles.size - 1; n >= 0 && counts.refused == nowhere; --n) {
       if (waiting_[n].first != nowhere || waiting_[n].has_deposits) visit(n);
@@ -81,6 +83,13 @@ class differentiator : public chain_rule {
   /// Adds together the flows into a node, as far as they can be.
   constexpr void combine(int n) {
     for (int f = waiting_[n].first; f != nowhere; f = flows_[f].next) {
+      // Only a sum is gone after its leg.
+      for (int other = waiting_[n].first; other != nowhere; other = flows_[other].next) {
+        if (is_in_memory(flows_[f].value) && nodes[flows_[f].value].is != recipe::sum)
+          flows_[f].leg = static_cast<int>(greater(flows_[f].leg, flows_[other].leg));
+      }
+    }
+    for (int f = waiting_[n].first; f != nowhere; f = flows_[f].next) {
       for (int before = f; flows_[before].next != nowhere;) {
         const flow other = flows_[flows_[before].next];
         if (can_add(flows_[f], other, n)) {
@@ -109,12 +118,19 @@ class differentiator : public chain_rule {
   constexpr void make_deposit(flow g, int target, int base) {
     g = unscaled(g);
     const derived_node value = nodes[g.value];
-    deposit made{g.leg, target, base, g.sizes};
-    if (value.is == recipe::sum && frames[value.from] == g.sizes) {
-      made.source = value.k;
-    } else {
-      made.value = plus(
-          add({recipe::prior, value.type, known_shape(g.sizes), nowhere, deposits.size}), g.value);
+    deposit made{g.leg, target, base, g.sizes, g.value};
+    for (int i = 0; i < deposits.size && target != base; ++i) {
+      deposit& other = deposits[i];
+      if (other.value != g.value || other.output == nowhere || other.target == other.base ||
+          other.sizes != g.sizes || other.leg != g.leg)
+        continue;
+      other.has_followers = true;
+      made.leader = i;
+    }
+    if (!is_in_memory(g.value) && made.leader == nowhere) {
+      const int prior = add(
+          {recipe::prior, compute_type(value.type), known_shape(g.sizes), nowhere, deposits.size});
+      made.output = plus(prior, g.value);
     }
     deposits.add(made);
     counts.legs = static_cast<int>(greater(counts.legs, g.leg + 1));
@@ -188,9 +204,8 @@ struct backward_sizes {
   int roles, nodes, operands, deposits, values, same_nodes, same_sizes;
 };
 
-constexpr backward_sizes measure_backward(const ruled_graph& formula, bool guesses,
-                                          bool is_immediate) {
-  const differentiator d(formula, guesses, is_immediate);
+constexpr backward_sizes measure_backward(const ruled_graph& formula, bool guesses, occasion when) {
+  const differentiator d(formula, guesses, when);
   return {d.roles.size,  d.nodes.size,         d.operands.size,  d.deposits.size,
           d.values.size, d.guess.matches.size, d.same_sizes.size};
 }
@@ -209,19 +224,19 @@ struct frozen_backward {
 
 template <backward_sizes N>
 consteval frozen_backward<N> make_backward(const ruled_graph& formula, bool guesses,
-                                           bool is_immediate) {
-  const differentiator d(formula, guesses, is_immediate);
+                                           occasion when) {
+  const differentiator d(formula, guesses, when);
   return {d.roles,  d.nodes,         d.operands,   d.deposits,
           d.values, d.guess.matches, d.same_sizes, d.counts};
 }
 
 /// The backward plan of a `ruled` formula.
-template <class Ruled, bool Guesses, bool IsImmediate>
+template <class Ruled, bool Guesses, occasion When>
 struct differentiated {
   using formula = Ruled;
-  static constexpr backward_sizes sizes = measure_backward(Ruled::value, Guesses, IsImmediate);
+  static constexpr backward_sizes sizes = measure_backward(Ruled::value, Guesses, When);
   static constexpr frozen_backward<sizes> tables =
-      make_backward<sizes>(Ruled::value, Guesses, IsImmediate);
+      make_backward<sizes>(Ruled::value, Guesses, When);
   static constexpr backward_plan value{Ruled::value,      tables.roles,      tables.nodes,
                                        tables.operands,   tables.deposits,   tables.values,
                                        tables.same_nodes, tables.same_sizes, tables.counts};

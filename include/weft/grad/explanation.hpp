@@ -63,7 +63,7 @@ inline std::string explain_statement(const statement_code& code, const runtime_n
   std::vector<gradient_sum*> input_sums(count(p.counts.edges));
   for (int i = 0; i < p.counts.edges; ++i) input_sums[count(i)] = &sums[count(p.counts.sums + i)];
   stack_workspace space;
-  statement_backward(code, {nodes, saved.data()}, sums.data(), input_sums.data(), options, space,
+  statement_backward({code, {nodes, saved.data()}, sums.data(), input_sums.data(), options}, space,
                      &text)
       .run();
   return text;
@@ -71,11 +71,11 @@ inline std::string explain_statement(const statement_code& code, const runtime_n
 
 template <class Tree>
 std::string explain_statement(const Tree& tree, const eval_options& options) {
-  constexpr int forward = forward_for<Tree, false>;
+  constexpr int forward = forward_for<Tree, occasion::later>;
   const tree_walk<Tree> walk(tree);
   std::string text = "forward: ";
   if constexpr (forward == no_forward) text += explain_new(tree, options, tree);
-  return text + explain_statement(statement_code_for<Tree, false, forward>(walk),
+  return text + explain_statement(statement_code_for<Tree, occasion::later, forward>(walk),
                                   walk.nodes.begin(), options);
 }
 

@@ -22,8 +22,8 @@ struct flow {
 
 class flow_algebra : public forward_values {
  public:
-  constexpr flow_algebra(const ruled_graph& given, bool guesses, bool is_immediate)
-      : forward_values(given, guesses, is_immediate), guesses_(guesses) {
+  constexpr flow_algebra(const ruled_graph& given, bool guesses, occasion when)
+      : forward_values(given, guesses, when), guesses_(guesses) {
     for (int n = 0; n < given.nodes.size; ++n) frames.add(own_frame(n));
   }
 
@@ -31,12 +31,12 @@ class flow_algebra : public forward_values {
   growing_table<frame> frames;
   growing_table<match> same_sizes;
 
-  constexpr dtype type_of_flow(const flow& g) const { return nodes[g.value].type; }
+  constexpr dtype type_of_flow(const flow& g) const { return compute_type(nodes[g.value].type); }
 
   constexpr flow unscaled(flow g) {
     if (g.scale == 1) return g;
     const dtype type = type_of_flow(g);
-    g.value = apply<ops::multiply>(type, {g.value, number(type, std::exchange(g.scale, 1))});
+    g.value = multiplied(g.value, number(type, std::exchange(g.scale, 1)));
     return g;
   }
 
@@ -44,7 +44,7 @@ class flow_algebra : public forward_values {
     const dtype type = type_of_flow(g);
     factor = as_type(type, factor);
     g.value = g.is_masked ? apply<ops::times_unless_zero>(type, {g.value, factor})
-                          : apply<ops::multiply>(type, {g.value, factor});
+                          : multiplied(g.value, factor);
     return g;
   }
 
@@ -71,17 +71,8 @@ class flow_algebra : public forward_values {
     const static_shape& shape = formula.nodes[n].shape;
     const axis_set long_axes = known_shape(g.sizes).long_axes();
     targets = compose(targets, identity_on(shape.long_axes()), long_axes);
-    if (domain(targets) == long_axes) {
-      g.value = renamed(g.value, targets, shape.rank);
-    } else {
-      const bool is_whole =
-          nodes[g.value].is == recipe::sum && frames[nodes[g.value].from] == g.sizes;
-      const int all = is_whole ? g.value : stretched(g.value, g.sizes);
-      g.value = keeps_order(targets)
-                    ? folded(all, targets, shape.rank)
-                    : renamed(folded(all, identity_on(domain(targets)), g.sizes.rank), targets,
-                              shape.rank);
-    }
+    g.value = domain(targets) == long_axes ? moved(g.value, g.sizes, targets, shape.rank)
+                                           : summed(g.value, g.sizes, targets, shape.rank);
     const frame before = std::exchange(g.sizes, frames[n]);
     for (int axis = 0; axis < before.rank; ++axis) {
       if (targets[axis] != no_axis && shape[targets[axis]] == dyn)
@@ -140,13 +131,60 @@ class flow_algebra : public forward_values {
     return true;
   }
 
+  /// `d`, which broadcasts to `sizes`, on the axes that those become.
+  constexpr int moved(int d, const frame& sizes, const axis_map& targets, int rank) {
+    const static_shape own = nodes[d].shape;
+    bool stays = own.rank <= rank;
+    for (int axis = 0; axis < own.rank; ++axis)
+      stays &= own[axis] == 1 || targets[axis + sizes.rank - own.rank] == axis + rank - own.rank;
+    return stays ? d : renamed(raised(d, sizes.rank), targets, rank);
+  }
+
+  struct factors {
+    int steady = nowhere;
+    int varying = nowhere;
+  };
+
+  /// Takes a product apart. Its steady factors do not vary along `axes`, of `rank` in all.
+  constexpr factors split(int d, axis_set axes, int rank) {
+    if ((nodes[d].shape.long_axes() << (rank - nodes[d].shape.rank) & axes) == 0)
+      return {d, nowhere};
+    if (!applies<ops::multiply>(d)) return {nowhere, d};
+    const factors a = split(operand(d, 0), axes, rank);
+    const factors b = split(operand(d, 1), axes, rank);
+    if (a.steady == nowhere && b.steady == nowhere) return {nowhere, d};
+    return {multiplied(a.steady, b.steady), multiplied(a.varying, b.varying)};
+  }
+
+  /// As `moved`, but sums along the axes with no target. Steady factors multiply the sum.
+  constexpr int summed(int d, const frame& sizes, const axis_map& targets, int rank) {
+    const axis_set axes = known_shape(sizes).long_axes() & ~domain(targets);
+    const auto [steady, varying] = split(d, axes, sizes.rank);
+    int sum = nowhere;
+    if (varying == nowhere) {
+      derived_node count{recipe::count, compute_type(nodes[d].type)};
+      for (int axis = 0; axis < sizes.rank; ++axis) {
+        if (contains(axes, axis)) count.sizes.sizes[count.sizes.rank++] = sizes.sizes[axis];
+      }
+      sum = add(count);
+    } else {
+      const bool is_whole =
+          nodes[varying].is == recipe::sum && frames[nodes[varying].from] == sizes;
+      const int all = is_whole ? varying : stretched(varying, sizes);
+      sum = keeps_order(targets)
+                ? folded(all, targets, rank)
+                : renamed(folded(all, identity_on(domain(targets)), sizes.rank), targets, rank);
+    }
+    return multiplied(sum, steady == nowhere ? nowhere : moved(steady, sizes, targets, rank));
+  }
+
   /// A flow that is broadcast to a larger frame is later summed once for each copy, so each must be
   /// only a share. A guess takes the sizes to be equal.
   constexpr flow spread(flow g, const frame& whole) {
     if (!guesses_ && g.sizes != whole) {
       const dtype type = type_of_flow(g);
       const int share = add({.is = recipe::share, .type = type, .sizes = g.sizes, .whole = whole});
-      g.value = apply<ops::multiply>(type, {g.value, share});
+      g.value = multiplied(g.value, share);
     }
     g.sizes = whole;
     return g;

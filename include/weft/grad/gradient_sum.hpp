@@ -14,31 +14,33 @@ namespace weft::detail {
 class gradient_sum {
  public:
   bool is_set() const { return is_set_; }
-  bool is_own() const { return is_set_ && borrowed_.data() == nullptr; }
-  const storage& owner() const { return is_own() ? own_ : borrowed_; }
-  void* data() const { return owner().data(); }
+  bool is_own() const { return is_set_ && borrowed_ == nullptr; }
+  /// Holds no block if the sum shows an operand, which only a statement's own sums do.
+  const storage& owner() const { return is_own() ? own_ : lender_; }
+  const void* data() const { return is_own() ? own_.data() : borrowed_; }
 
-  void borrow(storage block) {
-    borrowed_ = std::move(block);
+  void borrow(const void* elements, storage lender) {
+    borrowed_ = elements;
+    lender_ = std::move(lender);
     is_set_ = true;
   }
 
   /// Takes a block that holds the whole sum so far.
   void replace(tensor_storage block) {
+    clear();
     own_ = std::move(block);
-    borrowed_ = {};
     is_set_ = true;
   }
 
   /// The elements so far, in memory that may be added to.
   void* writable(index_t bytes) {
-    if (is_own()) return data();
-    const storage before = borrowed_;
-    replace({bytes, nullptr});
+    if (is_own()) return own_.data();
+    tensor_storage block(bytes, nullptr);
     const auto size = static_cast<std::size_t>(bytes);
-    if (bytes == 0) return nullptr;
-    return before.data() != nullptr ? std::memcpy(data(), before.data(), size)
-                                    : std::memset(data(), 0, size);
+    if (bytes > 0)
+      is_set_ ? std::memcpy(block.data(), borrowed_, size) : std::memset(block.data(), 0, size);
+    replace(std::move(block));
+    return own_.data();
   }
 
   tensor_storage take(index_t bytes) {
@@ -52,12 +54,13 @@ class gradient_sum {
   /// Back to zeros. Unless a view would show them, they need not be written.
   void reset(index_t bytes) {
     if (!own_.is_shared()) return clear();
-    std::memset(data(), 0, static_cast<std::size_t>(bytes));
+    std::memset(own_.data(), 0, static_cast<std::size_t>(bytes));
   }
 
  private:
   tensor_storage own_;
-  storage borrowed_;
+  storage lender_;
+  const void* borrowed_ = nullptr;
   bool is_set_ = false;
 };
 

@@ -52,9 +52,11 @@ class copy_guess {
     int partner = nowhere;
     int size = 1;
     bool is_broadcast = false;
-    /// It is, or lies below, a reduction whose result is broadcast, as in a norm.
+    /// It lies below, or is, a reduction whose result is broadcast, as in a norm.
     bool feeds_norm = false;
-    bool has_norm = false;
+    bool is_norm = false;
+    /// It holds such a reduction or a producer, which would cost much to repeat.
+    bool is_heavy = false;
     bool has_variable = false;
     /// Its type leaves little room for two such trees to differ.
     bool is_told_by_type = false;
@@ -74,13 +76,13 @@ class copy_guess {
   constexpr void pass_down(int n) {
     const graph_node& self = nodes_[n];
     if (self.value != n) return;
-    of_[n].has_norm = self.is(node_kind::reduction) && of_[n].is_broadcast;
+    of_[n].is_norm = self.is(node_kind::reduction) && of_[n].is_broadcast;
     for (int k = 0; k < self.arity; ++k) {
       const int operand = operand_of(nodes_, n, k);
       const bool is_shorter =
           std::popcount(nodes_[operand].shape.long_axes()) < std::popcount(self.shape.long_axes());
       of_[operand].is_broadcast |= self.is_inlined() && (of_[n].is_broadcast || is_shorter);
-      of_[operand].feeds_norm |= of_[n].feeds_norm || of_[n].has_norm;
+      of_[operand].feeds_norm |= of_[n].feeds_norm || of_[n].is_norm;
     }
     const node_rule& rule = formula_.rule(n);
     if (rule.kind != rule_kind::plain_slopes || self.arity != 2 ||
@@ -112,6 +114,7 @@ class copy_guess {
     const graph_node& self = nodes_[n];
     traits& own = of_[n];
     own.has_variable = self.facts.is_variable;
+    own.is_heavy = own.is_norm || self.is(node_kind::producer);
     own.is_told_by_type = self.facts.is_variable ? formula_.rule(n).is_argument || is_like_normed(n)
                                                  : self.arity > 0 && (self.state_bytes == 0 ||
                                                                       self.facts.keeps_indices);
@@ -119,7 +122,7 @@ class copy_guess {
     for (int k = 0; k < self.arity; ++k) {
       const traits& operand = of_[operand_of(nodes_, n, k)];
       own.size = static_cast<int>(lesser(own.size + operand.size, telling_size));
-      own.has_norm |= operand.has_norm;
+      own.is_heavy |= operand.is_heavy;
       own.has_variable |= operand.has_variable;
       own.is_told_by_type &= operand.is_told_by_type;
       newest = static_cast<int>(greater(newest, operand.form));
@@ -132,7 +135,7 @@ class copy_guess {
     if (form == nowhere) {
       own.next_form = std::exchange(first_form_[newest + 1], n);
     } else if (own.has_variable && ((own.is_told_by_type && of_[form].is_told_by_type) ||
-                                    own.has_norm || own.size == telling_size)) {
+                                    own.is_heavy || own.size == telling_size)) {
       own.original = form;
       saves_work = true;
       require_equal(n, form);

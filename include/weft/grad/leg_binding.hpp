@@ -25,7 +25,8 @@ inline destination unwanted(dtype type) {
 }
 
 /// Row-major elements that nothing else can see yet.
-inline destination new_destination(workspace& space, const void* memory, const index_t* shape, int rank, dtype type) {
+inline destination new_destination(workspace& space, const void* memory, const index_t* shape,
+                                   int rank, dtype type) {
   index_t* const strides = space.array<index_t>(rank).items;
   fill_row_major(strides, shape, rank);
   return {memory, shape, strides, rank, type, false, true};
@@ -95,6 +96,10 @@ class leg_binding {
     switch (d.is) {
       case recipe::number: return hold(own, d.type, d.number);
       case recipe::share: return hold(own, d.type, share_of_frames(d));
+      case recipe::count:
+        return hold(own, d.type,
+                    static_cast<double>(
+                        count_of(shape_of_frame(values_.nodes, d.sizes).begin(), d.sizes.rank)));
       case recipe::part: return bind_part(own, d);
       case recipe::function_slope: make_slope(own, leg_.origins[n], d); break;
       default: break;

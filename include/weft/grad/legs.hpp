@@ -26,7 +26,7 @@ class leg_graph {
         outputs.add({i, p.values[i].value, p.values[i].type});
     }
     for (int i = 0; i < p.deposits.size; ++i) {
-      const int value = p.deposits[i].value;
+      const int value = p.deposits[i].output;
       if (p.deposits[i].leg == leg && value != nowhere)
         outputs.add({i, value, p.nodes[value].type});
     }
@@ -40,7 +40,8 @@ class leg_graph {
       if (places_[d] != nowhere)
         places_[d] = add(describe(d), d, p.nodes[d].operands.of(p.operands));
     }
-    add({outputs_op<false>::facts, dtype::boolean, {}}, nowhere, {roots.items, roots.size});
+    add({{.kind = node_kind::outputs, .shares_all = true}, dtype::boolean, {}}, nowhere,
+        {roots.items, roots.size});
   }
 
   growing_table<graph_node> nodes;
@@ -92,6 +93,7 @@ class leg_graph {
     switch (d.is) {
       case recipe::forward: return plan_.formula.nodes[d.from].facts;
       case recipe::number:
+      case recipe::count:
       case recipe::share: return {node_kind::scalar};
       case recipe::basic: return basic_ops::facts[d.k];
       case recipe::slope:
@@ -150,6 +152,13 @@ consteval frozen_leg<N> make_leg(const backward_plan& p, int leg) {
   const leg_graph made(p, leg);
   frozen_leg<N> frozen{made.nodes, made.origins, made.outputs};
   decide_sharing({frozen.nodes.items.begin(), N.nodes}, {frozen.wanted.begin(), N.outputs});
+  for (int i = 0; i < N.outputs && leg < 0; ++i) {
+    graph_output& output = frozen.wanted[i];
+    const graph_node& n = frozen.nodes.items[output.node];
+    output.is_kept =
+        n.is_stored && n.type == compute_type(n.type) && !n.is_view() && !n.is(node_kind::picker);
+    for (int j = 0; j < i; ++j) output.is_kept &= frozen.wanted[j].node != output.node;
+  }
   return frozen;
 }
 

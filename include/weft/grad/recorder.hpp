@@ -30,8 +30,8 @@ auto record_outputs(const Tree& tree, const eval_options& options,
                     std::integer_sequence<int, I...> /*outputs*/) {
   tensor_storage results[] = {storage_for(output_at<I, false>(tree), options)...};
   shared<history> made;
-  with_differentiable<false>(tree, [&](const auto& chosen) {
-    made = run_and_record<false, true>(chosen, results, options);
+  with_differentiable<occasion::later>(tree, [&](const auto& chosen) {
+    made = run_and_record<occasion::later, true>(chosen, results, options);
   });
   return std::make_tuple(
       result_from<output_t<I, Tree>, carries_gradient<decltype(output_at<I, true>(tree))>>(
@@ -54,8 +54,8 @@ struct recorder {
     } else {
       tensor_storage result = storage_for(tree, options);
       shared<history> made;
-      with_differentiable<false>(tree, [&](const auto& chosen) {
-        made = run_and_record<false, true>(chosen, &result, options);
+      with_differentiable<occasion::later>(tree, [&](const auto& chosen) {
+        made = run_and_record<occasion::later, true>(chosen, &result, options);
       });
       return result_from<Source, true>(source, std::move(result), made, 0);
     }
@@ -69,7 +69,7 @@ struct recorder {
   template <class Tree, class Isa = this_isa>
   static std::string explain(const Tree& given, const eval_options& options) {
     std::string text;
-    with_differentiable<false, node_t<const Tree&>>(
+    with_differentiable<occasion::later, node_t<const Tree&>>(
         given, [&](const auto& tree) { text = explain_statement(tree, options); });
     return text;
   }

@@ -46,32 +46,22 @@ constexpr bool has_choices(graph nodes) {
   return false;
 }
 
-/// `IsImmediate` changes the plan only of a formula in which a function has state.
-constexpr bool has_stateful_function(graph nodes) {
-  for (const graph_node& n : nodes) {
-    if (n.is(node_kind::map) && n.state_bytes != 0) return true;
-  }
-  return false;
-}
-
-template <class Tree, bool Guesses, bool IsImmediate>
-using differentiated_for =
-    differentiated<ruled_for<Tree>, Guesses,
-                   IsImmediate && has_stateful_function(ruled_for<Tree>::value.nodes)>;
+template <class Tree, bool Guesses, occasion When>
+using differentiated_for = differentiated<ruled_for<Tree>, Guesses, When>;
 
 /// The code that suits the operands of a tree.
-template <class Tree, bool IsImmediate, int Forward>
+template <class Tree, occasion When, int Forward>
 const statement_code& statement_code_for(const walked_tree& walk) {
   if constexpr (is_worth_guessing(ruled_for<Tree>::value)) {
     const statement_code& guessed =
-        code_of_statement<differentiated_for<Tree, true, IsImmediate>, Forward>::value;
+        code_of_statement<differentiated_for<Tree, true, When>, Forward>::value;
     if (bears_out(guessed.plan, walk)) return guessed;
   }
-  return code_of_statement<differentiated_for<Tree, false, IsImmediate>, Forward>::value;
+  return code_of_statement<differentiated_for<Tree, false, When>, Forward>::value;
 }
 
 /// Calls `use(tree)` with its choices made, if it can be differentiated.
-template <bool IsImmediate, class Tree, class Use>
+template <occasion When, class Tree, class Use>
 void with_differentiable(const Tree& tree, const Use& use) {
   static_assert(Tree::is_within_limits,
                 "weft: an expression has at most 512 nodes, nested 384 deep; eval a part first");
@@ -82,9 +72,9 @@ void with_differentiable(const Tree& tree, const Use& use) {
     return false;
   }();
   if constexpr (chooses) {
-    with_chosen(tree, [&](const auto& chosen) { with_differentiable<IsImmediate>(chosen, use); });
+    with_chosen(tree, [&](const auto& chosen) { with_differentiable<When>(chosen, use); });
   } else if constexpr (constexpr int refused =
-                           differentiated_for<Tree, false, IsImmediate>::value.counts.refused;
+                           differentiated_for<Tree, false, When>::value.counts.refused;
                        refused != nowhere) {
     has_no_derivative<typename ruled_for<Tree>::template entry_at<refused>::op>();
   } else if constexpr (!Tree::is_on_device) {
@@ -111,30 +101,30 @@ inline void run_forward(const statement_code& code, const runtime_node* nodes,
     if (saved != nullptr && value.is_saved)
       saved[index] = is_result ? storage(results[index])
                                : storage(own.count() * bytes_of(value.type), nullptr);
-    dests[i] = new_destination(space, is_result ? results[index].data() : saved[index].data(), own.shape, own.rank, value.type);
+    dests[i] = new_destination(space, is_result ? results[index].data() : saved[index].data(),
+                               own.shape, own.rank, value.type);
   }
   leg_binding(space, code, code.forward, {nodes, nullptr}).run(dests.items, options, told);
 }
 
 /// A lone result with nothing else to save is evaluated as any other formula is.
-template <class Tree, bool IsImmediate>
+template <class Tree, occasion When>
 inline constexpr int forward_for =
-    differentiated_for<Tree, false, IsImmediate>::value.values.size == 1 && !Tree::is_list
-        ? no_forward
-        : whole_forward;
+    differentiated_for<Tree, false, When>::value.values.size == 1 && !Tree::is_list ? no_forward
+                                                                                    : whole_forward;
 
 /// Computes the results of a tree, if `WantsResults`, and what its backward pass needs. Returns its
 /// statement, unless nothing is recorded.
-template <bool IsImmediate, bool WantsResults, class Tree>
+template <occasion When, bool WantsResults, class Tree>
 shared<history> run_and_record(const Tree& tree, const tensor_storage* results,
                                const eval_options& options) {
-  constexpr int forward = WantsResults ? forward_for<Tree, IsImmediate> : saving_forward;
+  constexpr int forward = WantsResults ? forward_for<Tree, When> : saving_forward;
   const tree_walk<Tree> walk(tree);
-  const statement_code& code = statement_code_for<Tree, IsImmediate, forward>(walk);
+  const statement_code& code = statement_code_for<Tree, When, forward>(walk);
   shared<history> made;
   storage* saved = nullptr;
-  if (IsImmediate || is_recording()) {
-    made = statement::record(code, walk, IsImmediate, options);
+  if (When != occasion::later || is_recording()) {
+    made = statement::record(code, walk, When, options);
     saved = static_cast<statement*>(made.get())->saved.items;
   }
   if constexpr (forward == no_forward) {

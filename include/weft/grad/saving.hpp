@@ -8,15 +8,17 @@ namespace weft::detail {
 
 class forward_values : public derived_graph {
  public:
-  /// Unless the statement `is_immediate`, its backward pass may outlive what a function captures.
-  constexpr forward_values(const ruled_graph& given, bool guesses, bool is_immediate)
+  constexpr forward_values(const ruled_graph& given, bool guesses, occasion when)
       : derived_graph(given.nodes),
         formula(given),
         guess(given, guesses),
         roles(given.nodes.size, {}),
         known_(given.nodes.size, {}),
-        is_immediate_(is_immediate) {
-    for (int n = 0; n < roles.size; ++n) roles[n].original = guess.original(n);
+        when_(when) {
+    for (int n = 0; n < roles.size; ++n) {
+      roles[n].original = guess.original(n);
+      known_[n].follows_folds = follows_folds(n);
+    }
     for (const graph_output& result : formula.results) {
       const int n = roles[result.node].original;
       const graph_node& self = formula.nodes[n];
@@ -76,18 +78,34 @@ class forward_values : public derived_graph {
     int computed = nowhere;
     int value = nowhere;
     int result = nowhere;
+    bool follows_folds = false;
   };
 
   constexpr bool may_dangle(const graph_node& n) const {
-    return n.is(node_kind::map) && n.state_bytes != 0 && !is_immediate_;
+    return n.is(node_kind::map) && n.state_bytes != 0 && when_ == occasion::later;
+  }
+
+  /// Whether a map reads only folds and scalars, as the scale of a norm does. It is then saved in
+  /// their place, and is not computed again for each element that it meets.
+  constexpr bool follows_folds(int n) const {
+    const graph_node& self = formula.nodes[n];
+    if (!self.is(node_kind::map) || !self.has_reduction) return self.is(node_kind::reduction);
+    for (int k = 0; k < self.arity; ++k) {
+      const int operand = operand_of_formula(n, k);
+      const graph_node& own = formula.nodes[operand];
+      if (!own.is(node_kind::scalar) &&
+          !(known_[operand].follows_folds && own.shape.long_axes() == self.shape.long_axes()))
+        return false;
+    }
+    return true;
   }
 
   constexpr bool should_save(int n) const {
     const graph_node& self = formula.nodes[n];
     if (self.arity == 0 || self.facts.is_concat) return false;
     // A result is there anyway, and may spare saving the product under it.
-    return !self.is_inlined() || self.facts.is_scalar || may_dangle(self) ||
-           (known_[n].result != nowhere && self.has_producer);
+    return !self.is_inlined() || known_[n].follows_folds || self.facts.is_scalar ||
+           may_dangle(self) || (known_[n].result != nowhere && self.has_producer);
   }
 
   /// Node `n`, for the forward pass.
@@ -114,7 +132,7 @@ class forward_values : public derived_graph {
   }
 
   growing_table<known> known_;
-  bool is_immediate_;
+  occasion when_;
 };
 
 }  // namespace weft::detail

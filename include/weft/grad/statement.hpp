@@ -50,10 +50,8 @@ inline bool bears_out(const backward_plan& p, const walked_tree& tree) {
 
 class statement final : public history {
  public:
-  /// With `is_immediate`, its backward pass runs while the tree lives, before any code of the
-  /// user's.
-  static shared<history> record(const statement_code& code, const walked_tree& tree,
-                                bool is_immediate, const eval_options& options) {
+  static shared<history> record(const statement_code& code, const walked_tree& tree, occasion when,
+                                const eval_options& options) {
     const backward_plan& p = code.plan;
     const auto extra = static_cast<std::size_t>(
         p.counts.edges * size_of<edge> + p.counts.sums * size_of<gradient_sum> +
@@ -61,7 +59,7 @@ class statement final : public history {
         p.roles.size * size_of<runtime_node> + code.words * size_of<index_t>);
     auto* const made = make<statement>(extra, code, options);
     shared<history> owner(made);
-    made->keep(tree, is_immediate);
+    made->keep(tree, when);
     return owner;
   }
 
@@ -91,7 +89,7 @@ class statement final : public history {
     for (int i = 0; i < inputs.size; ++i)
       wanted[i] = inputs[i].to->epoch >= how_far.adds_from ? &inputs[i].sum() : nullptr;
     const leaves_lock guard(inputs);
-    statement_backward(code_, {nodes_.items, saved.items}, sums_.items, wanted.items, options_,
+    statement_backward({code_, {nodes_.items, saved.items}, sums_.items, wanted.items, options_},
                        space)
         .run();
   }
@@ -132,7 +130,7 @@ class statement final : public history {
     std::destroy_n(items.items, std::exchange(items.size, 0));
   }
 
-  void keep(const walked_tree& tree, bool is_immediate) {
+  void keep(const walked_tree& tree, occasion when) {
     const backward_plan& p = code_.plan;
     auto* words = reinterpret_cast<index_t*>(nodes_.end());
     const auto copied = [&words](const void* from, int count) {
@@ -159,7 +157,8 @@ class statement final : public history {
       }
     }
     for (kept_leaf& leaf : kept_) {
-      if (!is_immediate || is_a_gradient(nodes_[leaf.node].data, tree)) protect(leaf, tree);
+      if (when == occasion::later || is_a_gradient(nodes_[leaf.node].data, tree))
+        protect(leaf, tree);
     }
   }
 

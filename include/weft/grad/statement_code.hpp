@@ -145,7 +145,7 @@ constexpr bool has_outputs(const backward_plan& p, int leg) {
     if (leg < 0 && (value.is_saved || leg == whole_forward)) return true;
   }
   for (const deposit& d : p.deposits) {
-    if (d.leg == leg && d.value != nowhere) return true;
+    if (d.leg == leg && d.output != nowhere) return true;
   }
   return false;
 }

@@ -195,7 +195,11 @@ struct rsqrt : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return 1 / simd::sqrt(x);
   }
-  static constexpr plain_slope slopes[] = {{-0.5, slope_input::result, slope_input::first}};
+  static constexpr int slope_cost = 3;
+  template <simd::reals V>
+  WEFT_INLINE static V slope(wrt<0>, const V& y, unread /*x*/) {
+    return V(-0.5) * y * (y * y);
+  }
 };
 }  // namespace detail::ops
 

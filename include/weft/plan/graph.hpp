@@ -66,6 +66,9 @@ struct graph_output {
   int group = 0;
   /// If the outputs from this one on come from one call of a function, how many those are.
   int of_one_call = 1;
+  /// It is stored for its readers anyway, and its destination is new and row-major. So the stage
+  /// that stores it can do so there, and it belongs to no group.
+  bool is_kept = false;
 };
 
 /// A stage numbers its outputs by the bits of an `output_set`.

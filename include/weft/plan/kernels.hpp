@@ -155,6 +155,7 @@ class kernel_joiner {
     if (!can_be_cut(p)) return;
     pass.has_slabs |=
         d_.stages[pass.root].outputs.count > 1 && pass.stages.count > 2 && !pass.is_chained;
+    if (d_.nodes.back().facts.shares_all) return join_readers(p);
     const int own = widest_of(p);
     for (int later = d_.passes.size - 1; later > p; --later) {
       const int other = widest_of(later);
@@ -165,6 +166,36 @@ class kernel_joiner {
       merge_kernels(p, later);
       for (axis_set a = loops_of(own), b = loops_of(other); a != 0; a &= a - 1, b &= b - 1) {
         axes_.unite(own, std::countr_zero(a), other, std::countr_zero(b));
+      }
+    }
+  }
+
+  /// Where the graph shows what outputs share, they join only to read a whole tensor together. A
+  /// product would lose more by being cut than that saves.
+  constexpr void join_readers(int p) {
+    for (int later = d_.passes.size - 1; later > p && producer_of(p) == nowhere; --later) {
+      for (const int a : d_.passes[p].stages.of(d_.order)) {
+        for (const int b : d_.passes[later].stages.of(d_.order)) {
+          if (d_.passes[later].kernel != d_.passes[p].kernel && producer_of(later) == nowhere)
+            join_if_alike(a, b);
+        }
+      }
+    }
+  }
+
+  constexpr void join_if_alike(int a, int b) {
+    const auto is_whole = [this](const planned_operand& x, int s) {
+      return !x.is_opaque && image(x.axes) == loops_of(s) && loops_of(s) != 0;
+    };
+    for (const planned_operand& x : d_.stages[a].operands.of(d_.operands)) {
+      for (const planned_operand& y : d_.stages[b].operands.of(d_.operands)) {
+        if (x.node != y.node || !is_whole(x, a) || !is_whole(y, b)) continue;
+        merge_kernels(d_.stages[a].pass, d_.stages[b].pass);
+        for (int axis = 0; axis < max_rank; ++axis) {
+          if (x.axes[axis] != no_axis && y.axes[axis] != no_axis)
+            axes_.unite(a, x.axes[axis], b, y.axes[axis]);
+        }
+        return;
       }
     }
   }

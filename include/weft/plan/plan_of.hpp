@@ -98,7 +98,7 @@ constexpr plan_summary summary_of(const plan& p) {
     computes |= pass.kind != pattern::none;
     if (pass.kernel != k && pass.joins != joining::if_thin) continue;
     summary.kernels += std::exchange(computes, false) ? 1 : 0;
-    summary.temporaries += root.outputs.count == 0 ? 1 : 0;
+    summary.temporaries += root.outputs.count == 0 && root.kept_at == nowhere ? 1 : 0;
   }
   return summary;
 }

@@ -14,7 +14,14 @@ class planner : public draft {
  public:
   constexpr planner(graph lowered, table<const graph_output> wanted)
       : draft(lowered), newest_expansion_(lowered.size, nowhere) {
-    for (int group = 0; outputs.size < wanted.size; ++group) add_output_stage(wanted, group);
+    int kept = 0;
+    for (const graph_output& output : wanted) kept += output.is_kept ? 1 : 0;
+    for (int group = 0; outputs.size + kept < wanted.size; ++group) add_output_stage(wanted, group);
+    for (int position = 0; position < wanted.size && kept > 0; ++position) {
+      if (!wanted[position].is_kept) continue;
+      const int s = stored(wanted[position].node, nodes[wanted[position].node].type);
+      stages[s].kept_at = position;
+    }
     for (int s = 0; s < stages.size; ++s) expand_stage(s);
   }
 
@@ -57,7 +64,7 @@ class planner : public draft {
   constexpr void add_output_stage(table<const graph_output> wanted, int group) {
     const int first = outputs.size;
     for (int position = 0; position < wanted.size; ++position) {
-      if (wanted[position].group != group) continue;
+      if (wanted[position].group != group || wanted[position].is_kept) continue;
       // A reshaped result is computed under its operand's shape, straight into the destination.
       int n = wanted[position].node;
       while (nodes[n].is(node_kind::reshape) && nodes[n].is_heavy() && !nodes[n].is_stored) {
@@ -65,6 +72,7 @@ class planner : public draft {
       }
       outputs.add({position, wanted[position].node, n});
     }
+    if (outputs.size == first) return;
     const int n = outputs[first].computed;
     add_pass(stage_kind::map, n, nodes[n].type, {first, outputs.size - first});
   }

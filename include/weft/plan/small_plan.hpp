@@ -45,6 +45,7 @@ constexpr bool suits(const plan& p) {
     return false;
   }
   for (const planned_stage& stage : p.stages) {
+    if (stage.kept_at != nowhere) return false;
     const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
     if (computes ? !keeps_order(stage) : stage.operands.count > most_stored_operands) return false;
     const bool is_stored = stage.pass != nowhere && stage.pass != p.stages[0].pass;

@@ -100,6 +100,7 @@ def by_torch(code: str, trial: Trial, gradients: list[Array]) -> float:
 
 def check(chosen: list[Program], binary: str, peer: str, seed: int) -> int:
     dice = random.Random(seed)
+    np.seterr(all="ignore")
     trials = [trials_of(i, program, dice) for i, program in enumerate(chosen)]
     compare, tolerance = (by_torch, 1e-10) if peer == "torch" else (by_differences, 1e-6)
     failures = 0
