@@ -84,6 +84,8 @@ struct node_facts {
   bool is_one_call = false;
   /// A list of outputs: whatever they have in common is one node.
   bool shares_all = false;
+  /// A map: with those below it, it costs too much to repeat.
+  bool is_worth_keeping = false;
   /// A map: its value is a short vector, which the kernel that broadcasts it computes as it starts.
   bool is_hoisted = false;
   /// A reduction: it gives positions, so the order of its elements matters beyond rounding.

@@ -116,6 +116,8 @@ struct backward_counts {
   int edges = 0;
   /// A node that needs a rule and has none.
   int refused = nowhere;
+  /// The derived node of the result, if the first leg computes that too.
+  int joint_result = nowhere;
 };
 
 struct backward_plan {

@@ -1,9 +1,8 @@
 // Builds derived nodes. Asking for the same one twice gives one node.
 #pragma once
 
-#include <bit>
 #include <initializer_list>
-#include <weft/expr/hoist.hpp>
+
 #include <weft/grad/backward_plan.hpp>
 #include <weft/grad/operations.hpp>
 #include <weft/ops/comparison.hpp>
@@ -18,17 +17,13 @@ struct op_list
     : numbered_entries<type_list<Ops...>, std::make_integer_sequence<int, sizeof...(Ops)>> {
   template <class Op>
   static constexpr int index = first_index<Op, Ops...>;
-  static constexpr node_facts facts[sizeof...(Ops)] = {
-      {.kind = node_kind::map,
-       .name = Ops::name,
-       .cost = Ops::cost,
-       .is_hoisted = std::is_same_v<Ops, hoist>}...};
+  static constexpr node_facts facts[sizeof...(Ops)] = {{node_kind::map, Ops::name, Ops::cost}...};
 };
 
 /// The operations of which rules are made.
 using basic_ops =
     op_list<ops::add, ops::subtract, ops::multiply, ops::divide, ops::fma, ops::where, ops::equal,
-            ops::exp, ops::cast<float>, ops::cast<double>, hoist, ops::times_unless_zero,
+            ops::exp, ops::cast<float>, ops::cast<double>, ops::times_unless_zero,
             ops::over_unless_zero, ops::attains, ops::product_of_others>;
 
 constexpr axis_map swapping_last_axes(int rank) {
@@ -55,27 +50,15 @@ class derived_graph {
     }
     note own{std::exchange(first, nodes.size)};
     node.operands = {operands.size, inputs.size};
-    own.has_fold = node.is == recipe::fold || node.is == recipe::product;
-    own.cost = cost_of(node);
-    for (const int input : inputs) {
-      operands.add(input);
-      own.has_fold |= notes_[input].has_fold;
-      own.cost = static_cast<int>(lesser(own.cost + notes_[input].cost, worth_hoisting));
-    }
-    if (node.is == recipe::basic && node.k == basic_ops::index<hoist>) own.cost = 0;
-    if (node.is == recipe::forward && !formula_[node.from].is_inlined()) own.cost = 0;
+    for (const int input : inputs) operands.add(input);
     notes_.add(own);
     return nodes.add(node);
   }
 
   /// A map, which broadcasts its operands.
   constexpr int add_map(derived_node node, table<const int> inputs) {
-    if (node.is != recipe::forward) {
-      for (const int input : inputs) node.shape = broadcast(node.shape, nodes[input].shape);
-    }
-    growing_table<int> steady;
-    for (const int input : inputs) steady.add(ready_to_repeat(input, node.shape));
-    return add(node, {steady.items, steady.size});
+    for (const int input : inputs) node.shape = broadcast(node.shape, nodes[input].shape);
+    return add(node, inputs);
   }
 
   template <class Op>
@@ -171,7 +154,7 @@ class derived_graph {
     derived_node view{recipe::view, nodes[d].type, known_shape(sizes)};
     view.targets = identity_on(all_axes(sizes.rank));
     view.sizes = sizes;
-    d = raised(ready_to_repeat(d, view.shape), sizes.rank);
+    d = raised(d, sizes.rank);
     return add(view, {&d, 1});
   }
 
@@ -199,27 +182,11 @@ class derived_graph {
     return add({recipe::rows, nodes[d].type, {2, {{dyn, from[from.rank - 1]}}}}, {&d, 1});
   }
 
-  /// A short vector that a kernel would compute again for each element that it meets is hoisted.
-  /// The planner sees to that itself for one that comes from a fold.
-  constexpr int ready_to_repeat(int d, const static_shape& over) {
-    const int axes = std::popcount(nodes[d].shape.long_axes());
-    if (axes > 1 || axes >= std::popcount(over.long_axes()) || notes_[d].has_fold ||
-        notes_[d].cost < worth_hoisting || kind_of(nodes[d].type) != type_kind::floating) {
-      return d;
-    }
-    return apply<hoist>(compute_type(nodes[d].type), {d});
-  }
-
  private:
-  /// The cost of a division.
-  static constexpr int worth_hoisting = ops::divide::cost;
-
   struct note {
     /// Nodes are listed by their newest operand, so that each is compared with few.
     int next = nowhere;
     int first_user = nowhere;
-    int cost = 0;
-    bool has_fold = false;
   };
 
   static constexpr static_shape moved(const static_shape& from, const axis_map& targets, int rank) {
@@ -229,12 +196,6 @@ class derived_graph {
       if (targets[axis] != no_axis) shape.sizes[targets[axis]] = from[axis];
     }
     return shape;
-  }
-
-  constexpr int cost_of(const derived_node& node) const {
-    if (node.is == recipe::basic) return basic_ops::facts[node.k].cost;
-    if (node.is == recipe::forward) return formula_[node.from].facts.cost;
-    return node.is == recipe::slope || node.is == recipe::function_slope ? worth_hoisting : 0;
   }
 
   constexpr bool is_same(int d, const derived_node& b, table<const int> inputs) const {

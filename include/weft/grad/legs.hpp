@@ -12,7 +12,7 @@ inline constexpr int saving_forward = -2;
 inline constexpr int no_forward = -3;
 
 struct leg_output {
-  /// Among the deposits, or among the forward values.
+  /// Among the deposits, or among the forward values. A joint result comes last, and has none.
   int index = 0;
   int value = 0;
   dtype type = dtype::f32;
@@ -30,6 +30,8 @@ class leg_graph {
       if (p.deposits[i].leg == leg && value != nowhere)
         outputs.add({i, value, p.nodes[value].type});
     }
+    if (leg == 0 && p.counts.joint_result != nowhere)
+      outputs.add({nowhere, p.counts.joint_result, p.values[0].type});
     growing_table<int> roots;
     for (const leg_output& output : outputs) places_[roots[roots.add(output.value)]] = 0;
     for (int d = p.nodes.size - 1; d >= 0; --d) {
@@ -50,25 +52,47 @@ class leg_graph {
   growing_table<leg_output> outputs;
 
  private:
+  struct work {
+    /// Of the node and of the maps below it.
+    int cost = 0;
+    bool has_fold = false;
+    bool has_user = false;
+  };
+
   /// A node can be the child of one other, so any further user gets a `ref` to it.
   constexpr int add(graph_node self, int origin, table<const int> inputs) {
     self.arity = inputs.size;
     self.first_child = self.next_sibling = nowhere;
+    work own{self.facts.cost, !self.is_inlined() && inputs.size > 0};
     for (int k = inputs.size - 1; k >= 0; --k) {
       int child = places_[inputs[k]];
-      if (std::exchange(has_user_[child], true)) {
+      own.cost = self.is_inlined() ? own.cost + repeated_cost(child, self) : 0;
+      own.has_fold |= work_[child].has_fold;
+      if (std::exchange(work_[child].has_user, true)) {
         graph_node ref{{node_kind::ref}, nodes[child].type, nodes[child].shape};
         ref.value = child;
-        child = append(ref, nowhere);
+        child = append(ref, nowhere, {});
       }
       nodes[child].next_sibling = std::exchange(self.first_child, child);
     }
-    return append(self, origin);
+    return append(self, origin, own);
   }
 
-  constexpr int append(const graph_node& self, int origin) {
+  /// What computing `operand` adds to each element of `user`. One that is broadcast, and costs as
+  /// much as a division, is computed apart instead.
+  constexpr int repeated_cost(int operand, const graph_node& user) {
+    const int cost = static_cast<int>(lesser(work_[operand].cost, ops::divide::cost));
+    const int axes = std::popcount(nodes[operand].shape.long_axes());
+    if (cost < ops::divide::cost || axes >= std::popcount(user.shape.long_axes())) return cost;
+    while (nodes[operand].is_view()) operand = nodes[nodes[operand].first_child].value;
+    nodes[operand].facts.is_worth_keeping = true;
+    nodes[operand].facts.is_hoisted |= axes <= 1 && !work_[operand].has_fold;
+    return 0;
+  }
+
+  constexpr int append(const graph_node& self, int origin, work done) {
     origins.add(origin);
-    has_user_.add(false);
+    work_.add(done);
     const int n = nodes.add(self);
     resolve(nodes, n);
     return n;
@@ -126,7 +150,7 @@ class leg_graph {
 
   const backward_plan& plan_;
   growing_table<int> places_;
-  growing_table<bool> has_user_;
+  growing_table<work> work_;
   growing_table<int> ops_;
 };
 

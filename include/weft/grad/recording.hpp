@@ -119,6 +119,8 @@ template <occasion When, bool WantsResults, class Tree>
 shared<history> run_and_record(const Tree& tree, const tensor_storage* results,
                                const eval_options& options) {
   constexpr int forward = WantsResults ? forward_for<Tree, When> : saving_forward;
+  constexpr bool is_joint =
+      differentiated_for<Tree, false, When>::value.counts.joint_result != nowhere;
   const tree_walk<Tree> walk(tree);
   const statement_code& code = statement_code_for<Tree, When, forward>(walk);
   shared<history> made;
@@ -127,7 +129,9 @@ shared<history> run_and_record(const Tree& tree, const tensor_storage* results,
     made = statement::record(code, walk, When, options);
     saved = static_cast<statement*>(made.get())->saved.items;
   }
-  if constexpr (forward == no_forward) {
+  if constexpr (is_joint) {
+    if (WantsResults) *saved = *results;
+  } else if constexpr (forward == no_forward) {
     const auto dest = weft::view(static_cast<element_t<Tree>*>(results->data()), tree.shape());
     assign_tree("eval", dest, tree, options);
     if (saved != nullptr && code.plan.values[0].is_saved) *saved = *results;

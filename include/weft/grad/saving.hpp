@@ -14,7 +14,8 @@ class forward_values : public derived_graph {
         guess(given, guesses),
         roles(given.nodes.size, {}),
         known_(given.nodes.size, {}),
-        when_(when) {
+        when_(when),
+        is_joint_(when == occasion::as_loss && can_be_joint(given)) {
     for (int n = 0; n < roles.size; ++n) {
       roles[n].original = guess.original(n);
       known_[n].follows_folds = follows_folds(n);
@@ -36,6 +37,8 @@ class forward_values : public derived_graph {
     return roles[operand_of(formula.nodes, n, k)].original;
   }
 
+  constexpr bool is_joint() const { return is_joint_; }
+
   /// Node `n`, for the backward pass.
   constexpr int value_of(int n) {
     if (known_[n].value != nowhere) return known_[n].value;
@@ -44,9 +47,8 @@ class forward_values : public derived_graph {
     roles[n].is_kept = self.is(node_kind::leaf);
     growing_table<int> inputs;
     for (int k = 0; k < self.arity; ++k) inputs.add(value_of(operand_of_formula(n, k)));
-    const derived_node copy{recipe::forward, self.type, self.shape, n};
-    return known_[n].value = self.is(node_kind::map) ? add_map(copy, {inputs.items, inputs.size})
-                                                     : add(copy, {inputs.items, inputs.size});
+    return known_[n].value =
+               add({recipe::forward, self.type, self.shape, n}, {inputs.items, inputs.size});
   }
 
   /// Sees to it that node `n` lies in memory for the backward pass.
@@ -81,6 +83,21 @@ class forward_values : public derived_graph {
     bool follows_folds = false;
   };
 
+  /// A loss of maps and folds alone saves nothing: its one leg computes it too, and so the operands
+  /// come from memory once. But a fold that runs twice may round differently, and an extreme of its
+  /// results would then not be found again.
+  static constexpr bool can_be_joint(const ruled_graph& given) {
+    for (int n = 0; n < given.nodes.size; ++n) {
+      const graph_node& self = given.nodes[n];
+      if (self.is(node_kind::producer) || self.is(node_kind::picker) || self.facts.is_scalar)
+        return false;
+      if (given.rule(n).fold == folds::derivative::shared_by_ties &&
+          given.nodes[operand_of(given.nodes, n, 0)].has_reduction)
+        return false;
+    }
+    return true;
+  }
+
   constexpr bool may_dangle(const graph_node& n) const {
     return n.is(node_kind::map) && n.state_bytes != 0 && when_ == occasion::later;
   }
@@ -102,7 +119,7 @@ class forward_values : public derived_graph {
 
   constexpr bool should_save(int n) const {
     const graph_node& self = formula.nodes[n];
-    if (self.arity == 0 || self.facts.is_concat) return false;
+    if (self.arity == 0 || self.facts.is_concat || is_joint_) return false;
     // A result is there anyway, and may spare saving the product under it.
     return !self.is_inlined() || known_[n].follows_folds || self.facts.is_scalar ||
            may_dangle(self) || (known_[n].result != nowhere && self.has_producer);
@@ -133,6 +150,7 @@ class forward_values : public derived_graph {
 
   growing_table<known> known_;
   occasion when_;
+  bool is_joint_;
 };
 
 }  // namespace weft::detail

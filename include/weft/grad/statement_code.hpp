@@ -147,7 +147,7 @@ constexpr bool has_outputs(const backward_plan& p, int leg) {
   for (const deposit& d : p.deposits) {
     if (d.leg == leg && d.output != nowhere) return true;
   }
-  return false;
+  return leg == 0 && p.counts.joint_result != nowhere;
 }
 
 template <class Planned, int... O>

@@ -30,7 +30,7 @@ constexpr void summarise(table<graph_node> nodes, graph_node& self) {
   self.has_reduction = self.is(node_kind::reduction);
   self.has_producer = self.is(node_kind::producer);
   if (!self.is_inlined()) return;
-  self.has_costly = is_costly(self);
+  self.has_costly = is_costly(self) || self.facts.is_worth_keeping;
   for (int child = self.first_child; child != nowhere; child = nodes[child].next_sibling) {
     const graph_node& operand = nodes[nodes[child].value];
     if (operand.is_stored) continue;
@@ -112,6 +112,9 @@ class readership {
       const bits readers = nodes[n].is(node_kind::map) ? of_[n].readers : new_reader(n);
       for (int child = nodes[n].first_child; child != nowhere; child = nodes[child].next_sibling) {
         add_user(nodes[child].value, readers, of_[n].groups);
+        of_[nodes[child].value].is_broadcast |=
+            nodes[n].is_inlined() && std::popcount(nodes[child].shape.long_axes()) <
+                                         std::popcount(nodes[n].shape.long_axes());
       }
     }
   }
@@ -119,7 +122,10 @@ class readership {
   /// Call it for each node in order, once that has been summarised.
   constexpr bool should_store(int n) {
     const graph_node& self = nodes_[n];
-    if (self.is_shared && std::popcount(of_[n].groups) > 1 && is_worth_keeping(self)) return true;
+    // Keeping a row's mean, say, leaves the wide values that read it cheap to compute again.
+    const bool is_narrow = of_[n].is_broadcast && nodes_.back().facts.shares_all;
+    if ((self.is_shared || is_narrow) && std::popcount(of_[n].groups) > 1 && is_worth_keeping(self))
+      return true;
     if (!self.is_inlined()) return false;
     for (int child = self.first_child; child != nowhere; child = nodes_[child].next_sibling) {
       const graph_node& operand = nodes_[nodes_[child].value];
@@ -141,6 +147,7 @@ class readership {
     /// The steps that only this node needs, and the longest chain of shared ones below those.
     index_t own_steps = 1;
     index_t shared_steps = 0;
+    bool is_broadcast = false;
   };
 
   constexpr void add_user(int n, bits readers, bits groups) {
