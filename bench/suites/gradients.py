@@ -133,7 +133,24 @@ def differentiated(case: Case) -> Case:
     )
 
 
+# Recording may add 200 ns to the 80 that any small formula has.
+RECORDING = [
+    Case(
+        f"a new {kind} from `a * b + c` on 16 elements",
+        {"a": f32(16), "b": f32(16), "c": f32(16), "out": f32()},
+        f"const {kind}<float, 1> y = u * v + w; out() = {values}(0);",
+        prepare=f"const {kind}<float, 1> u = a, v = b, w = c;",
+        loop="out() = a(0) * b(0) + c(0);",
+        nanoseconds=limit,
+        weft_header="<weft/grad.hpp>",
+    )
+    for kind, values, limit in (("tensor", "y", 80), ("variable", "y.value()", 280))
+]
+
 CASES = [
-    differentiated(without_equal_elements(with_floating_result(case)))
-    for case in (*compiled_formulas.CASES, *FROM_PRIMITIVES)
+    *(
+        differentiated(without_equal_elements(with_floating_result(case)))
+        for case in (*compiled_formulas.CASES, *FROM_PRIMITIVES)
+    ),
+    *RECORDING,
 ]
