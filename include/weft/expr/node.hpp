@@ -226,6 +226,16 @@ concept on_device = std::remove_cvref_t<X>::is_on_device;
 template <class X>
 concept carries_gradient = std::remove_cvref_t<X>::has_gradient;
 
+/// `x`, for what only shows or stores its values.
+template <class X>
+decltype(auto) without_gradient(const X& x) {
+  if constexpr (carries_gradient<X>) {
+    return recorder<X>::detached(x);
+  } else {
+    return x;
+  }
+}
+
 template <class X>
 inline constexpr bool is_device_tensor = false;
 

@@ -78,7 +78,7 @@ struct std::formatter<X, char> {
       if constexpr (weft::tensor_like<X>) {
         text = weft::detail::format_each(x, pattern);
       } else {
-        text = weft::detail::format_each(weft::eval(x), pattern);
+        text = weft::detail::format_each(weft::eval(weft::detail::without_gradient(x)), pattern);
       }
     }
     return std::copy(text.begin(), text.end(), context.out());

@@ -53,7 +53,7 @@ class any_tensor {
     if constexpr (tensor_like<X> && detail::origin_of<X> != detail::origin::fixed) {
       share(x);
     } else {
-      share(tensor<detail::element_t<X>, X::rank>(x));
+      share(tensor<detail::element_t<X>, X::rank>(detail::without_gradient(x)));
     }
   }
 

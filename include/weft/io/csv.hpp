@@ -58,7 +58,7 @@ void save_csv(const std::filesystem::path& path, const X& x, const save_csv_opti
   static_assert(std::is_arithmetic_v<T> || detail::half_element<T>,
                 "weft::save_csv: the elements must be real");
   if constexpr (!tensor_like<X>) {
-    weft::save_csv(path, weft::eval(x), options);
+    weft::save_csv(path, weft::eval(detail::without_gradient(x)), options);
   } else {
     if (!x.is_contiguous()) return weft::save_csv(path, weft::eval(x), options);
     detail::csv::check_delimiter("save_csv", options.delimiter);

@@ -42,7 +42,7 @@ void write_npy(Output& out, const X& x) {
   if constexpr (std::is_same_v<T, bf16>) {
     write_npy(out, weft::cast<float>(weft::cast<bf16>(x)));
   } else if constexpr (!tensor_like<X>) {
-    write_npy(out, eval(x));
+    write_npy(out, eval(without_gradient(x)));
   } else {
     if (!x.is_contiguous()) return write_npy(out, eval(x));
     write_npy(out, dtype_of<T>, x.stored_shape().data(), X::rank, x.data());

@@ -16,10 +16,8 @@ template <expression X>
 std::ostream& operator<<(std::ostream& out, const X& x) {
   if constexpr (detail::on_device<X>) {
     return out << to_host(x);
-  } else if constexpr (detail::carries_gradient<X>) {
-    return out << detail::recorder<X>::detached(x);
   } else if constexpr (!tensor_like<X>) {
-    return out << eval(x);
+    return out << eval(detail::without_gradient(x));
   } else {
     return out << detail::format_tensor<detail::element_t<X>>(x.data(), x.stored_shape().data(),
                                                               x.strides().data(), X::rank,

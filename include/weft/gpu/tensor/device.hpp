@@ -31,7 +31,9 @@ class device {
       driver_->write(result.op.elements->buffer, source.data(), source.size() * detail::size_of<T>);
       return result;
     } else if constexpr (!detail::on_device<E>) {
-      return upload(weft::eval(source));
+      static_assert(!detail::carries_gradient<decltype(source)>,
+                    "weft: gradients are computed on the CPU; upload detach(x)");
+      return upload(weft::eval(detail::without_gradient(source)));
     } else {
       return {};
     }
