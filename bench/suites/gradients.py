@@ -120,6 +120,8 @@ def differentiated(case: Case) -> Case:
     parameters = ", ".join(f"auto {name}" for name in floating)
     statements = [
         f"const auto f = [&]({parameters}) {{ {start}return {' + '.join(formulas)}; }};",
+        # The peers' last results are gone by now, and so leave their memory in cache.
+        *(f"out_{name} = decltype(out_{name})();" for name in floating),
         f"auto [loss, d_{', d_'.join(floating)}] = value_and_grad(f, {', '.join(floating)});",
         "out() = loss;",
         *(f"out_{name} = std::move(d_{name});" for name in floating),

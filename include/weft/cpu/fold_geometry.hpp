@@ -127,7 +127,7 @@ inline index_t cut_fold(geometry& g, const loops& outer, const loops& inner,
   const index_t filling = lesser(least_tile(operands) / height, 512);
   cols = columns_of(across, greater(greater(least, filling), g.folded_lanes + 1));
   // An operand that is densest along an outer loop of this side needs a band of that in each tile.
-  const int transposed = find_transposed(cols, rows.cut, operands);
+  const int transposed = find_transposed(cols, rows.cut, operands, g.along_block && height >= 64);
   if (transposed == nowhere) return 1;
   tiled_loops banded = cols;
   while (banded.rest.all().size > transposed) widen_record(banded);
@@ -215,7 +215,13 @@ WEFT_SETUP inline geometry fold_geometry(tiler& tiles, loops outer, loops inner)
   place_tile(tiles, g);
   // Half the usual buffers: the operands then take turns often enough for their reads to overlap.
   // But a picker is slow to start on a tile.
-  const index_t budget = tile_budget((has_picked(tiles.operands) ? 1 : 2) * tiles.orient());
+  index_t staged_bytes = tiles.orient();
+  // A short row that all rows of a tile share takes next to no room.
+  for (const pass_operand& p : tiles.operands) {
+    const bool is_short = (g.along_block ? g.outer : g.inner).line() <= 4 * base_lanes;
+    if (p.is_staged && p.down == 0 && is_short && !p.is_narrow) staged_bytes -= p.memory->bytes;
+  }
+  const index_t budget = tile_budget((has_picked(tiles.operands) ? 1 : 2) * staged_bytes);
   const index_t row_elements = greater(g.inner.total(), 1);
   constexpr index_t group = index_t{max_unroll} * base_lanes;
 

@@ -56,10 +56,12 @@ inline index_t least_step(const pass_operand& p, table<const loop> nest, index_t
 }
 
 /// The loop of `cols.rest` along which an operand is densest, if a tile skips through it.
+/// With `tall`, a tile is a long fold, which pays little for an operand that its rows all share.
 WEFT_SETUP inline int find_transposed(const tiled_loops& cols, loop rows,
-                                      table<pass_operand> operands) {
+                                      table<pass_operand> operands, bool tall = false) {
   const table<const loop> rest = cols.rest.all();
   for (const pass_operand& p : operands) {
+    if (tall && p.strides[rows.slot] == 0) continue;
     const index_t across = least_step(p, cols.record.all(), p.distance(cols.cut.slot));
     const index_t least = least_step(p, rest);
     if (least == 0 || across == 0 || least >= least_step(p, {&rows, 1}, across)) continue;

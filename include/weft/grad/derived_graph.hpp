@@ -34,7 +34,8 @@ constexpr axis_map swapping_last_axes(int rank) {
 
 class derived_graph {
  public:
-  constexpr explicit derived_graph(graph formula) : formula_(formula) {}
+  constexpr explicit derived_graph(graph formula)
+      : formula_(formula), first_leaf_(formula.size + 1, nowhere) {}
 
   growing_table<derived_node> nodes;
   growing_table<int> operands;
@@ -44,7 +45,7 @@ class derived_graph {
   constexpr int add(derived_node node, table<const int> inputs = {}) {
     int newest = nowhere;
     for (const int input : inputs) newest = static_cast<int>(greater(newest, input));
-    int& first = newest == nowhere ? first_leaf_ : notes_[newest].first_user;
+    int& first = newest == nowhere ? first_leaf_[node.from + 1] : notes_[newest].first_user;
     for (int d = first; d != nowhere; d = notes_[d].next) {
       if (is_same(d, node, inputs)) return d;
     }
@@ -213,7 +214,8 @@ class derived_graph {
 
   graph formula_;
   growing_table<note> notes_;
-  int first_leaf_ = nowhere;
+  /// Leaves are listed by their `from`.
+  growing_table<int> first_leaf_;
 };
 
 }  // namespace weft::detail

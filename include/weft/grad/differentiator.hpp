@@ -132,7 +132,7 @@ class differentiator : public chain_rule {
     }
     if (!is_in_memory(g.value) && made.leader == nowhere) {
       const int prior = add(
-          {recipe::prior, compute_type(value.type), known_shape(g.sizes), nowhere, deposits.size});
+          {recipe::prior, compute_type(value.type), known_shape(g.sizes), target, deposits.size});
       made.output = plus(prior, g.value);
     }
     deposits.add(made);

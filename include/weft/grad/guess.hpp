@@ -76,6 +76,8 @@ class copy_guess {
   constexpr void pass_down(int n) {
     const graph_node& self = nodes_[n];
     if (self.value != n) return;
+    if (self.facts.is_variable && of_[n].feeds_norm && !self.is_shared && !is_like_normed(n))
+      normed_.add(n);
     of_[n].is_norm = self.is(node_kind::reduction) && of_[n].is_broadcast;
     for (int k = 0; k < self.arity; ++k) {
       const int operand = operand_of(nodes_, n, k);
@@ -97,8 +99,8 @@ class copy_guess {
 
   /// A variable that a norm reads is usually read beside it too, unless `let` has named it.
   constexpr bool is_like_normed(int leaf) const {
-    for (int n = 0; n < nodes_.size && !nodes_[leaf].is_shared; ++n) {
-      if (of_[n].feeds_norm && !nodes_[n].is_shared && same_type(n, leaf)) return true;
+    for (const int n : normed_) {
+      if (!nodes_[leaf].is_shared && same_type(n, leaf)) return true;
     }
     return false;
   }
@@ -154,6 +156,8 @@ class copy_guess {
   growing_table<traits> of_;
   /// Forms are listed by the newest form among their operands.
   growing_table<int> first_form_;
+  /// One of each type of variable that a norm reads.
+  growing_table<int> normed_;
 };
 
 constexpr bool is_worth_guessing(const ruled_graph& formula) {
