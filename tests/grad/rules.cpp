@@ -56,3 +56,8 @@ TEST_CASE("rules: a plain operand of a product keeps its recorded values") {
   backward(y);
   CHECK(holds(w.grad(), {1, 2}));
 }
+
+TEST_CASE("rules: the mean of an empty batch adds nothing") {
+  const auto batch = zeros<float>(0, 2);
+  CHECK(holds(grad([&](auto w) { return mean(square(batch - w)); }, ones<float>(2)), {0, 0}));
+}

@@ -157,6 +157,15 @@ TEST_CASE("variables: grad leaves the variables that its function captures alone
     return scaled(x, grad([&](auto y) { return product(x, y); }, one));
   };
   CHECK_THAT(GRAD_ERROR(grad(nested, one)), ContainsSubstring("no second derivatives"));
+  const auto apart = [&](auto x) {
+    return scaled(x, grad([&](auto y) { return product(w, y); }, one));
+  };
+  CHECK(holds(grad(apart, one), {3}));
+  const auto meddling = [](auto x) {
+    backward_sum(x);
+    return product(x, x);
+  };
+  CHECK_THAT(GRAD_ERROR(grad(meddling, one)), ContainsSubstring("a call of grad"));
 }
 
 TEST_CASE("variables: several outputs are one statement, and an unused one adds nothing") {
@@ -241,6 +250,42 @@ TEST_CASE("checkpoint: it runs again in place of saving, and notices what has ch
   }
   SECTION("changed") {
     by = 2;
-    CHECK_THAT(GRAD_ERROR(backward_sum(y)), ContainsSubstring("another result"));
+    CHECK_THAT(GRAD_ERROR(backward_sum(y)), ContainsSubstring("other values"));
   }
+  SECTION("changed, with the same result") {
+    const vector_variable zero = zeros<float>(100'000);
+    const vector_variable z = checkpoint(layer, zero);
+    by = 2;
+    CHECK_THAT(GRAD_ERROR(backward_sum(z)), ContainsSubstring("other values"));
+  }
+}
+
+TEST_CASE("variables: a plain output of a statement is the user's to change") {
+  const vector_variable w = {1, 1};
+  const tensor<float, 2> x = {{1, 2}, {3, 4}};
+  auto [y, sums] = eval(let(sum<1>(x), [&](auto t) { return std::tuple{t * w, t}; }));
+  sums += 10;
+  backward_sum(y);
+  CHECK(holds(w.grad(), {3, 7}));
+}
+
+TEST_CASE("variables: what only an unused output reads gets no gradient") {
+  const vector_variable w = {0, 1};
+  const vector_variable huge = scaled(w, tensor<float, 1>{inf, 1});
+  const auto [unused, used] = eval(std::tuple{-huge, -w});
+  backward_sum(used);
+  CHECK(holds(w.grad(), {-1, -1}));
+}
+
+TEST_CASE("variables: an argument of grad can be rebound, and keeps its values once recorded") {
+  tensor<float, 1> x = {1};
+  const auto slope = grad(
+      [&](auto u) {
+        const vector_variable first = u;
+        u += 1;
+        x += 10;
+        return product(u, first);
+      },
+      x);
+  CHECK(holds(slope, {3}));
 }

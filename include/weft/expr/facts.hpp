@@ -98,7 +98,7 @@ struct node_facts {
   bool is_table = false;
   /// A leaf: it is a `variable`.
   bool is_variable = false;
-  /// A map: it is `detach`.
+  /// A map, or a variable: it is the result of `detach`.
   bool detaches = false;
   /// A picker: its second operand holds indices into its first.
   bool is_gather = false;

@@ -70,21 +70,22 @@ tensor<compute_t<element_t<X>>, X::rank> taken_gradient(const X& x, const edge& 
   return {leaf.sum().take(x.size() * size_of<compute_t<element_t<X>>>), x.shape(), std::in_place};
 }
 
-/// Counts the calls of `grad` that are running on this thread.
+/// One call of `grad`.
 class grad_scope {
  public:
-  grad_scope() { ++depth(); }
+  grad_scope() {
+    if (outer_ == 0) outermost() = how_far.runs_from;
+  }
   grad_scope(const grad_scope&) = delete;
   grad_scope& operator=(const grad_scope&) = delete;
-  ~grad_scope() { --depth(); }
+  ~grad_scope() { outermost() = outer_; }
 
   const reach how_far = [epoch = start_epoch()] { return reach{epoch, epoch}; }();
 
-  /// The outer call would take the gradients of this one for constants.
+  /// An outer call would take the gradients of this one for constants.
   void operator()(const backward_pass& pass) const {
-    if (depth() == 1) return;
     pass.for_each_input([this](const edge& input) {
-      if (input.to->epoch >= how_far.runs_from) return;
+      if (outer_ == 0 || input.to->epoch < outer_ || input.to->epoch >= how_far.runs_from) return;
       fail<grad_error>("grad",
                        {"there are no second derivatives, but the function uses a variable of "
                         "an outer call of grad; detach it"});
@@ -92,13 +93,23 @@ class grad_scope {
   }
 
  private:
-  static int& depth() {
-    static thread_local int calls = 0;
-    return calls;
+  /// The epoch of the first call that is running on this thread, or 0.
+  static std::uint64_t& outermost() {
+    static thread_local std::uint64_t epoch = 0;
+    return epoch;
   }
 
+  std::uint64_t outer_ = outermost();
   recording_scope records_{true};
 };
+
+inline void refuse_arguments(const backward_pass& pass) {
+  pass.for_each_input([](const edge& input) {
+    if (input.to->is_argument)
+      fail<grad_error>("backward",
+                       {"this would add to the result of a call of grad; detach its arguments"});
+  });
+}
 
 /// The value, if it is wanted, and the gradients.
 template <bool WantsValue, class F, int... I, class... X>
@@ -113,6 +124,7 @@ auto differentiate(F& function, std::integer_sequence<int, I...> /*positions*/, 
   const grad_scope scope;
   std::tuple arguments{argument<element_t<X>, X::rank, I>(std::in_place, xs)...};
   const edge leaves[] = {std::get<I>(arguments).op.state->gradient...};
+  for (const edge& leaf : leaves) leaf.to->is_argument = true;
   const auto formula = function(std::get<I>(arguments)...);
   using E = decltype(formula);
   static_assert(expression<E>,
@@ -148,7 +160,7 @@ template <expression E>
 void backward(const E& e) {
   if constexpr (detail::check_backward<E>())
     detail::run_backward<detail::occasion::as_loss, false>(e, detail::seed_of_one("backward", e),
-                                                           nullptr, {}, [](const auto&) {});
+                                                           nullptr, {}, detail::refuse_arguments);
 }
 
 /// Likewise for the gradient of `sum(e * seed)`. The two have one shape.
@@ -162,8 +174,8 @@ void backward(const E& e, const Seed& seed) {
                                 {"the seed is ", seed.shape(), ", but the result is ", e.shape()});
     }
     detail::run_backward<detail::occasion::at_once, false>(
-        e, take_storage(tensor<G, E::rank>(detail::as_type<G>(seed))), nullptr, {},
-        [](const auto&) {});
+        e, take_storage(tensor<G, E::rank>(detail::as_type<G>(detail::without_gradient(seed)))),
+        nullptr, {}, detail::refuse_arguments);
   }
 }
 
@@ -182,6 +194,8 @@ requires(sizeof...(X) > 0) auto grad(F&& f, const X&... xs) {
 
 }  // namespace WEFT_ISA
 
-WEFT_OTHERWISE(backward, "it takes a formula or a variable, and not a number from item()");
+WEFT_OTHERWISE(backward, "it takes a formula or a variable, and any seed is a tensor");
+WEFT_OTHERWISE(grad, "the function comes first, and then tensors");
+WEFT_OTHERWISE(value_and_grad, "the function comes first, and then tensors");
 
 }  // namespace weft

@@ -46,6 +46,13 @@ class backward_pass {
     }
   }
 
+  std::uint64_t fingerprint_since(std::uint64_t start) const {
+    fingerprint print{start};
+    for (const history* found = first_; found != nullptr; found = found->next_found)
+      found->describe(print);
+    return print.value;
+  }
+
   /// The root must have its gradient.
   void run() {
     has_started_ = true;

@@ -108,6 +108,8 @@ struct node_role {
   /// The node that stands for it, and whether a gradient can flow from that to a variable.
   int original = 0;
   bool is_active = false;
+  /// The results whose gradients reach it. They share bits beyond 64.
+  std::uint64_t reached_by = 0;
 };
 
 struct backward_counts {

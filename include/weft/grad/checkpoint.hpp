@@ -38,9 +38,12 @@ class checkpoint_history final : public history {
     return static_cast<std::size_t>(uses) * (sizeof(edge) + sizeof(std::uint64_t));
   }
 
-  checkpoint_history(Call call, tensor_view<const T, Rank> result, const backward_pass& pass,
+  checkpoint_history(Call call, const shape_t<Rank>& shape, const backward_pass& pass,
                      std::uint64_t start, int uses)
-      : held_(held{std::move(call), std::move(result)}) {
+      : call_(std::move(call)),
+        shape_(shape),
+        start_(start),
+        print_(pass.fingerprint_since(start)) {
     gradients = {&gradient_, 1};
     inputs.items = reinterpret_cast<edge*>(this + 1);
     versions_ = reinterpret_cast<std::uint64_t*>(inputs.items + uses);
@@ -59,20 +62,19 @@ class checkpoint_history final : public history {
   void run(const reach& how_far) override {
     const recording_scope on(true);
     const std::uint64_t start = start_epoch();
-    const variable<T, Rank> again = held_->call();
+    const variable<T, Rank> again = (*call_)();
     const edge& last = again.op.state->gradient;
     backward_pass pass(*last.to.get(), {start, how_far.adds_from});
-    const auto bytes = static_cast<std::size_t>(again.size() * size_of<T>);
-    bool is_same = again.shape() == held_->result.shape() &&
-                   (bytes == 0 || std::memcmp(again.op.data(), held_->result.data(), bytes) == 0);
+    bool is_same = again.shape() == shape_ && pass.fingerprint_since(start_) == print_;
     int uses = 0;
     for_each_older(pass, start, [&](const edge& input) {
       is_same &= uses < inputs.size && &inputs[uses].sum() == &input.sum();
       ++uses;
     });
     if (!is_same || uses != inputs.size) {
-      fail<grad_error>("checkpoint", {"the function gave another result when it ran again; what it "
-                                      "reads, random streams included, must stay as it was"});
+      fail<grad_error>("checkpoint",
+                       {"the function computed other values when it ran again; what it "
+                        "reads, random streams included, must stay as it was"});
     }
     last.sum() = std::move(gradient_);
     pass.run();
@@ -80,17 +82,15 @@ class checkpoint_history final : public history {
 
   void release() noexcept override {
     std::destroy_n(inputs.items, std::exchange(inputs.size, 0));
-    held_.reset();
+    call_.reset();
     gradient_.clear();
   }
 
  private:
-  struct held {
-    Call call;
-    tensor_view<const T, Rank> result;
-  };
-
-  std::optional<held> held_;
+  std::optional<Call> call_;
+  shape_t<Rank> shape_;
+  std::uint64_t start_;
+  std::uint64_t print_;
   std::uint64_t* versions_;
   gradient_sum gradient_;
 };
@@ -122,7 +122,7 @@ auto checkpoint(F f, const X&... xs) {
         detail::checkpoint_history<decltype(call), detail::element_t<Result>, Result::rank>;
     const auto values = result.value();
     detail::edge from{detail::shared<detail::history>(detail::pooled::make<History>(
-        History::room_for(uses), std::move(call), values, pass, start, uses))};
+        History::room_for(uses), std::move(call), result.shape(), pass, start, uses))};
     return Result(result.shape(),
                   detail::variable_state::of(owner_of(values), values.data(), std::move(from)));
   } else {

@@ -36,6 +36,10 @@ class rule_operand {
 
   tensor_view<const T, Rank> value() const { return {elements_, shape, row_major(shape), copy_}; }
 
+  void describe(fingerprint& print) const {
+    kept.describe(print, elements_, value().size() * size_of<T>);
+  }
+
   shape_t<Rank> shape;
   edge to;
   kept_variable kept;
@@ -61,6 +65,11 @@ class custom_history final : public history {
 
   void check() const override {
     std::apply([](const auto&... x) { (x.kept.check(), ...); }, held_->operands);
+  }
+
+  void describe(fingerprint& print) const override {
+    std::apply([&print](const auto&... x) { (x.describe(print), ...); }, held_->operands);
+    print.add(held_->result.data(), held_->result.size() * size_of<T>);
   }
 
   void run(const reach& how_far) override {

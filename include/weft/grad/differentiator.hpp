@@ -18,6 +18,12 @@ class differentiator : public chain_rule {
       flow seed = from_sum(k, n, 0, formula.results.size > 1);
       if (when == occasion::as_loss) seed.value = number(type_of_flow(seed), 1);
       if (roles[n].is_active) send(seed, n);
+      roles[n].reached_by |= std::uint64_t{1} << k % 64;
+    }
+    for (int n = roles.size - 1; n >= 0; --n) {
+      for (int k = 0; k < formula.nodes[n].arity && roles[n].is_active; ++k) {
+        if (passes_to(n, k)) roles[operand_of_formula(n, k)].reached_by |= roles[n].reached_by;
+      }
     }
     for (int n = roles.size - 1; n >= 0 && counts.refused == nowhere; --n) {
       if (waiting_[n].first != nowhere || waiting_[n].has_deposits) visit(n);
@@ -47,7 +53,7 @@ class differentiator : public chain_rule {
   constexpr bool is_active(int n) const {
     const graph_node& self = formula.nodes[n];
     if (self.value != n || kind_of(self.type) < type_kind::floating) return false;
-    bool found = self.facts.is_variable;
+    bool found = self.facts.is_variable && !self.facts.detaches;
     for (int k = 0; k < self.arity && !found; ++k) found = passes_to(n, k);
     return found;
   }

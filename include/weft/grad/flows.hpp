@@ -175,7 +175,10 @@ class flow_algebra : public forward_values {
                 ? folded(all, targets, rank)
                 : renamed(folded(all, identity_on(domain(targets)), sizes.rank), targets, rank);
     }
-    return multiplied(sum, steady == nowhere ? nowhere : moved(steady, sizes, targets, rank));
+    if (steady == nowhere || is_one(steady)) return sum;
+    // The mean of nothing has an infinite factor.
+    return apply<ops::times_unless_zero>(nodes[sum].type,
+                                         {sum, moved(steady, sizes, targets, rank)});
   }
 
   /// A flow that is broadcast to a larger frame is later summed once for each copy, so each must be

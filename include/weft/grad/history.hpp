@@ -3,9 +3,11 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <mutex>
 #include <stdexcept>
+#include <string_view>
 #include <weft/grad/gradient_sum.hpp>
 #include <weft/grad/pooled.hpp>
 
@@ -29,6 +31,21 @@ struct reach {
   std::uint64_t runs_from = 0;
   /// Older variables are constants.
   std::uint64_t adds_from = 0;
+};
+
+/// A hash of all that some statements will read, which tells whether a second run has given the
+/// same.
+struct fingerprint {
+  /// Variables from before this epoch are known by their address and version.
+  std::uint64_t start = 0;
+  std::uint64_t value = 0;
+
+  void add(std::uint64_t number) { value = (std::rotl(value, 27) ^ number) * 0x9E3779B97F4A7C15; }
+
+  void add(const void* data, index_t bytes) {
+    add(std::hash<std::string_view>{}(
+        {static_cast<const char*>(data), static_cast<std::size_t>(bytes)}));
+  }
 };
 
 class history;
@@ -60,6 +77,8 @@ class history : public pooled {
   virtual void check() const {}
   /// Adds to the gradients of `inputs`, from its own.
   virtual void run(const reach& /*how_far*/) {}
+  /// Adds all that `run` will read.
+  virtual void describe(fingerprint& /*print*/) const {}
   /// Frees all that `run` needs.
   virtual void release() noexcept {}
 
@@ -71,6 +90,9 @@ class history : public pooled {
   std::mutex* lock = nullptr;
   /// For a leaf, how often a writable view of its values has been made.
   std::atomic<std::uint64_t> version{0};
+
+  /// A leaf that `grad` has made.
+  bool is_argument = false;
 
   bool is_leaf() const { return lock != nullptr; }
 

@@ -1,4 +1,4 @@
-// `detach`, and the elementwise operations that only backward passes use.
+// The operation of `detach`, and the elementwise operations that only backward passes use.
 #pragma once
 
 #include <string_view>
@@ -72,11 +72,5 @@ struct map_op<ops::detach, Operand> {
 };
 
 }  // namespace detail
-
-/// The values of `x`, through which no gradient flows. They can be assigned to a plain tensor.
-template <operand X>
-auto detach(X&& x) {
-  return detail::call<detail::ops::detach>(std::forward<X>(x));
-}
 
 }  // namespace weft

@@ -84,7 +84,7 @@ template <class Op, class Operands>
 constexpr node_rule rule_for(const Op* /*op*/, Operands /*operands*/) {
   node_rule rule;
   if constexpr (Op::facts.is_variable) {
-    rule.is_argument = Op::position != nowhere;
+    rule.is_argument = Op::position >= 0;
   } else if constexpr (Op::facts.kind == node_kind::reduction) {
     rule.fold = Op::fold::slope;
     if (rule.fold != folds::derivative::missing) rule.kind = rule_kind::fold;

@@ -117,12 +117,17 @@ class forward_values : public derived_graph {
     return true;
   }
 
+  /// A result with no gradient may become a plain tensor, which the user can change.
+  constexpr int shared_result(int n) const {
+    return roles[n].is_active ? known_[n].result : nowhere;
+  }
+
   constexpr bool should_save(int n) const {
     const graph_node& self = formula.nodes[n];
     if (self.arity == 0 || self.facts.is_concat || is_joint_) return false;
     // A result is there anyway, and may spare saving the product under it.
     return !self.is_inlined() || known_[n].follows_folds || self.facts.is_scalar ||
-           may_dangle(self) || (known_[n].result != nowhere && self.has_producer);
+           may_dangle(self) || (shared_result(n) != nowhere && self.has_producer);
   }
 
   /// Node `n`, for the forward pass.
@@ -137,7 +142,7 @@ class forward_values : public derived_graph {
 
   constexpr int save(int n) {
     int& index = roles[n].saved;
-    if (index == nowhere) index = known_[n].result;
+    if (index == nowhere) index = shared_result(n);
     if (index == nowhere) index = values.add({computed(n), n, compute_type(formula.nodes[n].type)});
     values[index].is_saved = true;
     return index;

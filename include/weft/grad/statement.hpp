@@ -86,12 +86,50 @@ class statement final : public history {
   void run(const reach& how_far) override {
     stack_workspace space;
     const table<gradient_sum*> wanted = space.array<gradient_sum*>(inputs.size);
-    for (int i = 0; i < inputs.size; ++i)
-      wanted[i] = inputs[i].to->epoch >= how_far.adds_from ? &inputs[i].sum() : nullptr;
+    std::uint64_t seeded = 0;
+    for (int k = 0; k < gradients.size; ++k)
+      seeded |= std::uint64_t{gradients[k].is_set()} << k % 64;
+    for (const node_role& role : code_.plan.roles) {
+      if (role.edge == nowhere) continue;
+      const edge& input = inputs[role.edge];
+      const bool is_wanted =
+          input.to->epoch >= how_far.adds_from && (role.reached_by & seeded) != 0;
+      wanted[role.edge] = is_wanted ? &input.sum() : nullptr;
+    }
     const leaves_lock guard(inputs);
     statement_backward({code_, {nodes_.items, saved.items}, sums_.items, wanted.items, options_},
                        space)
         .run();
+  }
+
+  void describe(fingerprint& print) const override {
+    const backward_plan& p = code_.plan;
+    for (int n = 0; n < nodes_.size; ++n) {
+      const graph_node& self = p.formula.nodes[n];
+      if (self.value != n) continue;
+      print.add(nodes_[n].shape, self.shape.rank * size_of<index_t>);
+      if (self.is(node_kind::view)) {
+        const index_t bytes = p.formula.nodes[self.first_child].shape.rank * size_of<index_t>;
+        print.add(nodes_[n].data, bytes);
+        print.add(nodes_[n].strides, bytes);
+      } else if (self.is(node_kind::scalar)) {
+        print.add(nodes_[n].data, self.state_bytes);
+      }
+    }
+    for (const kept_leaf& leaf : kept_) {
+      const graph_node& self = p.formula.nodes[leaf.node];
+      const runtime_node& own = nodes_[leaf.node];
+      const byte_span span =
+          span_of(own.data, own.shape, own.strides, self.shape.rank, bytes_of(self.type));
+      leaf.variable.describe(print, leaf.copy.data() != nullptr ? leaf.copy.data() : own.data,
+                             leaf.is_twin ? 0 : static_cast<index_t>(span.high - span.low));
+    }
+    for (int i = 0; i < saved.size; ++i) {
+      const int n = p.values[i].from;
+      if (p.values[i].is_saved)
+        print.add(saved[i].data(), count_of(nodes_[n].shape, p.formula.nodes[n].shape.rank) *
+                                       bytes_of(p.values[i].type));
+    }
   }
 
   void release() noexcept override {
@@ -109,6 +147,8 @@ class statement final : public history {
     kept_variable variable;
     storage copy;
     int node = nowhere;
+    /// It shows the copy of an earlier one.
+    bool is_twin = false;
   };
 
   static int kept_count(const backward_plan& p) {
@@ -147,6 +187,8 @@ class statement final : public history {
         own.strides = copied(given.strides, self.shape.rank);
         if (p.roles[n].edge != nowhere) inputs[p.roles[n].edge] = (*tree.variables[n])->gradient;
         if (p.roles[n].is_kept) (next++)->node = n;
+        if (self.facts.is_variable && when == occasion::later)
+          (*tree.variables[n])->settled(count_of(own.shape, self.shape.rank) * bytes_of(self.type));
       } else if (self.is(node_kind::view)) {
         const int rank = p.formula.nodes[self.first_child].shape.rank;
         own.data = copied(given.data, rank);
@@ -185,8 +227,8 @@ class statement final : public history {
     runtime_node& own = nodes_[leaf.node];
     const int rank = self.shape.rank;
     if (self.facts.is_variable) {
-      variable_state& state = *tree.variables[leaf.node]->get();
-      state.settled(count_of(own.shape, rank) * bytes_of(self.type));
+      const variable_state& state = *tree.variables[leaf.node]->get();
+
       own.data = state.elements();
       if (!state.is_exposed()) {
         leaf.variable = kept_variable(*tree.variables[leaf.node]);
@@ -203,6 +245,7 @@ class statement final : public history {
         continue;
       }
       own = nodes_[earlier->node];
+      leaf.is_twin = true;
       return;
     }
     leaf.copy = copy_of_leaf(own, strides, rank, bytes_of(self.type));

@@ -2,16 +2,21 @@
 #pragma once
 
 #include <weft/expr/node.hpp>
+#include <weft/grad/operations.hpp>
 #include <weft/grad/variable_state.hpp>
 
 namespace weft {
 
 namespace detail {
 
+/// The `Position` of a variable that is only read.
+inline constexpr int detached_position = -2;
+
 /// `Position` is that of an argument of `grad`, which helps to guess which leaves are one.
 template <class T, std::size_t Rank, int Position = nowhere>
 struct variable_leaf {
-  static constexpr auto facts = node_facts{.kind = node_kind::leaf, .is_variable = true};
+  static constexpr auto facts = node_facts{
+      .kind = node_kind::leaf, .is_variable = true, .detaches = Position == detached_position};
   static constexpr int position = Position;
 
   shared<variable_state> state;
@@ -73,6 +78,11 @@ class variable_node
   }
 
   T item() const { return value().item(); }
+
+  template <whole_number... I>
+  T operator()(I... indices) const {
+    return value()(indices...);
+  }
 
   /// Whether it was not computed from other variables, and so keeps a gradient.
   bool is_leaf() const { return state().gradient.to->is_leaf(); }
@@ -151,6 +161,18 @@ class variable : public detail::variable_node<T, Rank> {
   }
 };
 
+/// The values of `x`, through which no gradient flows. They can be assigned to a plain tensor.
+template <operand X>
+auto detach(X&& x) {
+  if constexpr (detail::any_variable<X>) {
+    using T = detail::element_t<X>;
+    using leaf = detail::variable_leaf<T, detail::rank_of<X>, detail::detached_position>;
+    return detail::make_node<T, detail::sizes_of<X>>(x.shape(), leaf{x.op.state, x.op.steps});
+  } else {
+    return detail::call<detail::ops::detach>(std::forward<X>(x));
+  }
+}
+
 template <expression E>
 variable(const E&) -> variable<detail::element_t<E>, E::rank>;
 
@@ -158,7 +180,8 @@ variable(const E&) -> variable<detail::element_t<E>, E::rank>;
 #define WEFT_REBINDING(op)                                        \
   template <detail::any_variable V, detail::assign_source Source> \
   V& operator op##=(V& v, const Source& source) {                 \
-    return v = v op source;                                       \
+    v = v op source;                                              \
+    return v;                                                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -68,6 +68,14 @@ class kept_variable {
     if (state_.get() != nullptr) check_unchanged(*state_->gradient.to.get(), version_);
   }
 
+  /// Adds its `elements`, or those that stand in its place if it holds no variable.
+  void describe(fingerprint& print, const void* elements, index_t bytes) const {
+    if (state_.get() == nullptr || state_->gradient.to->epoch >= print.start)
+      return print.add(elements, bytes);
+    print.add(reinterpret_cast<std::uintptr_t>(state_.get()));
+    print.add(version_);
+  }
+
  private:
   shared<variable_state> state_;
   std::uint64_t version_ = 0;

@@ -13,9 +13,8 @@ namespace detail {
 /// `formula(x - max(x))` along `Axes`, which may be empty.
 template <axis_set Axes, class X, class Formula>
 auto from_largest(X&& values, Formula formula) {
-  auto shifted = share(as_floating(std::forward<X>(values)), [](const auto& x) {
-    return x - reduce<folds::shift, Axes, keepdims_t>(x);
-  });
+  auto shifted = share(as_floating(std::forward<X>(values)),
+                       [](const auto& x) { return x - reduce<folds::shift, Axes, keepdims_t>(x); });
   return share(std::move(shifted), formula);
 }
 
