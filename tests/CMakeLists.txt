@@ -158,6 +158,11 @@ endforeach()
 # These are the tests of compiled formulas, which an unoptimised build would otherwise interpret.
 target_compile_definitions(test_cpu PRIVATE WEFT_NO_STEPWISE=1)
 
+# These hold the most formulas, and the optimiser meets enough of them elsewhere.
+if(TARGET test_expr AND NOT MSVC)
+  target_compile_options(test_expr PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
+
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py */*.py)
 string(JOIN | without_scripts support models ${WEFT_TEST_WITHOUT})
 list(FILTER python_tests EXCLUDE REGEX "^(${without_scripts})/")

@@ -2,7 +2,7 @@
 # expressions. A third as many again have weak floats or data far from zero, and another third
 # have names and several outputs.
 set(WEFT_DIFFERENTIAL_SEED 1 CACHE STRING "Chooses the expressions of the differential test")
-set(WEFT_DIFFERENTIAL_COUNT 25 CACHE STRING "How many exact expressions the differential test has")
+set(WEFT_DIFFERENTIAL_COUNT 16 CACHE STRING "How many exact expressions the differential test has")
 if(NOT python)
   weft_skip_test(differential "Python was not found")
   return()

@@ -26,11 +26,11 @@ if(NOT python)
   weft_skip_test(grad/random "Python was not found")
   return()
 endif()
-set(generator ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/random/gradients.py
+set(generator ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/random/check_programs.py
   --seed ${WEFT_GRADIENTS_SEED} --count ${count})
 set(source ${CMAKE_CURRENT_BINARY_DIR}/seed_${WEFT_GRADIENTS_SEED}_${count}.cpp)
 add_custom_command(OUTPUT ${source} COMMAND ${generator} write ${source}
-  DEPENDS random/gradients.py random/programs.py)
+  DEPENDS random/check_programs.py random/random_programs.py)
 add_executable(test_grad_random ${source})
 target_link_libraries(test_grad_random PRIVATE test_settings ${weft_under_test})
 target_compile_options(test_grad_random PRIVATE ${weft_flags_${WEFT_TEST_ISA}} ${unoptimised})

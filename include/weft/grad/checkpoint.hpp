@@ -121,7 +121,7 @@ auto checkpoint(F f, const X&... xs) {
     using History =
         detail::checkpoint_history<decltype(call), detail::element_t<Result>, Result::rank>;
     const auto values = result.value();
-    detail::edge from{detail::shared<detail::history>(detail::pooled::make<History>(
+    detail::edge from{detail::shared<detail::history>(detail::pooled_object::make<History>(
         History::room_for(uses), std::move(call), result.shape(), pass, start, uses))};
     return Result(result.shape(),
                   detail::variable_state::of(owner_of(values), values.data(), std::move(from)));

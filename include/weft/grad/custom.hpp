@@ -170,7 +170,7 @@ auto custom_gradient(Forward forward, Backward backward, const X&... xs) {
     if constexpr ((Operands::has_gradient || ...)) {
       if (!detail::is_recording()) return variable<T, rank>(std::move(result));
       detail::edge from{detail::shared<detail::history>(
-          detail::pooled::make<detail::custom_history<Backward, T, rank, Operands...>>(
+          detail::pooled_object::make<detail::custom_history<Backward, T, rank, Operands...>>(
               0, std::move(backward), result, std::move(operands)...))};
       const auto shape = result.shape();
       return variable<T, rank>(

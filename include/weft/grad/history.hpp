@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string_view>
 #include <weft/grad/gradient_sum.hpp>
-#include <weft/grad/pooled.hpp>
+#include <weft/grad/pooled_object.hpp>
 
 namespace weft {
 
@@ -58,7 +58,7 @@ struct edge {
   gradient_sum& sum() const;
 };
 
-class history : public pooled {
+class history : public pooled_object {
  public:
   /// A chain may be too long to free by recursion, so each thread keeps a list of what is to go.
   void remove_owner() noexcept {

@@ -5,7 +5,7 @@
 
 namespace weft::detail {
 
-class variable_state final : public pooled {
+class variable_state final : public pooled_object {
  public:
   variable_state(tensor_storage values, edge from)
       : gradient(std::move(from)), own_(std::move(values)), elements_(own_.data()) {}

@@ -1,4 +1,4 @@
-// Runs one of the programs that gradients.py writes, on each set of inputs that it has saved.
+// Runs one of the programs that check_programs.py writes, on each set of inputs that it has saved.
 #pragma once
 
 #include <cstdint>

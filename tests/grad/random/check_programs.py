@@ -17,7 +17,7 @@ if importlib.util.find_spec("numpy") is None:
     sys.exit(77)
 
 import numpy as np
-from programs import Program, programs, run
+from random_programs import Program, programs, run
 
 Array = np.ndarray[Any, Any]
 TRIALS = 24
@@ -70,7 +70,7 @@ def by_differences(code: str, trial: Trial, gradients: list[Array]) -> float:
     worst = 0.0
     for k, gradient in enumerate(gradients):
         for _ in range(2):
-            way = directions.uniform(-1, 1, gradient.shape)
+            way = np.asarray(directions.uniform(-1, 1, gradient.shape))
 
             def loss(by: float, k: int = k, way: Array = way) -> float:
                 moved = [x + by * way if i == k else x for i, x in enumerate(trial.inputs)]
@@ -107,8 +107,10 @@ def check(chosen: list[Program], binary: str, peer: str, seed: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
         stems = [(t, f"{folder}/{t.program}_{k}") for each in trials for k, t in enumerate(each)]
         for trial, stem in stems:
-            for name, x in (*enumerate(trial.inputs), ("seed", trial.seed), ("alias", trial.alias)):
-                np.save(f"{stem}_{name}.npy", x)
+            for k, x in enumerate(trial.inputs):
+                np.save(f"{stem}_{k}.npy", x)
+            np.save(f"{stem}_seed.npy", trial.seed)
+            np.save(f"{stem}_alias.npy", trial.alias)
         subprocess.run([binary, folder], check=True)
         for trial, stem in stems:
             program = chosen[trial.program]

@@ -37,11 +37,11 @@ class shared {
 };
 
 /// An object in the default pool, which counts its owners.
-class pooled {
+class pooled_object {
  public:
-  pooled() = default;
-  pooled(const pooled&) = delete;
-  pooled& operator=(const pooled&) = delete;
+  pooled_object() = default;
+  pooled_object(const pooled_object&) = delete;
+  pooled_object& operator=(const pooled_object&) = delete;
 
   /// It is followed by `extra` bytes. Its constructor must not throw once it has owners.
   template <class T, class... Arguments>
@@ -64,7 +64,7 @@ class pooled {
   void add_owner() noexcept { owners_.fetch_add(1, std::memory_order_relaxed); }
 
  protected:
-  ~pooled() = default;
+  ~pooled_object() = default;
 
   bool was_last_owner() noexcept {
     return owners_.load(std::memory_order_acquire) == 1 ||
