@@ -61,7 +61,7 @@ class argument : public variable_node<T, Rank, Position> {
       if (shown.is_contiguous() && owner_of(shown).data() != nullptr)
         return variable_state::of(owner_of(shown), shown.data(), variable_state::new_leaf());
     }
-    return variable_state::leaf(take_storage(tensor<T, Rank>(x)));
+    return variable_state::leaf(take_storage(tensor<T, Rank>(without_gradient(x))));
   }
 };
 

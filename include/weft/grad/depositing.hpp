@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <weft/bind/overlap.hpp>
 #include <weft/grad/statement_sums.hpp>
 
 namespace weft::detail {

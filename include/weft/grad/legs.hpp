@@ -1,6 +1,7 @@
 // Hands a part of a backward plan to the planner, as a graph like that of any formula.
 #pragma once
 
+#include <weft/expr/reshape.hpp>
 #include <weft/grad/differentiator.hpp>
 #include <weft/grad/dual.hpp>
 

@@ -56,7 +56,7 @@ class pooled_object {
     } taken{default_memory_pool().buffers().allocate(sizeof(T) + extra, cache_line),
             sizeof(T) + extra};
     T* const made = ::new (taken.block) T(std::forward<Arguments>(arguments)...);
-    made->bytes_ = taken.bytes;
+    static_cast<pooled_object*>(made)->bytes_ = taken.bytes;
     taken.block = nullptr;
     return made;
   }
@@ -74,7 +74,7 @@ class pooled_object {
   /// `object` must start its block.
   template <class T>
   static void destroy(T* object) noexcept {
-    const std::size_t bytes = object->bytes_;
+    const std::size_t bytes = static_cast<pooled_object*>(object)->bytes_;
     object->~T();
     default_memory_pool().buffers().deallocate(object, bytes, cache_line);
   }

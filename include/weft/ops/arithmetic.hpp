@@ -195,10 +195,11 @@ struct rsqrt : rules::floating {
   WEFT_INLINE static auto apply(const V& x) {
     return 1 / simd::sqrt(x);
   }
-  static constexpr int slope_cost = 3;
+  static constexpr int slope_cost = 5;
+  /// The cube of `y` would triple its error. The `abs` is for -0.
   template <simd::reals V>
-  WEFT_INLINE static V slope(wrt<0>, const V& y, unread /*x*/) {
-    return V(-0.5) * y * (y * y);
+  WEFT_INLINE static V slope(wrt<0>, const V& y, const V& x) {
+    return V(-0.5) * y / simd::abs(x);
   }
 };
 }  // namespace detail::ops
