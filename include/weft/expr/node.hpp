@@ -222,10 +222,6 @@ node<table_leaf<element_t<X>, X::rank>, element_t<X>, sizes_of<X>> as_table(cons
 template <class X>
 concept on_device = std::remove_cvref_t<X>::is_on_device;
 
-/// Whether `X` is a variable, or a floating formula that depends on one.
-template <class X>
-concept carries_gradient = std::remove_cvref_t<X>::has_gradient;
-
 /// `x`, for what only shows or stores its values.
 template <class X>
 decltype(auto) without_gradient(const X& x) {

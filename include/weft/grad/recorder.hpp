@@ -47,7 +47,8 @@ struct recorder {
     using T = element_t<Source>;
     const node_t<const Source&>& tree = source;
     if constexpr (complex_element<T>) {
-      has_no_derivative<T>();
+      static_assert(!complex_element<T>,
+                    "weft: complex numbers have no gradient; use detach(x) or custom_gradient");
       return after_error<T, sizes_of<Source>>();
     } else if constexpr (any_variable<Source>) {
       return variable<T, Source::rank>(source.shape(), source.op.state);

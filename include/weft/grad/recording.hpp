@@ -8,13 +8,9 @@
 
 namespace weft::detail {
 
-/// Stops compilation, in a message that names `Op`.
+/// Makes the compiler name `Op`, when a `static_assert` refuses it.
 template <class Op>
-constexpr void has_no_derivative() {
-  static_assert(sizeof(Op) == 0,
-                "weft: this operation has no gradient rule, and neither have complex numbers; use "
-                "detach(x) or custom_gradient");
-}
+inline constexpr bool lacks_gradient_rule = true;
 
 inline namespace WEFT_ISA {
 
@@ -76,7 +72,9 @@ void with_differentiable(const Tree& tree, const Use& use) {
   } else if constexpr (constexpr int refused =
                            differentiated_for<Tree, false, When>::value.counts.refused;
                        refused != nowhere) {
-    has_no_derivative<typename ruled_for<Tree>::template entry_at<refused>::op>();
+    static_assert(!lacks_gradient_rule<typename ruled_for<Tree>::template entry_at<refused>::op>,
+                  "weft: this operation has no gradient rule, and neither have complex numbers; "
+                  "use detach(x) or custom_gradient");
   } else if constexpr (!Tree::is_on_device) {
     use(tree);
   }

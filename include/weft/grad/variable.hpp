@@ -29,7 +29,7 @@ struct variable_leaf {
 /// The state of a `variable<T, Rank>` that holds `source`.
 template <class T, std::size_t Rank, class Isa, class E>
 shared<variable_state> state_for(const E& source) {
-  if constexpr (!check_conversion<T, sizes_t<dynamic_shape(Rank)>, E>()) {
+  if constexpr (!check_conversion<T, sizes_t<dynamic_shape(Rank)>, E, true>()) {
     return {};
   } else if constexpr (!carries_gradient<E>) {
     return variable_state::leaf(take_storage(tensor<T, Rank>(source)));

@@ -28,18 +28,25 @@ struct evaluator;
 template <class X>
 concept assign_source = expression<X> || scalar<X>;
 
+/// Whether `X` is a variable, or a floating formula that depends on one.
+template <class X>
+concept carries_gradient = std::remove_cvref_t<X>::has_gradient;
+
 /// Whether `Source` can become a `T` of these sizes. If not, compilation stops with a sentence.
-template <class T, class Sizes, class Source>
+template <class T, class Sizes, class Source, bool IsToVariable = false>
 constexpr bool check_conversion() {
   constexpr bool same_rank = rank_of<Source> == Sizes::shape.rank;
   constexpr bool same_sizes = may_equal(shape_of<Source>, Sizes::shape);
   constexpr bool keeps_values = assignable(dtype_of<element_t<Source>>, dtype_of<T>);
+  constexpr bool keeps_gradient = IsToVariable || !carries_gradient<Source>;
   static_assert(
       same_rank,
       "weft::tensor: the ranks differ; a reduction may need keepdims, and eval_into broadcasts");
   static_assert(same_sizes || !same_rank, "weft::tensor: the static sizes differ");
   static_assert(keeps_values, "weft::tensor: this conversion can lose values; use cast<T>(x)");
-  return same_sizes && keeps_values;
+  static_assert(keeps_gradient,
+                "weft::tensor: it would lose the gradient; use a variable, or detach(x)");
+  return same_sizes && keeps_values && keeps_gradient;
 }
 
 }  // namespace detail
