@@ -96,10 +96,8 @@ class chain_rule : public flow_algebra {
                                                   folded(as_type(type, is_zero), kept, rank)}));
     }
     const int y = renamed(value_of(n), sources, rank);
-    if (formula.rule(n).fold == folds::derivative::softmax) {
-      g = times(g, apply<ops::exp>(type, {apply<ops::subtract>(type, {x, y})}));
-      return g;
-    }
+    if (formula.rule(n).fold == folds::derivative::softmax)
+      return times(g, apply<ops::exp>(type, {apply<ops::subtract>(type, {x, y})}));
     const int is_extreme = apply<ops::attains>(dtype::boolean, {x, y});
     return only_where(over(g, folded(as_type(type, is_extreme), kept, rank)), is_extreme);
   }

@@ -64,14 +64,12 @@ class statement_backward : statement_sums {
   bool is_read(int result) const { return plan_.roles[plan_.values[result].from].is_active; }
   void run_adjoint(const node_code& adjoint) {
     const int n = adjoint.node;
-
-    const scoped_array<gradient_sum> unwanted(space_, node(n).arity);
+    const scoped_array<gradient_sum> discarded(space_, node(n).arity);
     const table<void*> gradients = space_.array<void*>(node(n).arity);
     for (int k = 0; k < gradients.size; ++k) {
       const int operand = plan_.operand(n, k);
       if (!plan_.roles[operand].is_active) continue;
-
-      gradient_sum& sum = sum_of(operand) != nullptr ? *sum_of(operand) : unwanted[k];
+      gradient_sum& sum = sum_of(operand) != nullptr ? *sum_of(operand) : discarded[k];
       gradients[k] = sum.writable(bytes_of_sum(operand));
     }
     if (told_ != nullptr)

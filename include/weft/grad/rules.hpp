@@ -26,9 +26,6 @@ enum class rule_kind : std::uint8_t {
   adjoint,
 };
 
-/// In a set of the values that a slope reads, the operation's result.
-inline constexpr unsigned result_bit = 1U << 3;
-
 struct operand_rule {
   plain_slope plain{};
   unsigned reads = 0;

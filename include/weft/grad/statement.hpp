@@ -55,7 +55,7 @@ class statement final : public history {
     const backward_plan& p = code.plan;
     const auto extra = static_cast<std::size_t>(
         p.counts.edges * size_of<edge> + p.counts.sums * size_of<gradient_sum> +
-        p.values.size * size_of<storage> + kept_count(p) * size_of<kept_leaf> +
+        p.values.size * size_of<storage> + code.kept_leaves * size_of<kept_leaf> +
         p.roles.size * size_of<runtime_node> + code.words * size_of<index_t>);
     auto* const made = make<statement>(extra, code, options);
     shared<history> owner(made);
@@ -69,7 +69,7 @@ class statement final : public history {
     inputs = carve<edge>(p.counts.edges);
     sums_ = carve<gradient_sum>(p.counts.sums);
     saved = carve<storage>(p.values.size);
-    kept_ = carve<kept_leaf>(kept_count(p));
+    kept_ = carve<kept_leaf>(code.kept_leaves);
     nodes_ = {reinterpret_cast<runtime_node*>(rest_), p.roles.size};
     gradients = {sums_.items, p.formula.results.size};
   }
@@ -151,12 +151,6 @@ class statement final : public history {
     bool is_twin = false;
   };
 
-  static int kept_count(const backward_plan& p) {
-    int count = 0;
-    for (const node_role& role : p.roles) count += role.is_kept ? 1 : 0;
-    return count;
-  }
-
   template <class T>
   table<T> carve(int count) {
     const table<T> items{reinterpret_cast<T*>(std::exchange(rest_, rest_ + count * size_of<T>)),
@@ -228,7 +222,6 @@ class statement final : public history {
     const int rank = self.shape.rank;
     if (self.facts.is_variable) {
       const variable_state& state = *tree.variables[leaf.node]->get();
-
       own.data = state.elements();
       if (!state.is_exposed()) {
         leaf.variable = kept_variable(*tree.variables[leaf.node]);

@@ -127,6 +127,8 @@ struct statement_code {
   list<const sum_kernels*, 2> kernels;
   /// The room that a statement takes for shapes, strides and the state of operations.
   int words;
+  /// How many leaves the backward pass reads.
+  int kept_leaves;
 };
 
 /// The words in which a statement keeps a node: its shape, and then what `runtime_node` points to.
@@ -138,6 +140,12 @@ constexpr int words_for(const backward_plan& p, int n) {
   if (self.is(node_kind::view)) return rank + 2 * p.formula.nodes[self.first_child].shape.rank;
   if (self.is(node_kind::map) || self.state_bytes <= 0) return rank;
   return rank + static_cast<int>(ceil_div(self.state_bytes, size_of<index_t>));
+}
+
+constexpr int kept_count(const backward_plan& p) {
+  int count = 0;
+  for (const node_role& role : p.roles) count += role.is_kept ? 1 : 0;
+  return count;
 }
 
 constexpr bool has_outputs(const backward_plan& p, int leg) {
@@ -236,7 +244,8 @@ struct code_of_statement<D, Forward, std::integer_sequence<int, Leg...>,
         int words = 0;
         for (int n = 0; n < p.roles.size; ++n) words += words_for(p, n);
         return words;
-      }()};
+      }(),
+      kept_count(p)};
 };
 
 }  // namespace WEFT_ISA

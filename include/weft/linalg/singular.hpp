@@ -168,16 +168,11 @@ auto svdvals(const A& a, const eval_options& options = {}) {
 
 template <expression A>
 auto matrix_rank(const A& a, rank_options cut = {}, const eval_options& options = {}) {
-  if constexpr (detail::carries_gradient<A>) {
-    return linalg::matrix_rank(detail::recorder<A>::detached(a), cut, options);
-  } else {
-    const detail::matrix_batch batch("linalg::matrix_rank", a.shape(), options);
-    const double rtol =
-        detail::relative_tolerance<detail::library_element_t<detail::element_t<A>>>(batch, cut);
-    return weft::eval(
-        weft::sum<-1>(detail::is_significant(detail::singular_values(batch, a, options), rtol)),
-        options);
-  }
+  const detail::matrix_batch batch("linalg::matrix_rank", a.shape(), options);
+  const double rtol =
+      detail::relative_tolerance<detail::library_element_t<detail::element_t<A>>>(batch, cut);
+  const auto values = detail::singular_values(batch, detail::without_gradient(a), options);
+  return weft::eval(weft::sum<-1>(detail::is_significant(values, rtol)), options);
 }
 
 /// The Moore-Penrose pseudo-inverse.
