@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include <weft/cpu/compute.hpp>
 #include <weft/cpu/dense_products.hpp>
@@ -78,8 +79,9 @@ class tiny_products final : public producer {
         a_(s, s.operands[0]),
         b_(s, s.operands[1]) {
     // Rows that count as products must each have their own place in A.
-    if (a_.is_dense && b_.is_dense && (!shares_b_ || a_.whole.count() == s.operands[0].count()))
-      dense_ = dense;
+    const bool a_suits = shares_b_ ? a_.is_dense && a_.whole.count() == s.operands[0].count()
+                                   : a_.is_dense || a_.is_dense_transposed;
+    if (a_suits && b_.is_dense) dense_ = dense;
     const index_t elements = m_ * k_ + (shares_b_ ? 0 : k_ * n_) + m_ * n_;
     // An odd number of vectors spreads the rows over the sets of the cache.
     const index_t vectors =
@@ -126,12 +128,22 @@ class tiny_products final : public producer {
     bound_operand whole;
     /// It is row-major, has the type of the sums, and is either one matrix or one for each product.
     bool is_dense;
+    /// It would be, but that each matrix is column-major.
+    bool is_dense_transposed;
     bool is_one_matrix;
 
     factor(const bound_stage& s, const bound_operand& x) : whole(x) {
       is_one_matrix = count_of(x.shape, x.rank - 2) == 1;
-      is_dense = x.type == s.planned->type && is_row_major(x.shape, x.strides.begin(), x.rank) &&
-                 (is_one_matrix || count_of(x.shape, x.rank - 2) == count_of(s.shape, s.rank - 2));
+      const bool fits =
+          x.type == s.planned->type &&
+          (is_one_matrix || count_of(x.shape, x.rank - 2) == count_of(s.shape, s.rank - 2));
+      is_dense = fits && is_row_major(x.shape, x.strides.begin(), x.rank);
+      per_axis sizes{};
+      per_axis strides = x.strides;
+      for (int axis = 0; axis < x.rank; ++axis) sizes[axis] = x.shape[axis];
+      std::swap(sizes[x.rank - 2], sizes[x.rank - 1]);
+      std::swap(strides[x.rank - 2], strides[x.rank - 1]);
+      is_dense_transposed = fits && is_row_major(sizes.begin(), strides.begin(), x.rank);
       for (int back = 1; back <= s.rank; ++back)
         shape[s.rank - back] = back <= 2 ? x.shape[x.rank - back] : s.shape[s.rank - back];
       broadcast(whole, shape.begin(), s.rank);
@@ -156,7 +168,7 @@ class tiny_products final : public producer {
     const index_t b_first = shares_b_ ? first / stretch_ : first;
     dense_({address_of(a_.whole, a_.whole.offset + first * a_step),
             address_of(b_.whole, b_.whole.offset + b_first * b_step), to, shares_b_ ? 1 : count,
-            shares_b_ ? count : m_, a_step, b_step});
+            shares_b_ ? count : m_, a_step, b_step, a_.is_dense ? k_ : 1, a_.is_dense ? 1 : m_});
   }
 
   void multiply_in_lanes(index_t first, index_t count, std::byte* scratch, std::byte* to) const {
