@@ -91,6 +91,26 @@ TEST_CASE("map: stores that bypass the cache write every element, and no other")
   CHECK(memory(source.size() + 1) == -1);
 }
 
+TEST_CASE("map: several outputs bypass the cache, even if a vector is part of a cache line") {
+  const testing::tiny_tuning tiny;
+  constexpr index_t count = 5003;
+  const auto x = counting(count);
+  // Their cache lines start at the same element.
+  auto memory = ones<bool>(2, 5056);
+  const auto dests =
+      std::tuple{slice(memory, 0, range(3, 3 + count)), slice(memory, 1, range(3, 3 + count))};
+  const auto signs = std::tuple{sin(x) > 0, cos(x) > 0};
+  CHECK_THAT(explain(dests, signs), ContainsSubstring("bypass the cache"));
+  eval_into(dests, signs);
+  index_t wrong = 0;
+  for (index_t i = -3; i < memory.extent(1) - 3; ++i) {
+    const bool is_outside = i < 0 || i >= count;
+    wrong += memory(0, i + 3) != (is_outside || std::sin(double(i)) > 0);
+    wrong += memory(1, i + 3) != (is_outside || std::cos(double(i)) > 0);
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("map: shifted slices of one tensor count once against the cache") {
   const testing::tiny_tuning restored(false);
   detail::tuning.far_share_of_l2 = 0;

@@ -39,14 +39,10 @@ WEFT_INLINE void copy_run(const std::byte* from, std::byte* to, index_t bytes) {
 /// With `streams`, whole cache lines bypass the cache.
 WEFT_NOINLINE inline void copy_bytes(const std::byte* from, std::byte* to, index_t count,
                                      bool streams) {
-  constexpr int lanes = cache_line / size_of<std::int32_t>;
   index_t done = 0;
   if (streams && reinterpret_cast<std::uintptr_t>(to) % cache_line == 0) {
-    for (; done + cache_line <= count; done += cache_line) {
-      simd::vec<std::int32_t, lanes> line;
-      std::memcpy(static_cast<void*>(&line), from + done, sizeof line);
-      simd::stream(reinterpret_cast<std::int32_t*>(to + done), line);
-    }
+    for (; done + cache_line <= count; done += cache_line)
+      simd::stream_line(from + done, to + done);
   }
   if (done < count) copy_run(from + done, to + done, count - done);
 }

@@ -32,31 +32,40 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
       if (active == all && whole_vectors<Program>::suits(t)) {
         return whole_vectors<Program>::run(
             t, [](const auto& in, auto at) { return results<base_lanes>(in, at, all); }, rows_at,
-            [](const auto& values, const rows& to, auto /*at*/) { values.store(to, false); });
+            [](const auto& values, const rows& to, auto /*at*/) { values.store(to); });
       }
     }
     inputs_for<Program> in(t);
     const index_t first = t.first;
     const index_t cols = t.cols;
     const index_t grouped = cols - (cols - first) % group;
-    const bool streams = t.streams;
+    // Whole cache lines of any type end here.
+    const index_t streamed = t.streams ? cols - (cols - first) % cache_line : 0;
+    line_buffers lines;
     const std::uintptr_t* const upcoming = t.upcoming;
     for (index_t row = 0; row < t.rows; ++row) {
       if (row > 0) in.next_row();
       const rows to = rows_at(row);
       for (index_t col = first; col < grouped; col += group) {
         if (upcoming != nullptr) prefetch_all<group>(upcoming, row * cols + col);
-        results<group>(in, spot<group, false>{0, col}, active).store(to, streams);
+        results<group>(in, spot<group, false>{0, col}, active)
+            .store(to, col < streamed ? &lines : nullptr);
       }
       for (index_t col = grouped; col < cols; col += base_lanes) [[unlikely]] {
           const spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
-          results<base_lanes, true>(in, at, active).store(to, false);
+          results<base_lanes, true>(in, at, active).store(to);
         }
     }
   }
 
  private:
   using rows = list<std::byte*, sizeof...(I)>;
+
+  /// Streaming several outputs by turns, in parts of cache lines, can take twice as long as storing
+  /// them. So the parts wait here.
+  struct line_buffers {
+    alignas(cache_line) std::byte of[sizeof...(I)][cache_line];
+  };
 
   template <int N>
   WEFT_LAYER static void prefetch_all(const std::uintptr_t* upcoming, index_t done) {
@@ -77,8 +86,9 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
       (compute<I, Term, T, Out>(all), ...);
     }
 
-    WEFT_LAYER void store(const rows& to, bool streams) const {
-      (store_one<I, Out>(to[I], streams), ...);
+    /// Given `lines`, it bypasses the cache.
+    WEFT_LAYER void store(const rows& to, line_buffers* lines = nullptr) const {
+      (store_one<I, Out>(to[I], lines), ...);
     }
 
    private:
@@ -91,14 +101,20 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
     }
 
     template <int K, class To>
-    WEFT_LAYER void store_one(std::byte* row, bool streams) const {
+    WEFT_LAYER void store_one(std::byte* row, line_buffers* lines) const {
       if ((active >> K & 1U) == 0) [[unlikely]]
         return;
       To* const out = reinterpret_cast<To*>(row) + at.col;
-      if (streams) [[unlikely]] {
+      constexpr index_t bytes = N * size_of<To>;
+      if (lines == nullptr) [[likely]] {
+        at.store(out, output_lanes<K, To, N>::lanes);
+      } else if constexpr (bytes >= cache_line) {
         simd::stream(out, output_lanes<K, To, N>::lanes);
       } else {
-        at.store(out, output_lanes<K, To, N>::lanes);
+        const auto done = static_cast<index_t>(reinterpret_cast<std::uintptr_t>(out) % cache_line);
+        simd::store(reinterpret_cast<To*>(lines->of[K] + done), output_lanes<K, To, N>::lanes);
+        if (done + bytes == cache_line)
+          simd::stream_line(lines->of[K], reinterpret_cast<std::byte*>(out) - done);
       }
     }
   };

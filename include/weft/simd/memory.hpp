@@ -1,6 +1,7 @@
 // Moving vectors to and from memory that holds any element type, at any alignment.
 #pragma once
 
+#include <cstddef>
 #include <cstring>
 #include <utility>
 
@@ -265,6 +266,12 @@ WEFT_INLINE void stream(E* p, const vec<detail::lane_t<E>, N>& v) {
   } else {
     simd::store(p, v);
   }
+}
+
+/// Likewise copies the cache line that starts at `to`.
+WEFT_INLINE void stream_line(const std::byte* from, std::byte* to) {
+  for (index_t at = 0; at < detail::cache_line; at += native::register_bytes)
+    native::stream_bytes(to + at, native::load_bytes(from + at));
 }
 
 /// Each lane rounded to the nearest `f16` or `bf16`, and still held as a `float`.
