@@ -44,11 +44,7 @@ class binding {
         is_generic_(is_generic),
         may_fail_midway_(may_fail_midway(planned_)) {
     for (int i = 0; i < outputs.size; ++i) bind_destination(operation, i, dests);
-    for (int s = 0; s < planned_.stages.size; ++s) {
-      const int position = planned_.stages[s].kept_at;
-      if (position != nowhere) binder_.stages[s].kept = dests[position].memory;
-    }
-    binder_.bind_all_but_outputs();
+    binder_.bind_all_but_outputs(dests);
     for (int s = 0; s < planned_.stages.size && planned_.stages[s].outputs.count > 0; ++s) {
       bind_output_stage(s);
     }
@@ -105,21 +101,6 @@ class binding {
     from.is_on_device = dest.is_on_device;
     broadcast(from, dest.shape, dest.rank);
     return from;
-  }
-
-  /// What a stage that has no outputs stores to, on the axes that it loops over.
-  WEFT_SETUP static bound_operand result_of(const bound_stage& s) {
-    bound_operand out =
-        own_operand(*s.context, s.planned->type, s.result_shape(), s.node().shape.rank, s.result);
-    if (!s.is(stage_kind::fold)) return out;
-    const per_axis kept = std::exchange(out.strides, {});
-    for (int axis = 0; axis < s.rank; ++axis) {
-      const std::int8_t target = s.node().facts.targets[axis];
-      if (target != no_axis) out.strides[axis] = kept[target];
-    }
-    out.shape = s.shape;
-    out.rank = s.rank;
-    return out;
   }
 
  private:

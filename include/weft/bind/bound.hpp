@@ -71,8 +71,8 @@ struct bound_stage {
   bool is_local = false;
   /// The last pass that reads it, or null if it is not needed.
   const bound_pass* last_reader = nullptr;
-  /// The caller's memory for its result, if that is wanted whole.
-  const void* kept = nullptr;
+  /// The caller's memory for its result, on the axes that it loops over, if that is wanted whole.
+  const bound_operand* kept = nullptr;
   /// What the device keeps for it: the memory of a row-major result, or a picker.
   const void* result = nullptr;
   /// For a stage that a device has added, that device's code.

@@ -35,6 +35,21 @@ WEFT_SETUP inline void bind_memory(bound_operand& x, const bound_plan& context,
   x.high = span.high + static_cast<std::uintptr_t>(x.offset * x.bytes);
 }
 
+/// What a stage that has no outputs stores to, on the axes that it loops over.
+WEFT_SETUP inline bound_operand result_of(const bound_stage& s, const void* memory) {
+  bound_operand out =
+      own_operand(*s.context, s.planned->type, s.result_shape(), s.node().shape.rank, memory);
+  if (!s.is(stage_kind::fold)) return out;
+  const per_axis own = std::exchange(out.strides, {});
+  for (int axis = 0; axis < s.rank; ++axis) {
+    const std::int8_t target = s.node().facts.targets[axis];
+    if (target != no_axis) out.strides[axis] = own[target];
+  }
+  out.shape = s.shape;
+  out.rank = s.rank;
+  return out;
+}
+
 class stage_binder {
  public:
   /// With `is_generic`, nothing is concluded from sizes, strides or addresses.
@@ -52,7 +67,7 @@ class stage_binder {
   bool has_twins = false;
 
   /// Binds all the stages that others read.
-  void bind_all_but_outputs() {
+  void bind_all_but_outputs(const destination* dests) {
     const table<const int> order = planned_.order;
     for (int i = 0; i < order.size; ++i) {
       const planned_stage& planned = planned_.stages[order[i]];
@@ -61,6 +76,8 @@ class stage_binder {
       s.shape = context_.shape_of_node(planned.looped);
       s.rank = context_.rank_of_node(planned.looped);
       bind(s, order[i]);
+      if (planned.kept_at != nowhere && dests[planned.kept_at].memory != nullptr)
+        s.kept = &space_.make<bound_operand>(result_of(s, dests[planned.kept_at].memory));
       stands_for_[order[i]] =
           is_generic_ || s.kept != nullptr ? &s : earliest_twin(s, {order.items, i});
       has_twins |= stands_for_[order[i]] != &s && !s.is(stage_kind::map);

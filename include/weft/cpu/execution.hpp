@@ -92,7 +92,7 @@ class execution {
   void store(bound_stage& s, bool in_scratch) {
     const index_t count = count_of(s.result_shape(), s.node().shape.rank);
     s.result = s.kept != nullptr
-                   ? s.kept
+                   ? s.kept->memory
                    : allocate(count * bytes_of(s.planned->type), s.last_reader,
                               in_scratch || is_hoisted(context_.planned.nodes, *s.planned));
   }
@@ -112,7 +112,7 @@ class execution {
 
   /// For `pass_request::targets`. Allocates the temporaries of outputs that need one.
   WEFT_SETUP table<const bound_operand> targets_of(const bound_stage& root) {
-    if (!root.has_outputs()) return {&space.make<bound_operand>(binding::result_of(root)), 1};
+    if (!root.has_outputs()) return {&space.make<bound_operand>(result_of(root, root.result)), 1};
     table<bound_operand> targets = space.room_for<bound_operand>(root.planned->outputs.count);
     for (bound_output& output : bound_.outputs_of(root)) {
       if (output.writer == &root && output.way == route::through_temporary) {

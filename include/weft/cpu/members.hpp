@@ -31,6 +31,8 @@ struct member {
   table<memo_slot> memos{};
   /// Where its result lies among the locals.
   index_t local = 0;
+  /// If that is also kept, the operand that it is copied to.
+  int kept = nowhere;
   /// Its number among the stages that go through every element of their rows.
   int sweep = nowhere;
   /// How many members, from this one on, share a sweep. It is 0 for the later ones of those.

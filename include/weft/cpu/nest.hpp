@@ -43,10 +43,8 @@ class nest final : public job {
         pass.stages.back()->is(stage_kind::map) && !tiles_.operands.back().is_staged;
     const index_t read = bytes_in(operand_role::input) * pass.slabs;
     const index_t touched = read + bytes_in(operand_role::output) * pass.slabs;
-    // Streaming several outputs in parts of cache lines can take twice as long as storing them.
-    const bool may_stream = pass.targets.size == 1 || native::register_bytes == cache_line;
     const double cached_share = std::min(1.0, tuning.streaming_share_of_l3 * workers_);
-    tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct && may_stream &&
+    tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct &&
                      touched > share_of(caches().l3, cached_share) &&
                      is_far(footprint(tiles_.operands.back()) * pass.slabs);
     reads_far_ = is_far(read) && !pass.reads_again && !is_one_map() && !shape_.lead->is_staged;
@@ -86,6 +84,7 @@ class nest final : public job {
         if (m.siblings > 0) run_stage(m, t, count, 0, shape_.inner.tiles(), t.locals + m.local);
         finish_stage(m, t, count);
       }
+      tiles_.write_kept(t, count);
     });
   }
 
@@ -306,6 +305,10 @@ class nest final : public job {
         for (int k = 0; k < m.siblings; ++k) finish_stage((&m)[k], t, count);
       });
     }
+    in_parallel(scratch, blocks(), 1, [&](task& t, index_t block) {
+      t.locals = locals + block * locals_bytes_;
+      tiles_.write_kept(t, shape_.outer.locate(block, t.at).count);
+    });
   }
 
   WEFT_COLD void merge_segments(const member& m, std::byte* partials, index_t segments,

@@ -24,7 +24,7 @@ class slab_layout : public slab_members {
       serves_later_passes |= !m.stage->has_outputs() && is_whole(*m.stage);
       has_large_product_ |= m.is_product() && is_large(*m.stage);
       shares_leaves_ |= m.stage->has_outputs() && m.stage->context->planned.outputs.size > 1;
-      shares_leaves_ |= m.stage->kept != nullptr && !m.is_product();
+      shares_leaves_ |= m.stage->kept != nullptr && !m.is_product() && !m.stage->is_local;
     }
     // Slabs that write outputs wait until the end, which is too late for a pass that reads a twin.
     if (has_outputs && serves_later_passes) uncut = ~0U;

@@ -181,6 +181,7 @@ class slab_runner {
       const int planes = m.merges() && keeps_pairs(s) ? 2 : 1;
       copies_[i].targets =
           space_.array<bound_operand>(storage.targets.size > 0 ? storage.targets.size : planes);
+      if (s.kept != nullptr) s.kept = copies_[i].targets.items;
     }
   }
 
@@ -363,7 +364,7 @@ class slab_runner {
     const finish_function finish = code_of(*m.stage).finish;
     if (finish != nullptr) finish(partial(i), kernel_.storage[i].plane, result_count(i));
     if (!m.is_whole) return;
-    const bound_operand whole = binding::result_of(*m.stage);
+    const bound_operand whole = result_of(*m.stage, m.stage->result);
     const per_axis shape = m.result_shape(layout_.cut, at.sizes);
     layout all;
     lay_out(all, m.stage->result_shape(), m.stage->node().shape.rank);

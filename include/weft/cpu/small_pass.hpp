@@ -36,8 +36,8 @@ class small_pass {
     }
     // A lone map loops over its destination, to which its operands broadcast.
     const int looped = planned_.stages[0].looped;
-    root_shape_ = is_lone() ? dests_[0].shape : runtime_nodes_[looped].shape;
-    root_rank_ = is_lone() ? dests_[0].rank : planned_.nodes[looped].shape.rank;
+    root_shape_ = is_lone() ? dest_of(0).shape : runtime_nodes_[looped].shape;
+    root_rank_ = is_lone() ? dest_of(0).rank : planned_.nodes[looped].shape.rank;
     if (!open_root()) return false;
     for (int s = 1; s < stage_count(); ++s) {
       if (is_local(s) && !open_local(s)) return false;
@@ -54,6 +54,7 @@ class small_pass {
       if (code_[s].finish != nullptr) code_[s].finish(locals_[s], plane, results_);
     }
     write_outputs();
+    for (int s = 1; !is_plain && s < stage_count(); ++s) write_if_kept(s);
     return true;
   }
 
@@ -67,6 +68,9 @@ class small_pass {
 
   int stage_count() const { return is_plain ? PlainStages : planned_.stages.size; }
   int output_count() const { return is_plain ? 1 : planned_.outputs.size; }
+  const destination& dest_of(int output) const {
+    return dests_[is_plain ? 0 : planned_.outputs[output].position];
+  }
   bool is_local(int s) const { return is_plain || wholes_[s] == nullptr; }
   static bool computes(const planned_stage& stage) {
     return stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
@@ -187,7 +191,7 @@ class small_pass {
 
   bool open_outputs(const merged_axes& axes, bool may_gather) {
     for (int i = 0; i < output_count(); ++i) {
-      const destination& dest = dests_[i];
+      const destination& dest = dest_of(i);
       const int n = planned_.outputs[i].computed;
       // What is computed under another shape than its own must not be broadcast to the destination.
       const bool fits = (is_lone() ? is_plain || n == planned_.outputs[i].node : i == 0) ||
@@ -308,6 +312,14 @@ class small_pass {
     } else if (copied_.first != outs_[0].first) {
       copy_small(copied_, outs_[0], rows, cols);
     }
+  }
+
+  void write_if_kept(int s) const {
+    const int position = planned_.stages[s].kept_at;
+    if (position == nowhere || dests_[position].memory == nullptr) return;
+    const destination& dest = dests_[position];
+    copy_line(is_local(s) ? locals_[s] : wholes_[s], 1, bytes_at(dest.memory), 1,
+              count_of(dest.shape, dest.rank), bytes_of(dest.type));
   }
 
   const plan& planned_;

@@ -47,7 +47,7 @@ class strips {
   /// Takes no stages unless a block is one tile, of several strips.
   WEFT_SETUP void lay_out(tiler& tiles, const geometry& g) {
     if (!has_whole_rows(g) || !(is_staggered_ || fit_level_1(tiles, g))) return;
-    index_t operands = 0;
+    index_t operands = tiles.output_count();
     for (; stages_ < tiles.members.size && suits(tiles, tiles.members[stages_]); ++stages_) {
       operands += tiles.members[stages_].operands.size + tiles.members[stages_].memos.size;
     }
@@ -69,13 +69,16 @@ class strips {
       if (m.sweeps() && m.siblings > 0) ahead.aim(tiles, t, m.sweep, tiles.shape.cols, count);
       opened_stage& s = opened[i] = {m.is_narrow ? tiles.open(m, t, 1, count, room)
                                                  : tiles.open(m, t, count, tiles.shape.cols, room),
-                                     room, t.upcoming[0]};
+                                     room, m.operands.size + m.memos.size, t.upcoming};
       s.work.out = tiles.result_of(m, t);
-      s.work.upcoming = s.upcoming != 0 ? &s.upcoming : nullptr;
+      s.work.upcoming = s.upcoming[0] != 0 ? s.upcoming.begin() : nullptr;
       s.work.streams = tiles.streams && !m.is_narrow;
       for (int k = 0; m.is_narrow && k < m.operands.size; ++k)
         room[k].row_stride = room[k].advances ? tiles.operands[m.operands[k]].memory->bytes : 0;
-      room += m.operands.size + m.memos.size;
+      room += s.operand_count;
+      if (&m != &tiles.members.back() || tiles.output_count() == 1) continue;
+      tiles.open_outputs(t, s.work, room);
+      s.operand_count += tiles.output_count();
     }
     // In rows: how far each sweep is behind the stage before it, and the last behind the start.
     const index_t lag = is_staggered_ ? rows_ : 0;
@@ -88,7 +91,7 @@ class strips {
         if (m.sweeps() && m.siblings > 0) done -= lag;
         if (done < 0 || done >= count) continue;
         if (m.siblings > 0) run_strip(tiles, m, &opened[i], lesser(rows_, count - done));
-        if (done + rows_ < count) move_on(tiles, m, opened[i], rows_);
+        if (done + rows_ < count) move_on(tiles, opened[i], rows_);
       }
     }
   }
@@ -96,8 +99,10 @@ class strips {
  private:
   struct opened_stage {
     tile work;
+    /// Then its memos, and its outputs if it has several.
     tile_operand* operands;
-    std::uintptr_t upcoming;
+    int operand_count;
+    decltype(task::upcoming) upcoming;
   };
 
   static bool has_whole_rows(const geometry& g) {
@@ -121,7 +126,7 @@ class strips {
     for (int i = 0; i < stages_; ++i) each[i] = &opened[i].work;
     opened.back().work.rows = rows;
     if (rows <= 0 || !tiles.members.back().code->chain(each.begin(), rows_)) return 0;
-    for (int i = 0; i < stages_; ++i) move_on(tiles, tiles.members[i], opened[i], rows);
+    for (int i = 0; i < stages_; ++i) move_on(tiles, opened[i], rows);
     return rows;
   }
 
@@ -146,11 +151,11 @@ class strips {
     }
   }
 
-  static void move_on(const tiler& tiles, const member& m, opened_stage& s, index_t rows) {
-    for (int k = 0; k < m.operands.size + m.memos.size; ++k)
-      s.operands[k].data += rows * s.operands[k].row_stride;
+  static void move_on(const tiler& tiles, opened_stage& s, index_t rows) {
+    for (int k = 0; k < s.operand_count; ++k) s.operands[k].data += rows * s.operands[k].row_stride;
     s.work.out.data += rows * s.work.out.row_stride;
-    s.upcoming += static_cast<std::uintptr_t>(rows * tiles.shape.cols) * sizeof(float);
+    for (std::uintptr_t* next = s.upcoming.begin(); *next != 0; ++next)
+      *next += static_cast<std::uintptr_t>(rows * tiles.shape.cols) * sizeof(float);
   }
 
   int stages_ = 0;

@@ -62,7 +62,7 @@ class tiler {
       members[i].code = &code_of(*stages[i]);
       members[i].operands = space.array<int>(planned.operands.count);
       members[i].memos = space.array<memo_slot>(planned.memos.count);
-      count += planned.operands.count;
+      count += planned.operands.count + (stages[i]->kept != nullptr ? 1 : 0);
       opened += planned.operands.count + planned.memos.count;
       most_operands_ = greater(most_operands_, opened);
     }
@@ -85,6 +85,9 @@ class tiler {
       operands[m.operands[k]].is_steady |=
           m.bound->index != nowhere && m.bound->planned_operand_at(k).is_steady;
     }
+    if (m.bound->kept == nullptr || !m.bound->is_local) return;
+    m.kept = add_operand(m, *m.bound->kept, operand_role::output, slots);
+    operands[m.kept].is_narrow = true;
   }
 
   /// `writer` is the last stage.
@@ -212,7 +215,29 @@ class tiler {
   }
 
   int output_count() const { return outputs_.size; }
-  bool writes_directly() const { return outputs_.size == 1 && !operands.back().is_staged; }
+
+  /// Whether the last stage writes rows of its outputs, or one narrow output, with no buffer.
+  bool writes_directly() const {
+    for (const int p : outputs_) {
+      if (p != nowhere && operands[p].is_staged) return false;
+    }
+    return outputs_.size == 1 || !members.back().is_narrow;
+  }
+
+  /// Readies the outputs of a last stage that has several. `outs` follows its operands and memos.
+  void open_outputs(const task& t, tile& work, tile_operand* outs) const {
+    work.out = open_output(operands.back(), t);
+    work.streams = streams;
+    for (int k = 0; k < outputs_.size; ++k) {
+      outs[k] = {};
+      if (outputs_[k] == nowhere) continue;
+      const pass_operand& p = operands[outputs_[k]];
+      outs[k] = open_output(p, t);
+      // All must meet their cache lines where the leading one does.
+      work.streams &= !p.is_staged && p.memory->bytes == operands.back().memory->bytes &&
+                      lie_alike(outs[k], work.out);
+    }
+  }
 
   /// Where a stage writes the block at `t.at`, with the bytes from one row's results to the next.
   tile_operand result_of(const member& m, const task& t) const {
@@ -227,6 +252,14 @@ class tiler {
   void write(int k, const std::byte* values, index_t pitch, const task& t, index_t rows,
              index_t cols) const {
     write(operands[outputs_[k]], values, pitch, t, rows, cols, shape.block_slot);
+  }
+
+  /// Copies the local results that are kept, for the block of `count` rows at `t.at`.
+  void write_kept(const task& t, index_t count) const {
+    for (const member& m : members) {
+      if (m.kept != nowhere)
+        write(operands[m.kept], t.locals + m.local, 0, t, 1, count, shape.block_slot);
+    }
   }
 
  private:
@@ -378,18 +411,8 @@ class tiler {
     tile work = open(m, t, rows, cols);
     tile_operand* const outs =
         reinterpret_cast<tile_operand*>(t.scratch) + m.operands.size + m.memos.size;
-    const index_t bytes = operands.back().memory->bytes;
-    work.out = open_output(operands.back(), t);
-    work.streams = streams;
-    for (int k = 0; k < outputs_.size; ++k) {
-      outs[k] = {};
-      if (outputs_[k] == nowhere) continue;
-      const pass_operand& p = operands[outputs_[k]];
-      outs[k] = open_output(p, t);
-      // All must meet their cache lines where the leading one does.
-      work.streams &= !p.is_staged && p.memory->bytes == bytes && lie_alike(outs[k], work.out);
-    }
-    map_aligned(m.code->map, work, bytes);
+    open_outputs(t, work, outs);
+    map_aligned(m.code->map, work, operands.back().memory->bytes);
     for (int k = 0; k < outputs_.size; ++k) {
       if (outputs_[k] == nowhere || !operands[outputs_[k]].is_staged) continue;
       const pass_operand& p = operands[outputs_[k]];

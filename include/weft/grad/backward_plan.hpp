@@ -83,6 +83,11 @@ struct deposit {
   bool has_followers = false;
 };
 
+/// In place of the number of a leg: the forward pass, just what that saves, or none of it.
+inline constexpr int whole_forward = -1;
+inline constexpr int saving_forward = -2;
+inline constexpr int no_forward = -3;
+
 /// A value that the forward pass computes: a result, or one for the backward pass, or both.
 struct forward_value {
   int value = 0;
@@ -90,6 +95,10 @@ struct forward_value {
   int from = 0;
   dtype type = dtype::f32;
   bool is_saved = false;
+  /// It is a fold, or a map of folds alone.
+  bool is_narrow = false;
+  /// The leg that computes it. A *joint* loss has no forward pass of its own.
+  int leg = whole_forward;
 };
 
 /// What is known of each node of the formula.
@@ -118,8 +127,6 @@ struct backward_counts {
   int edges = 0;
   /// A node that needs a rule and has none.
   int refused = nowhere;
-  /// The derived node of the result, if the first leg computes that too.
-  int joint_result = nowhere;
 };
 
 struct backward_plan {

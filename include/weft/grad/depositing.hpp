@@ -163,19 +163,15 @@ class statement_backward : statement_sums {
             is_fresh};
   }
 
-  destination joint_destination() const {
-    const forward_value& result = plan_.values[0];
-    void* const memory = values_.saved[0].data();
-    if (memory == nullptr) return unwanted(result.type);
-    return new_destination(space_, memory, values_.nodes[result.from].shape,
-                           node(result.from).shape.rank, result.type);
-  }
-
   void run_leg(const leg_code& leg) {
-    const bool is_joint = leg.outputs.back().index == nowhere;
-    const scoped_array<output_place> places(space_, leg.outputs.size - (is_joint ? 1 : 0));
     const table<destination> dests = space_.array<destination>(leg.outputs.size);
-    if (is_joint) dests.back() = joint_destination();
+    int deposits = leg.outputs.size;
+    for (; deposits > 0 && leg.outputs[deposits - 1].is_value; --deposits) {
+      const int index = leg.outputs[deposits - 1].index;
+      dests[deposits - 1] =
+          value_destination(space_, plan_, index, values_.nodes, values_.saved[index].data());
+    }
+    const scoped_array<output_place> places(space_, deposits);
     const table<placed> priors = space_.array<placed>(plan_.deposits.size);
     choose_places(leg, places);
     for (int i = 0; i < places.size; ++i)

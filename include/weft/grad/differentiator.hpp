@@ -28,9 +28,7 @@ class differentiator : public chain_rule {
     for (int n = roles.size - 1; n >= 0 && counts.refused == nowhere; --n) {
       if (waiting_[n].first != nowhere || waiting_[n].has_deposits) visit(n);
     }
-    if (!is_joint()) return;
-    counts.joint_result = value_of(values[0].from);
-    counts.legs = static_cast<int>(greater(counts.legs, 1));
+    if (is_joint()) counts.legs = join_result(counts.legs);
   }
 
   growing_table<deposit> deposits;

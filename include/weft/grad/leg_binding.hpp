@@ -21,7 +21,7 @@ inline per_axis shape_of_frame(const runtime_node* nodes, const frame& sizes) {
 /// Stands for an output that nobody wants: the engine leaves out one that has no elements.
 inline destination unwanted(dtype type) {
   static constexpr index_t no_elements = 0;
-  return {nullptr, &no_elements, nullptr, 1, type};
+  return {nullptr, &no_elements, &no_elements, 1, type};
 }
 
 /// Row-major elements that nothing else can see yet.
@@ -30,6 +30,15 @@ inline destination new_destination(workspace& space, const void* memory, const i
   index_t* const strides = space.array<index_t>(rank).items;
   fill_row_major(strides, shape, rank);
   return {memory, shape, strides, rank, type, false, true};
+}
+
+/// For a `forward_value`, which is not wanted if it has no `memory`.
+inline destination value_destination(workspace& space, const backward_plan& p, int index,
+                                     const runtime_node* nodes, const void* memory) {
+  const forward_value& value = p.values[index];
+  if (memory == nullptr) return unwanted(value.type);
+  return new_destination(space, memory, nodes[value.from].shape,
+                         p.formula.nodes[value.from].shape.rank, value.type);
 }
 
 class leg_binding {
@@ -61,17 +70,13 @@ class leg_binding {
 
   /// With `told`, it only appends what it would do.
   void run(const destination* dests, const eval_options& options, std::string* told) const {
-    bool wants_all = true;
     bool wants_any = false;
-    for (int i = 0; i < leg_.outputs.size; ++i) {
-      const bool is_wanted = count_of(dests[i].shape, dests[i].rank) != 0;
-      wants_all &= is_wanted;
-      wants_any |= is_wanted;
-    }
+    for (int i = 0; i < leg_.outputs.size; ++i)
+      wants_any |= count_of(dests[i].shape, dests[i].rank) != 0;
     if (told != nullptr) {
       *told += explain_execution(*leg_.code, bound_.items, dests, options);
     } else if (wants_any) {
-      (wants_all ? leg_.execute : &execute)("backward", *leg_.code, bound_.items, dests, options);
+      leg_.execute("backward", *leg_.code, bound_.items, dests, options);
     }
   }
 

@@ -7,34 +7,36 @@
 
 namespace weft::detail {
 
-/// In place of the number of a leg: the forward pass, just what that saves, or none of it.
-inline constexpr int whole_forward = -1;
-inline constexpr int saving_forward = -2;
-inline constexpr int no_forward = -3;
-
 struct leg_output {
-  /// Among the deposits, or among the forward values. A joint result comes last, and has none.
+  /// Among the deposits, which come first, or else among the forward values.
   int index = 0;
-  int value = 0;
+  bool is_value = false;
   dtype type = dtype::f32;
+  /// Its node in the leg's graph, and whether another output reads that.
+  int node = 0;
+  bool is_read = false;
 };
+
+constexpr bool is_computed_by(const forward_value& value, int leg) {
+  return leg == saving_forward ? value.leg == whole_forward && value.is_saved : value.leg == leg;
+}
 
 class leg_graph {
  public:
   constexpr leg_graph(const backward_plan& p, int leg) : plan_(p), places_(p.nodes.size, nowhere) {
-    for (int i = 0; i < p.values.size && leg < 0; ++i) {
-      if (leg == whole_forward || p.values[i].is_saved)
-        outputs.add({i, p.values[i].value, p.values[i].type});
-    }
+    growing_table<int> roots;
     for (int i = 0; i < p.deposits.size; ++i) {
       const int value = p.deposits[i].output;
-      if (p.deposits[i].leg == leg && value != nowhere)
-        outputs.add({i, value, p.nodes[value].type});
+      if (p.deposits[i].leg != leg || value == nowhere) continue;
+      outputs.add({i, false, p.nodes[value].type});
+      roots.add(value);
     }
-    if (leg == 0 && p.counts.joint_result != nowhere)
-      outputs.add({nowhere, p.counts.joint_result, p.values[0].type});
-    growing_table<int> roots;
-    for (const leg_output& output : outputs) places_[roots[roots.add(output.value)]] = 0;
+    for (int i = 0; i < p.values.size; ++i) {
+      if (!is_computed_by(p.values[i], leg)) continue;
+      outputs.add({i, true, p.values[i].type});
+      roots.add(p.values[i].value);
+    }
+    for (const int root : roots) places_[root] = 0;
     for (int d = p.nodes.size - 1; d >= 0; --d) {
       if (places_[d] == nowhere) continue;
       for (const int input : p.nodes[d].operands.of(p.operands)) places_[input] = 0;
@@ -42,6 +44,10 @@ class leg_graph {
     for (int d = 0; d < p.nodes.size; ++d) {
       if (places_[d] != nowhere)
         places_[d] = add(describe(d), d, p.nodes[d].operands.of(p.operands));
+    }
+    for (int i = 0; i < roots.size; ++i) {
+      outputs[i].node = places_[roots[i]];
+      outputs[i].is_read = work_[outputs[i].node].has_user;
     }
     add({{.kind = node_kind::outputs, .shares_all = true}, dtype::boolean, {}}, nowhere,
         {roots.items, roots.size});
@@ -176,14 +182,21 @@ template <leg_sizes N>
 consteval frozen_leg<N> make_leg(const backward_plan& p, int leg) {
   const leg_graph made(p, leg);
   frozen_leg<N> frozen{made.nodes, made.origins, made.outputs};
-  decide_sharing({frozen.nodes.items.begin(), N.nodes}, {frozen.wanted.begin(), N.outputs});
-  for (int i = 0; i < N.outputs && leg < 0; ++i) {
-    graph_output& output = frozen.wanted[i];
-    const graph_node& n = frozen.nodes.items[output.node];
-    output.is_kept =
-        n.is_stored && n.type == compute_type(n.type) && !n.is_view() && !n.is(node_kind::picker);
-    for (int j = 0; j < i; ++j) output.is_kept &= frozen.wanted[j].node != output.node;
+  const table<graph_node> nodes{frozen.nodes.items.begin(), N.nodes};
+  const auto can_keep = [&](int i) {
+    const graph_node& n = nodes[made.outputs[i].node];
+    bool can = made.outputs[i].is_value && n.type == compute_type(n.type) && !n.is_view() &&
+               !n.is(node_kind::picker);
+    for (int j = 0; j < i; ++j) can &= made.outputs[j].node != made.outputs[i].node;
+    return can;
+  };
+  for (int i = 0; i < N.outputs; ++i) {
+    if (made.outputs[i].is_read && can_keep(i) && p.values[made.outputs[i].index].is_narrow)
+      frozen.wanted[i].is_kept = nodes[made.outputs[i].node].is_kept = true;
   }
+  decide_sharing(nodes, {frozen.wanted.begin(), N.outputs});
+  for (int i = 0; i < N.outputs; ++i)
+    frozen.wanted[i].is_kept |= nodes[made.outputs[i].node].is_stored && can_keep(i);
   return frozen;
 }
 

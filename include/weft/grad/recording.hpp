@@ -80,6 +80,12 @@ void with_differentiable(const Tree& tree, const Use& use) {
   }
 }
 
+inline storage storage_for_value(const backward_plan& p, int value, const runtime_node* nodes) {
+  const int n = p.values[value].from;
+  return {count_of(nodes[n].shape, p.formula.nodes[n].shape.rank) * bytes_of(p.values[value].type),
+          nullptr};
+}
+
 /// Runs the forward leg. `results` has a block for each result, if they are wanted, and `saved` has
 /// an entry for each forward value, if those are.
 inline void run_forward(const statement_code& code, const runtime_node* nodes,
@@ -92,15 +98,13 @@ inline void run_forward(const statement_code& code, const runtime_node* nodes,
   for (int i = 0; i < dests.size; ++i) {
     const int index = code.forward.outputs[i].index;
     const forward_value& value = p.values[index];
-    const layout own{nodes[value.from].shape, p.formula.nodes[value.from].shape.rank};
     const bool is_result = results != nullptr && index < p.formula.results.size;
-    dests[i] = unwanted(value.type);
-    if (!is_result && saved == nullptr) continue;
     if (saved != nullptr && value.is_saved)
-      saved[index] = is_result ? storage(results[index])
-                               : storage(own.count() * bytes_of(value.type), nullptr);
-    dests[i] = new_destination(space, is_result ? results[index].data() : saved[index].data(),
-                               own.shape, own.rank, value.type);
+      saved[index] = is_result ? storage(results[index]) : storage_for_value(p, index, nodes);
+    const void* const memory = is_result          ? results[index].data()
+                               : saved != nullptr ? saved[index].data()
+                                                  : nullptr;
+    dests[i] = value_destination(space, p, index, nodes, memory);
   }
   leg_binding(space, code, code.forward, {nodes, nullptr}).run(dests.items, options, told);
 }
@@ -116,9 +120,11 @@ inline constexpr int forward_for =
 template <occasion When, bool WantsResults, class Tree>
 shared<history> run_and_record(const Tree& tree, const tensor_storage* results,
                                const eval_options& options) {
-  constexpr int forward = WantsResults ? forward_for<Tree, When> : saving_forward;
   constexpr bool is_joint =
-      differentiated_for<Tree, false, When>::value.counts.joint_result != nowhere;
+      differentiated_for<Tree, false, When>::value.values[0].leg != whole_forward;
+  constexpr int forward = is_joint       ? no_forward
+                          : WantsResults ? forward_for<Tree, When>
+                                         : saving_forward;
   const tree_walk<Tree> walk(tree);
   const statement_code& code = statement_code_for<Tree, When, forward>(walk);
   shared<history> made;
@@ -129,6 +135,8 @@ shared<history> run_and_record(const Tree& tree, const tensor_storage* results,
   }
   if constexpr (is_joint) {
     if (WantsResults) *saved = *results;
+    for (int i = 1; WantsResults && i < code.plan.values.size; ++i)
+      saved[i] = storage_for_value(code.plan, i, walk.nodes.begin());
   } else if constexpr (forward == no_forward) {
     const auto dest = weft::view(static_cast<element_t<Tree>*>(results->data()), tree.shape());
     assign_tree("eval", dest, tree, options);

@@ -75,11 +75,24 @@ class forward_values : public derived_graph {
     return is_saved ? saved_leaf(values.add({slope, n, type, true})) : slope;
   }
 
+  /// Has a joint result computed along with a backward pass of `legs` legs, and returns how many
+  /// there are then. If it needs little but folds that the first leg has anyway, as the mean of a
+  /// loss for each row does, it waits for those. Otherwise it is an output of that leg.
+  constexpr int join_result(int legs) {
+    const int result = values[0].from;
+    const bool waits = legs > 0 && axes_read(result, true) < axes_read(result, false);
+    const int value = waits ? from_folds(result) : value_of(result);
+    values[0].value = value;
+    values[0].leg = waits ? legs : 0;
+    return static_cast<int>(greater(legs, values[0].leg + 1));
+  }
+
  private:
   struct known {
     int computed = nowhere;
     int value = nowhere;
     int result = nowhere;
+    int from_folds = nowhere;
     bool follows_folds = false;
   };
 
@@ -96,6 +109,40 @@ class forward_values : public derived_graph {
         return false;
     }
     return true;
+  }
+
+  constexpr bool is_fold_of_backward(int n) const {
+    return formula.nodes[n].is(node_kind::reduction) && known_[n].value != nowhere &&
+           n != values[0].from;
+  }
+
+  /// The most axes of any node that `top` is computed from.
+  constexpr int axes_read(int top, bool stops_at_folds) const {
+    growing_table<bool> is_read(top + 1, false);
+    is_read[top] = true;
+    index_t most = 0;
+    for (int n = top; n >= 0; --n) {
+      if (!is_read[n]) continue;
+      most = greater(most, std::popcount(formula.nodes[n].shape.long_axes()));
+      if (stops_at_folds && is_fold_of_backward(n)) continue;
+      for (int k = 0; k < formula.nodes[n].arity; ++k) is_read[operand_of_formula(n, k)] = true;
+    }
+    return static_cast<int>(most);
+  }
+
+  /// Node `n`, from the folds that the first leg keeps.
+  constexpr int from_folds(int n) {
+    if (known_[n].from_folds != nowhere) return known_[n].from_folds;
+    const graph_node& self = formula.nodes[n];
+    if (is_fold_of_backward(n)) {
+      return known_[n].from_folds = saved_leaf(
+                 values.add({known_[n].value, n, compute_type(self.type), true, true, 0}));
+    }
+    roles[n].is_kept |= self.is(node_kind::leaf);
+    growing_table<int> inputs;
+    for (int k = 0; k < self.arity; ++k) inputs.add(from_folds(operand_of_formula(n, k)));
+    return known_[n].from_folds =
+               add({recipe::forward, self.type, self.shape, n}, {inputs.items, inputs.size});
   }
 
   constexpr bool may_dangle(const graph_node& n) const {
@@ -145,6 +192,7 @@ class forward_values : public derived_graph {
     if (index == nowhere) index = shared_result(n);
     if (index == nowhere) index = values.add({computed(n), n, compute_type(formula.nodes[n].type)});
     values[index].is_saved = true;
+    values[index].is_narrow = known_[n].follows_folds;
     return index;
   }
 

@@ -102,7 +102,7 @@ using slope_maker = void (*)(void* cell, const void* function);
 struct leg_code {
   /// Null if the leg has no outputs.
   const plan_code* code = nullptr;
-  /// For when all the outputs are wanted.
+
   void (*execute)(std::string_view, const plan_code&, const runtime_node*, const destination*,
                   const eval_options&) = nullptr;
   table<const int> origins{};
@@ -150,12 +150,12 @@ constexpr int kept_count(const backward_plan& p) {
 
 constexpr bool has_outputs(const backward_plan& p, int leg) {
   for (const forward_value& value : p.values) {
-    if (leg < 0 && (value.is_saved || leg == whole_forward)) return true;
+    if (is_computed_by(value, leg)) return true;
   }
   for (const deposit& d : p.deposits) {
     if (d.leg == leg && d.output != nowhere) return true;
   }
-  return leg == 0 && p.counts.joint_result != nowhere;
+  return false;
 }
 
 template <class Planned, int... O>

@@ -35,6 +35,8 @@ struct graph_node {
   bool is_shared = false;
   /// It is computed by a pass of its own, and all its users load it.
   bool is_stored = false;
+  /// It is an output that `is_kept`, so its users get it from a stage of its own.
+  bool is_kept = false;
   /// What it or a node below it does, not looking past reductions, producers, pickers and what
   /// `is_stored`.
   bool has_reduction = false;
@@ -66,8 +68,8 @@ struct graph_output {
   int group = 0;
   /// If the outputs from this one on come from one call of a function, how many those are.
   int of_one_call = 1;
-  /// It is stored for its readers anyway, and its destination is new and row-major. So the stage
-  /// that stores it can do so there, and it belongs to no group.
+  /// Other outputs read it, and its destination is new and row-major. The stage that computes it
+  /// for them fills that too, and it belongs to no group.
   bool is_kept = false;
 };
 

@@ -85,7 +85,7 @@ struct planned_stage {
   /// A picker has no pass: it runs inside whichever stage reads it.
   int pass = nowhere;
   bool is_local = false;
-  /// The position of the `graph_output` that is kept, if it stores one.
+  /// The position of the `graph_output` that is kept, if it computes one.
   int kept_at = nowhere;
   /// For each axis that it loops over, which of the pass's outer axes that is. All stages of a
   /// pass share the outer axes, and a block is a range of them.

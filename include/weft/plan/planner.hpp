@@ -17,12 +17,13 @@ class planner : public draft {
     int kept = 0;
     for (const graph_output& output : wanted) kept += output.is_kept ? 1 : 0;
     for (int group = 0; outputs.size + kept < wanted.size; ++group) add_output_stage(wanted, group);
+    expand_new_stages();
     for (int position = 0; position < wanted.size && kept > 0; ++position) {
       if (!wanted[position].is_kept) continue;
-      const int s = stored(wanted[position].node, nodes[wanted[position].node].type);
+      const int s = keeper(wanted[position].node);
       stages[s].kept_at = position;
+      expand_new_stages();
     }
-    for (int s = 0; s < stages.size; ++s) expand_stage(s);
   }
 
  private:
@@ -84,6 +85,18 @@ class planner : public draft {
     }
     const bool converts = type != compute_type(nodes[n].type);
     return add_pass(converts ? stage_kind::map : kind_for(nodes[n]), n, type);
+  }
+
+  /// The stage that fills the destination of a kept node: a local one, if that is all there is
+  /// and it goes through every element.
+  constexpr int keeper(int n) {
+    int local = nowhere;
+    for (int s = newest_stage[n]; s != nowhere; s = older_stage[s]) {
+      if (!stages[s].is_local) return stored(n, nodes[n].type);
+      if (std::popcount(image(stages[s].outer)) == std::popcount(nodes[n].shape.long_axes()))
+        local = s;
+    }
+    return local != nowhere ? local : stored(n, nodes[n].type);
   }
 
   constexpr int picker(int n) {
@@ -176,7 +189,7 @@ class planner : public draft {
       const int operand = operand_of(nodes, n, 0);
       step = expand(s, operand, through_view(at, n, operand));
     } else if (!self.is(node_kind::map) || (at.is_broadcast && is_worth_keeping(self)) ||
-               (at.is_opaque && self.is_heavy())) {
+               (at.is_opaque && self.is_heavy()) || (self.is_kept && n != stages[s].node)) {
       const int from = separate(s, n, at);
       step = load(n, from, at, is_steady(stages[s], at));
     } else {
@@ -262,6 +275,10 @@ class planner : public draft {
     }
   }
 
+  constexpr void expand_new_stages() {
+    for (; expanded_stages_ < stages.size; ++expanded_stages_) expand_stage(expanded_stages_);
+  }
+
   /// The step that a shared node became. Those of one node form a list, newest first.
   struct expansion {
     int stage = nowhere;
@@ -270,6 +287,7 @@ class planner : public draft {
     int older = nowhere;
   };
 
+  int expanded_stages_ = 0;
   growing_table<expansion> expansions_;
   growing_table<int> newest_expansion_;
   /// For each pass, whether its outer axes have been chosen.

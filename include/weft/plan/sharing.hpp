@@ -82,6 +82,7 @@ constexpr void group_outputs(table<graph_node> nodes, table<graph_output> output
   growing_table<int> first_member;
   growing_table<int> members;
   for (graph_output& output : outputs) {
+    if (output.is_kept) continue;
     while (output.group < members.size &&
            (members[output.group] == max_stage_outputs ||
             !suit_one_stage(nodes, first_member[output.group], output.node))) {
@@ -102,6 +103,7 @@ class readership {
   constexpr readership(table<graph_node> nodes, table<graph_output> outputs)
       : nodes_(nodes), of_(nodes.size, {}) {
     for (const graph_output& output : outputs) {
+      if (output.is_kept) continue;
       weights_[output.group % 64] = 1;
       next_ = static_cast<int>(greater(next_, output.group + 1));
       const bits group = bits{1} << output.group % 64;

@@ -15,7 +15,9 @@ inline constexpr int most_siblings = 4;
 class sibling_finder {
  public:
   constexpr sibling_finder(draft& d, const planned_pass& pass)
-      : d_(d), order_(pass.stages.of(d.order)), is_chained_(pass.is_chained) {
+      : d_(d),
+        order_(pass.stages.of(d.order)),
+        expects_twins_(pass.is_chained && !d.nodes.back().facts.shares_all) {
     for (int first = 0; first < order_.size;) {
       int end = first + 1;
       for (int i = end; i < order_.size && end - first < most_siblings; ++i) {
@@ -42,7 +44,7 @@ class sibling_finder {
     for (int j = first; j < i; ++j) {
       // A row chain often names one fold twice. That will be a twin, and not run at all.
       const int form = d_.steps[d_.stages[order_[j]].root].form;
-      if (is_chained_ && j < end && form == d_.steps[stage.root].form) return false;
+      if (expects_twins_ && j < end && form == d_.steps[stage.root].form) return false;
       for (const planned_operand& x : stage.operands.of(d_.operands)) {
         if (x.stage == order_[j]) return false;
       }
@@ -52,7 +54,7 @@ class sibling_finder {
 
   draft& d_;
   table<int> order_;
-  bool is_chained_;
+  bool expects_twins_;
 };
 
 constexpr void find_siblings(draft& d) {

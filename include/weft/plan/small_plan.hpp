@@ -23,11 +23,12 @@ constexpr bool keeps_order(const planned_stage& stage) {
 }
 
 /// How many stages the commonest plans have: a map, or a fold and a map, with one output and no
-/// views or memos. For any other it is 0.
+/// views, memos or kept values. For any other it is 0.
 constexpr int plain_stages(const plan& p) {
   const bool is_plain =
       p.outputs.size == 1 && p.memos.size == 0 && p.views.size == 0 &&
-      (p.stages.size == 1 || (p.stages.size == 2 && p.stages[1].kind == stage_kind::fold));
+      (p.stages.size == 1 || (p.stages.size == 2 && p.stages[1].kind == stage_kind::fold &&
+                              p.stages[1].kept_at == nowhere));
   return is_plain ? p.stages.size : 0;
 }
 
@@ -45,7 +46,6 @@ constexpr bool suits(const plan& p) {
     return false;
   }
   for (const planned_stage& stage : p.stages) {
-    if (stage.kept_at != nowhere) return false;
     const bool computes = stage.kind == stage_kind::map || stage.kind == stage_kind::fold;
     if (computes ? !keeps_order(stage) : stage.operands.count > most_stored_operands) return false;
     const bool is_stored = stage.pass != nowhere && stage.pass != p.stages[0].pass;
