@@ -31,8 +31,10 @@ constexpr double vector_cycles(const planned_stage& stage) {
   return (1 + 0.6 * stage.cost + 0.5 * stage.operands.count) * (stage.is_wide ? 2 : 1);
 }
 
+constexpr bool has_bit(std::uint32_t set, int i) { return i < 32 && (set >> i & 1U) != 0; }
+
 /// A copy of a tile's inputs, which the compiler can keep in registers because no store aliases it.
-template <int OperandCount, int Constants>
+template <int OperandCount, int Constants, std::uint32_t Unforeseen>
 struct inputs {
   list<tile_operand, OperandCount> operands;
   list<constant, Constants> constants;
@@ -52,11 +54,11 @@ struct inputs {
   }
 
   /// Spares a loop its branches: the operands that have a bit repeat one element along a row, and
-  /// the others advance.
+  /// the others advance. Only those that are `Unforeseen` keep their branch.
   WEFT_LAYER void assume_repeating(std::uint32_t repeating) {
     WEFT_UNROLL
     for (int i = 0; i < OperandCount; ++i)
-      operands[i].advances = i >= 32 || (repeating >> i & 1U) == 0;
+      if (!has_bit(Unforeseen, i)) operands[i].advances = !has_bit(repeating, i);
   }
 
   WEFT_LAYER void next_row() {
@@ -77,16 +79,18 @@ struct inputs {
   }
 };
 
-/// Whether `inputs::assume_repeating` would be right, for up to 32 operands.
-WEFT_INLINE bool repeats_just(const tile& t, int operands, std::uint32_t repeating) {
-  for (int i = 0; i < operands; ++i) {
-    if (t.operands[i].advances != ((repeating >> i & 1U) == 0)) return false;
+/// Whether `inputs::assume_repeating` would be right.
+template <class Program>
+WEFT_INLINE bool repeats_just(const tile& t, std::uint32_t repeating) {
+  for (int i = 0; i < Program::operands; ++i) {
+    if (!has_bit(Program::unforeseen, i) && t.operands[i].advances == has_bit(repeating, i))
+      return false;
   }
   return true;
 }
 
 template <class Program>
-using inputs_for = inputs<Program::operands, Program::constants>;
+using inputs_for = inputs<Program::operands, Program::constants, Program::unforeseen>;
 
 /// Which way a tile function reduces its tile, if it does.
 enum class folding { none, along_rows, down_columns };

@@ -140,7 +140,7 @@ WEFT_FLATTEN void fold_rows(const tile& t) {
   typename row_fold<Fold, Program>::room room;
   row_fold<Fold, Program> fold(t, room.bytes);
   if constexpr (!Fold::finds_index && is_cheap_map(Program::cost, Program::operands)) {
-    if (repeats_just(t, Program::operands, 0) && prefetcher(t).next == 0) {
+    if (repeats_just<Program>(t, 0) && prefetcher(t).next == 0) {
       fold.in.assume_repeating(0);
       return sweep_rows<group_lanes<Program>, false>(t, base_lanes, fold);
     }

@@ -75,7 +75,7 @@ WEFT_FLATTEN WEFT_NOINLINE void fold_columns(const tile& given) {
                 is_cheap_map(Program::cost, Program::operands)) {
     if (t.streams && t.cols >= 3 * group && t.rows > 0) {
       col = t.cols - t.cols % group;
-      if (repeats_just(t, Program::operands, 0)) {
+      if (repeats_just<Program>(t, 0)) {
         inputs_for<Program> dense = in;
         dense.assume_repeating(0);
         fold_row_by_row<Fold, Program>(t, dense, col);

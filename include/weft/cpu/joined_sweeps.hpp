@@ -28,7 +28,7 @@ struct joined_fold {
   static constexpr int group = fold::group;
 
   WEFT_LAYER static bool suits(const tile* const* tiles) {
-    return repeats_just(*tiles[Place], Program::operands, Constants);
+    return repeats_just<Program>(*tiles[Place], Constants);
   }
 
   WEFT_LAYER static fold open(const tile* const* tiles, typename fold::room&& room = {}) {

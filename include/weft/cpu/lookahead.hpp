@@ -24,11 +24,25 @@ class lookahead {
     }
   }
 
-  /// For a pass of a slab, whose own operands are in cache: its sweeps share the next slab's.
-  void for_slab(const tiler& tiles, const geometry& g, int sweeps) {
+  /// For a row chain with several outputs, whose last sweep can follow any number of operands.
+  /// That prefetches the next `rows` rows of all but the output that the first sweep does.
+  void for_rows_of_outputs(const tiler& tiles, const geometry& g, int sweeps, index_t rows) {
     for (const pass_operand& p : tiles.operands) {
-      if (p.kind != operand_role::input || p.memory->origin != nullptr) continue;
-      add(p, g, sweeps - 1 - count_ % sweeps, g.outer.total() * g.inner.total());
+      if (p.kind == operand_role::local || (p.kind == operand_role::output && tiles.streams))
+        continue;
+      const bool is_last = &p == &tiles.operands.back();
+      add(p, g, is_last ? 0 : sweeps - 1, is_last ? 0 : rows * g.inner.total());
+    }
+  }
+
+  /// For a pass of a slab, whose own operands are in cache: its sweeps share the next slab's, but
+  /// for those that are `prefetched` anyway.
+  void for_slab(const tiler& tiles, const geometry& g, int sweeps,
+                table<bound_operand> prefetched) {
+    for (const pass_operand& p : tiles.operands) {
+      bool is_wanted = p.kind == operand_role::input && p.memory->origin == nullptr;
+      for (const bound_operand& x : prefetched) is_wanted &= x.memory != p.memory->memory;
+      if (is_wanted) add(p, g, sweeps - 1 - count_ % sweeps, g.outer.total() * g.inner.total());
     }
   }
 

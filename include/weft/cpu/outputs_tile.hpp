@@ -2,6 +2,7 @@
 // each may overwrite an operand of the others.
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 #include <weft/cpu/whole_vectors.hpp>
@@ -14,43 +15,44 @@ struct output_lanes {
   simd::vec<lane_t<Out>, N> lanes{lane_t<Out>{}};
 };
 
-template <class Program, class Terms, class Indices, class... Out>
+/// `Repeating` is that of its `static_broadcasts`.
+template <class Program, std::uint32_t Repeating, class Terms, class Indices, class... Out>
 struct outputs_tile;
 
-template <class Program, class... Term, class... T, int... I, class... Out>
-struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_sequence<int, I...>,
-                    Out...> {
+template <class Program, std::uint32_t Repeating, class... Term, class... T, int... I, class... Out>
+struct outputs_tile<Program, Repeating, type_list<output_term<Term, T>...>,
+                    std::integer_sequence<int, I...>, Out...> {
   WEFT_FLATTEN WEFT_NOINLINE static void run(const tile& t) {
-    constexpr int group = group_lanes<Program>;
     const tile_operand* const outs = t.operands + Program::operands;
     const output_set active = ((output_set{outs[I].data != nullptr} << I) | ...);
-    const auto rows_at = [outs](index_t row) {
-      return rows{{(outs[I].data + row * outs[I].row_stride)...}};
-    };
-    if constexpr (whole_vectors<Program>::exists) {
-      constexpr output_set all = ((output_set{1} << I) | ...);
+    if constexpr (whole_vectors<Program>::exists && Repeating == 0) {
       if (active == all && whole_vectors<Program>::suits(t)) {
         return whole_vectors<Program>::run(
-            t, [](const auto& in, auto at) { return results<base_lanes>(in, at, all); }, rows_at,
+            t, [](const auto& in, auto at) { return results<base_lanes>(in, at, all); },
+            [outs](index_t row) { return rows_at(outs, row); },
             [](const auto& values, const rows& to, auto /*at*/) { values.store(to); });
       }
     }
-    inputs_for<Program> in(t);
-    const index_t first = t.first;
+    index_t first = t.first;
     const index_t cols = t.cols;
     const index_t grouped = cols - (cols - first) % group;
-    // Whole cache lines of any type end here.
-    const index_t streamed = t.streams ? cols - (cols - first) % cache_line : 0;
-    line_buffers lines;
-    const std::uintptr_t* const upcoming = t.upcoming;
+    if constexpr (Repeating != 0) {
+      if (active == all && repeats_just<Program>(t, Repeating)) {
+        inputs_for<Program> in(t);
+        in.assume_repeating(Repeating);
+        for (index_t row = 0; row < t.rows; ++row) {
+          if (row > 0) in.next_row();
+          run_groups(t, in, rows_at(outs, row), row, first, grouped, all);
+        }
+        if (grouped == cols) return;
+        first = grouped;
+      }
+    }
+    inputs_for<Program> in(t);
     for (index_t row = 0; row < t.rows; ++row) {
       if (row > 0) in.next_row();
-      const rows to = rows_at(row);
-      for (index_t col = first; col < grouped; col += group) {
-        if (upcoming != nullptr) prefetch_all<group>(upcoming, row * cols + col);
-        results<group>(in, spot<group, false>{0, col}, active)
-            .store(to, col < streamed ? &lines : nullptr);
-      }
+      const rows to = rows_at(outs, row);
+      run_groups(t, in, to, row, first, grouped, active);
       for (index_t col = grouped; col < cols; col += base_lanes) [[unlikely]] {
           const spot<base_lanes, true> at{0, col, static_cast<int>(lesser(cols - col, base_lanes))};
           results<base_lanes, true>(in, at, active).store(to);
@@ -60,6 +62,8 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
 
  private:
   using rows = list<std::byte*, sizeof...(I)>;
+  static constexpr int group = group_lanes<Program>;
+  static constexpr output_set all = ((output_set{1} << I) | ...);
 
   /// Streaming several outputs by turns, in parts of cache lines, can take twice as long as storing
   /// them. So the parts wait here.
@@ -67,11 +71,29 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
     alignas(cache_line) std::byte of[sizeof...(I)][cache_line];
   };
 
-  template <int N>
+  WEFT_LAYER static rows rows_at(const tile_operand* outs, index_t row) {
+    return {{(outs[I].data + row * outs[I].row_stride)...}};
+  }
+
+  /// Stores the whole groups of one row, from `first` to `last`.
+  WEFT_LAYER static void run_groups(const tile& t, const inputs_for<Program>& in, const rows& to,
+                                    index_t row, index_t first, index_t last, output_set active) {
+    // Whole cache lines of any type end here.
+    const index_t streamed = t.streams ? last - (last - first) % cache_line : 0;
+    const std::uintptr_t* const upcoming = t.upcoming;
+    const index_t above = row * t.cols;
+    line_buffers lines;
+    for (index_t col = first; col < last; col += group) {
+      if (upcoming != nullptr) prefetch_all(upcoming, above + col);
+      results<group>(in, spot<group, false>{0, col}, active)
+          .store(to, col < streamed ? &lines : nullptr);
+    }
+  }
+
   WEFT_LAYER static void prefetch_all(const std::uintptr_t* upcoming, index_t done) {
     for (; *upcoming != 0; ++upcoming) {
       const auto at = static_cast<index_t>(*upcoming) + done * size_of<float>;
-      prefetch_lines<N * size_of<float>>(nullptr, at);
+      prefetch_lines<group * size_of<float>>(nullptr, at);
     }
   }
 
@@ -82,8 +104,8 @@ struct outputs_tile<Program, type_list<output_term<Term, T>...>, std::integer_se
 
     WEFT_LAYER results(const inputs_for<Program>& in, spot<N, Partial> where, output_set wanted)
         : at(where), active(wanted) {
-      const auto& all = inputs_at<Program>(in, at, active);
-      (compute<I, Term, T, Out>(all), ...);
+      const auto& with_shared = inputs_at<Program>(in, at, active);
+      (compute<I, Term, T, Out>(with_shared), ...);
     }
 
     /// Given `lines`, it bypasses the cache.

@@ -129,7 +129,7 @@ struct row_map {
   }
 
   WEFT_LAYER static bool suits(const tile* const* tiles) {
-    return repeats_just(*tiles[Place], Program::operands, Constants);
+    return repeats_just<Program>(*tiles[Place], Constants);
   }
   WEFT_LAYER static row_map open(const tile* const* tiles) { return row_map(*tiles[Place]); }
 

@@ -46,7 +46,7 @@ WEFT_FLATTEN void fold_broadcasts(const tile& given) {
   const tile t = given;
   inputs_for<Program> in(t);
   const bool needs_prefetching = t.streams && !Known.is_over_pairs && t.cols < 3 * group;
-  if (t.cols < group || needs_prefetching || !repeats_just(t, Program::operands, Known.repeating))
+  if (t.cols < group || needs_prefetching || !repeats_just<Program>(t, Known.repeating))
     return fold_columns<Fold, Program>(given);
   in.assume_repeating(Known.repeating);
   index_t col = 0;
@@ -67,7 +67,7 @@ WEFT_FLATTEN void map_broadcasts(const tile& given) {
   constexpr int group = group_lanes<Program>;
   tile t = given;
   const index_t grouped = t.cols - (t.cols - t.first) % group;
-  if (grouped == t.first || !repeats_just(t, Program::operands, Repeating))
+  if (grouped == t.first || !repeats_just<Program>(t, Repeating))
     return map_tile<Program, Out>(given);
   inputs_for<Program> in(t);
   in.assume_repeating(Repeating);

@@ -57,6 +57,7 @@ class strips {
 
   /// How many of the first stages it runs.
   int stages() const { return stages_; }
+  index_t rows() const { return rows_; }
 
   /// Runs those on the block at `t.at`, of `count` rows.
   WEFT_NOINLINE void run(const tiler& tiles, const lookahead& ahead, task& t, index_t count) const {

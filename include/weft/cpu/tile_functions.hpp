@@ -24,7 +24,7 @@ inline namespace WEFT_ISA {
 #if defined(WEFT_STEPWISE)
 template <class Program, class Out>
 inline constexpr tile_function map_function = &map_stepwise<Program, Out>;
-template <class Program, class... Out>
+template <class Program, std::uint32_t Repeating, class... Out>
 inline constexpr tile_function outputs_function = &outputs_stepwise<Program, Out...>;
 template <class Fold, class Program>
 inline constexpr tile_function rows_function = &fold_stepwise<Fold, Program, folding::along_rows>;
@@ -37,10 +37,10 @@ inline constexpr tile_function map_function = &map_tile<Program, Out>;
 template <class Program, class Out>
 requires is_packed<Program, Out>
 inline constexpr tile_function map_function<Program, Out> = &packed_tile<Program, Out>;
-template <class Program, class... Out>
+template <class Program, std::uint32_t Repeating, class... Out>
 inline constexpr tile_function outputs_function =
-    &outputs_tile<Program, typename Program::term, std::make_integer_sequence<int, sizeof...(Out)>,
-                  Out...>::run;
+    &outputs_tile<Program, Repeating, typename Program::term,
+                  std::make_integer_sequence<int, sizeof...(Out)>, Out...>::run;
 template <class Fold, class Program>
 inline constexpr tile_function rows_function = fold_functions<Fold, Program>::rows;
 template <class Fold, class Program>

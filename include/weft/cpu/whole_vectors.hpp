@@ -29,9 +29,9 @@ struct whole_vectors {
     // The first loop shares each branch among several vectors, and long rows have few tails.
     if (has_branches) return cols % group_lanes<Program> != 0 && cols < tuning.least_masked_row;
     for (int i = 0; i < Program::operands; ++i) {
-      if (!t.operands[i].advances || t.operands[i].role != memo_role::none) return false;
+      if (t.operands[i].role != memo_role::none) return false;
     }
-    return true;
+    return repeats_just<Program>(t, 0);
   }
 
   /// `compute(in, at)` gives the values at a spot, and `store(values, to, at)` writes them to the

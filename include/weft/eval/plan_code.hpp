@@ -37,7 +37,9 @@ constexpr tile_function map_at(std::integer_sequence<int, O...> /*outputs*/) {
   constexpr dtype out[] = {given[Planned::value.outputs[stage.outputs.first + O].position]...,
                            stage.type};
   if constexpr (sizeof...(O) > 1) {
-    return outputs_function<typename program_at<Planned, Stage>::type, type_of<out[O]>...>;
+    return outputs_function<typename program_at<Planned, Stage>::type,
+                            static_broadcasts_of(Planned::value, stage).repeating,
+                            type_of<out[O]>...>;
   } else if constexpr (is_copy(Planned::value, Stage, out[0])) {
     return nullptr;
   } else {

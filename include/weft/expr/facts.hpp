@@ -96,6 +96,8 @@ struct node_facts {
   bool is_on_device = false;
   /// A leaf: an operation made it for its own use, so it goes wherever the other operands are.
   bool is_table = false;
+  /// A leaf: whatever its shape, it is as likely as not to be one element, broadcast.
+  bool is_often_broadcast = false;
   /// A leaf: it is a `variable`.
   bool is_variable = false;
   /// A map, or a variable: it is the result of `detach`.

@@ -13,7 +13,8 @@
 namespace weft::detail {
 
 template <class T, class V, bool InDouble>
-struct element_value<T, dual<V>, InDouble> : many_elements {
+struct element_value<T, dual<V>, InDouble>
+    : many_elements, compound_assignments<element_value<T, dual<V>, InDouble>> {
   using value_type = T;
   using plain_type = element_value<T, V, InDouble>;
 
@@ -33,22 +34,6 @@ struct element_value<T, dual<V>, InDouble> : many_elements {
   }
 
   WEFT_INLINE plain_type plain() const { return plain_type(value.lanes); }
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
-#define WEFT_GO_ON(op)                                    \
-  template <class X>                                      \
-  WEFT_INLINE element_value& operator op##=(const X& x) { \
-    return *this = *this op x;                            \
-  }
-  // NOLINTEND(bugprone-macro-parentheses)
-  WEFT_GO_ON(+)
-  WEFT_GO_ON(-)
-  WEFT_GO_ON(*)
-  WEFT_GO_ON(/)
-  WEFT_GO_ON(&)
-  WEFT_GO_ON(|)
-  WEFT_GO_ON(^)
-#undef WEFT_GO_ON
 };
 
 template <class X>

@@ -134,7 +134,7 @@ class leg_graph {
       case recipe::fold: return {node_kind::reduction, d.k == 2 ? "prod" : "sum", 1, d.targets};
       case recipe::product: return matmul_op::facts;
       case recipe::rows: return reshape_op::facts;
-      default: return {node_kind::leaf};
+      default: return {.kind = node_kind::leaf, .is_often_broadcast = d.is == recipe::prior};
     }
   }
 

@@ -50,7 +50,7 @@ using marker_t = typename marker<std::remove_cvref_t<X>>::type;
 /// What a user's function receives: elements of type `T`, held in a vector, a mask or a trace.
 /// With `InDouble`, operations on it compute weak floats in `double`.
 template <class T, class V, bool InDouble = false>
-struct element_value : many_elements {
+struct element_value : many_elements, compound_assignments<element_value<T, V, InDouble>> {
   using value_type = T;
 
   V value;
@@ -67,35 +67,6 @@ struct element_value : many_elements {
       : value(held(detail::convert_value<T, U>(other.value))) {
     static_assert(assignable(dtype_of<U>, dtype_of<T>),
                   "weft::elementwise: this assignment narrows; say cast<T>(x)");
-  }
-
-  template <class X>
-  WEFT_INLINE element_value& operator+=(const X& x) {
-    return *this = *this + x;
-  }
-  template <class X>
-  WEFT_INLINE element_value& operator-=(const X& x) {
-    return *this = *this - x;
-  }
-  template <class X>
-  WEFT_INLINE element_value& operator*=(const X& x) {
-    return *this = *this * x;
-  }
-  template <class X>
-  WEFT_INLINE element_value& operator/=(const X& x) {
-    return *this = *this / x;
-  }
-  template <class X>
-  WEFT_INLINE element_value& operator&=(const X& x) {
-    return *this = *this & x;
-  }
-  template <class X>
-  WEFT_INLINE element_value& operator|=(const X& x) {
-    return *this = *this | x;
-  }
-  template <class X>
-  WEFT_INLINE element_value& operator^=(const X& x) {
-    return *this = *this ^ x;
   }
 
  private:

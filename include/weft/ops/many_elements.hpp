@@ -3,12 +3,35 @@
 
 #include <concepts>
 
+#include <weft/base/config.hpp>
+
 namespace weft {
 
 /// Lets argument-dependent lookup find the operations for a `detail::element_value`.
 struct element_value_base {};
 
 namespace detail {
+
+/// `x += y` and its kin, as `x = x + y`.
+template <class Self>
+struct compound_assignments {
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
+#define WEFT_COMPOUND(op)                        \
+  template <class X>                             \
+  WEFT_INLINE Self& operator op##=(const X& x) { \
+    Self& self = static_cast<Self&>(*this);      \
+    return self = self op x;                     \
+  }
+  // NOLINTEND(bugprone-macro-parentheses)
+  WEFT_COMPOUND(+)
+  WEFT_COMPOUND(-)
+  WEFT_COMPOUND(*)
+  WEFT_COMPOUND(/)
+  WEFT_COMPOUND(&)
+  WEFT_COMPOUND(|)
+  WEFT_COMPOUND(^)
+#undef WEFT_COMPOUND
+};
 
 /// Names the cure where a user's function treats a vector as one number. It does not depend on the
 /// vector's width, so it does so once.

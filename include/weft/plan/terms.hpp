@@ -2,6 +2,7 @@
 // storage, so that equal work shares its code.
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 #include <weft/plan/plan_of.hpp>
@@ -49,9 +50,9 @@ template <class Term, class T>
 struct output_term {};
 
 /// A term with what a kernel must know about it: `T` is its element type. For several outputs,
-/// `Term` is a list of `output_term`s.
+/// `Term` is a list of `output_term`s. `Unforeseen` are its `unforeseen_operands`.
 template <class Term, class T, int OperandCount, int Constants, int Cost, bool IsWide,
-          class Shared = type_list<>>
+          class Shared = type_list<>, std::uint32_t Unforeseen = 0>
 struct program {
   using term = Term;
   using value_type = T;
@@ -61,7 +62,18 @@ struct program {
   static constexpr int constants = Constants;
   static constexpr int cost = Cost;
   static constexpr bool is_wide = IsWide;
+  static constexpr std::uint32_t unforeseen = Unforeseen;
 };
+
+/// A bit for each operand of a stage of which no loop should assume whether it repeats an element.
+constexpr std::uint32_t unforeseen_operands(const plan& p, const planned_stage& stage) {
+  std::uint32_t found = 0;
+  for (int k = 0; k < lesser(stage.operands.count, 32); ++k) {
+    if (p.nodes[p.operands[stage.operands.first + k].node].facts.is_often_broadcast)
+      found |= std::uint32_t{1} << k;
+  }
+  return found;
+}
 
 /// Has the term that uses a step as `type`, and the one that computes it as `own`.
 template <class Planned, int Stage, int Step, step_kind = Planned::value.steps[Step].kind,
@@ -131,7 +143,7 @@ struct program_at<Planned, Stage, std::integer_sequence<int, S...>,
       typename term_at<Planned, Stage, computed_step(Planned::value, stage)>::type>;
   using type = program<term, type_of<Planned::value.nodes[stage.looped].type>,
                        stage.operands.count + stage.memos.count, stage.constants.count, stage.cost,
-                       stage.is_wide, shared>;
+                       stage.is_wide, shared, unforeseen_operands(Planned::value, stage)>;
 };
 
 }  // namespace weft::detail
