@@ -42,7 +42,8 @@ def weft_function(case: Case) -> tuple[str, str]:
         for i, (name, x) in enumerate(case.arrays.items())
     ]
     lines += [case.prepare, f"const auto work = [&]() __attribute__((noinline)) {{ {case.weft} }};"]
-    lines += ["work();", "if (repeats > 0) return suites::seconds(repeats, work);"]
+    lines += ["const double taken = suites::seconds(repeats, untimed, work);"]
+    lines += ["if (repeats > 0) return taken;"]
     names = list(case.arrays)
     lines += [f"suites::hand_back({name}, arrays[{names.index(name)}]);" for name in case.results]
     body = "\n".join(lines)
@@ -73,8 +74,7 @@ def loop_function(case: Case) -> tuple[str, str]:
         f"""[[gnu::noinline]] static void plain_{name}{body}
 SUITES_ENTRY({name}) {{
 const auto work = [&] {{ plain_{name}({", ".join(arguments)}); }};
-work();
-return suites::seconds(repeats, work);
+return suites::seconds(repeats, untimed, work);
 }}
 """,
     )

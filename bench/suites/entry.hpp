@@ -13,7 +13,8 @@ struct array {
 };
 
 template <class Work>
-double seconds(std::int64_t repeats, Work work) {
+double seconds(std::int64_t repeats, std::int64_t untimed, Work work) {
+  for (std::int64_t i = 0; i < untimed; ++i) work();
   const auto start = std::chrono::steady_clock::now();
   for (std::int64_t i = 0; i < repeats; ++i) {
     work();
@@ -24,7 +25,8 @@ double seconds(std::int64_t repeats, Work work) {
 
 }  // namespace suites
 
-/// Returns the seconds of `repeats` runs, after one more. With none, it leaves the first's results.
-#define SUITES_ENTRY(name)                                                           \
-  extern "C" [[gnu::visibility("default")]] double name(const suites::array* arrays, \
-                                                        std::int64_t repeats)
+/// Returns the seconds of `repeats` runs, after `untimed` more. With none, it hands back the
+/// results.
+#define SUITES_ENTRY(name)                               \
+  extern "C" [[gnu::visibility("default")]] double name( \
+      const suites::array* arrays, std::int64_t repeats, std::int64_t untimed)

@@ -27,10 +27,10 @@ Work = Callable[[], Any]
 
 @dataclass
 class Runner:
-    """`seconds(n)` times `n` runs, after one that warms the caches."""
+    """`seconds(n, untimed)` times `n` runs, after some on the same memory that warm the caches."""
 
     results: list[Array]
-    seconds: Callable[[int], float]
+    seconds: Callable[[int, int], float]
 
 
 @dataclass
@@ -61,18 +61,20 @@ def in_cpp(module: ctypes.CDLL, symbol: str, case: Case, arrays: Arrays) -> Runn
     entry = module[symbol]
     entry.restype = ctypes.c_double
 
-    def seconds(repeats: int) -> float:
+    def seconds(repeats: int, untimed: int) -> float:
         shapes = [np.array(x.shape, np.int64) for x in arrays.values()]
         table = np.array([(x.ctypes.data, s.ctypes.data) for x, s in zip(arrays.values(), shapes)])
-        return float(entry(ctypes.c_void_p(table.ctypes.data), ctypes.c_int64(repeats)))
+        counts = map(ctypes.c_int64, (repeats, untimed))
+        return float(entry(ctypes.c_void_p(table.ctypes.data), *counts))
 
-    seconds(0)
+    seconds(0, 1)
     return Runner([arrays[name].copy() for name in case.results], seconds)
 
 
 def in_python(work: Work, case: Case, arrays: Arrays) -> Runner:
-    def seconds(repeats: int) -> float:
-        work()
+    def seconds(repeats: int, untimed: int) -> float:
+        for _ in range(untimed):
+            work()
         start = time.perf_counter()
         for _ in range(repeats):
             work()
@@ -245,17 +247,16 @@ def measure(module: ctypes.CDLL, case: Case) -> Timing:
     for peer in list(runners)[1:]:
         check(case, peer, runners["weft"].results, runners[peer].results)
 
-    best = {name: runner.seconds(1) for name, runner in runners.items()}
+    best = {name: runner.seconds(1, 1) for name, runner in runners.items()}
     for turn in range(TURNS):
         for name, runner in runners.items():
             # A peer that is far behind another need not be timed exactly.
             others = [best[other] for other in runners if other not in ("weft", name)]
             if turn > 0 and name != "weft" and any(3 * other < best[name] for other in others):
                 continue
-            if case.compiled is not None:
-                runner.seconds(int(SETTLING_SECONDS / best[name]))
-            if case.uses_blas:
-                runner.seconds(int(BLAS_SETTLING_SECONDS / best[name]))
+            settling = SETTLING_SECONDS if case.compiled is not None else 0
+            settling += BLAS_SETTLING_SECONDS if case.uses_blas else 0
+            untimed = 1 + int(settling / best[name])
             repeats = max(int(TURN_SECONDS / best[name]), 1)
-            best[name] = min(best[name], runner.seconds(repeats) / repeats)
+            best[name] = min(best[name], runner.seconds(repeats, untimed) / repeats)
     return Timing(case.name, case.nanoseconds, best.pop("weft"), best)
