@@ -133,3 +133,24 @@ TEST_CASE("row chain: staggered sweeps give the bits of a row on its own, also i
   detail::tuning.chained_strip_elements = 16 * 67;
   for (index_t rows = 460; rows < 478; ++rows) check(rows, 67, layout::padded);
 }
+
+TEST_CASE("row chain: several outputs go through strips, and are staggered") {
+  const auto both = [](const auto& x) {
+    return let(sum<1>(x, keepdims), [&](auto s) { return std::tuple{x - s, x * s}; });
+  };
+  const auto check = [&](index_t rows, index_t cols, layout kind) {
+    CAPTURE(rows, cols, kind);
+    const auto x = sample<double>(1, shape<2>{rows, cols}, kind);
+    const auto apart = sample<double>(2, x.shape(), kind);
+    const reference::array given = values_of(x);
+    const reference::array sums = sum<1>(given, keepdims);
+    eval_into(std::tie(apart, x), both(x), {.threads = &testing::pool_of(3)});
+    CHECK(same(apart, given - sums));
+    CHECK(same(x, given * sums));
+  };
+  CHECK_THAT(explain(both(sample<double>(1, 1001, 67))), ContainsSubstring("staggered"));
+  check(1001, 67, layout::dense);
+  check(7, 768, layout::misaligned);
+  const testing::tiny_tuning tiny;
+  for (const layout kind : testing::layouts) check(131, 80, kind);
+}

@@ -20,6 +20,8 @@ target_link_libraries(test_grad PRIVATE ${weft_under_test} reference $<TARGET_NA
 target_compile_options(test_grad PRIVATE ${unoptimised})
 if(WEFT_GRADIENTS_LONG)
   set_target_properties(test_grad PROPERTIES UNITY_BUILD OFF)
+  # Only optimised code staggers the sweeps of a row chain.
+  set_source_files_properties(rows.cpp PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 
 if(NOT python)

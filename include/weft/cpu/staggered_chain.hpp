@@ -7,6 +7,7 @@
 
 #include <weft/cpu/fold_tile.hpp>
 #include <weft/cpu/joined_sweeps.hpp>
+#include <weft/cpu/several_outputs.hpp>
 
 namespace weft::detail {
 inline namespace WEFT_ISA {
@@ -45,9 +46,11 @@ constexpr chained_stages chain_of(const plan& p, const planned_pass& pass) {
   int operands = 0;
   for (const int s : pass.stages.of(p.order)) {
     const planned_stage& stage = p.stages[s];
-    if (s >= 32 || stage.outputs.count > 1) return {};
+    if (s >= 32) return {};
     const int* first = &p.order[pass.stages.first];
-    while (!look_alike(p, likes, p.stages[*first], stage)) ++first;
+    while (*first != s &&
+           (!expects_twins(p.nodes) || !look_alike(p, likes, p.stages[*first], stage)))
+      ++first;
     likes[s] = *first + 1;
     if (*first != s) continue;
     found.all |= std::uint32_t{1} << s;
@@ -61,7 +64,7 @@ constexpr chained_stages chain_of(const plan& p, const planned_pass& pass) {
     found.sweeps |= std::uint32_t{1} << s;
     operands += stage.operands.count;
     if (is_map != (s == pass.root) || kind_of(p.nodes[stage.looped].type) != type_kind::floating ||
-        stage.cost > built_tuning.most_chained_cost ||
+        stage.cost > built_tuning.most_chained_cost * greater(stage.outputs.count, 1) ||
         operands > built_tuning.most_chained_operands)
       return {};
   }
@@ -112,19 +115,57 @@ struct narrow_map : between_strips<narrow_map<Program, Out, Place>, Place> {
   }
 };
 
-/// The last stage of a row chain, with its `row_constants`.
-template <class Program, class Out, std::uint32_t Constants, int Group, int Place>
+WEFT_INLINE bool may_stream(const tile& t) {
+  return t.streams &&
+         (reinterpret_cast<std::intptr_t>(t.out.data) | t.out.row_stride) % cache_line == 0;
+}
+
+/// The last stage of a row chain, with its `row_constants`. `Outs` lists the types that it stores.
+template <class Program, class Outs, std::uint32_t Constants, int Group, int Place>
 struct row_map {
+  using outputs = several_outputs<Program, Outs>;
+  static constexpr int group = Group;
+  inputs_for<Program> in;
+  typename outputs::targets outs;
+  bool streams;
+
+  WEFT_LAYER explicit row_map(const tile& t)
+      : in(t),
+        outs(outputs::targets_of(t)),
+        streams(outputs::template fill_lines<Group> && may_stream(t)) {
+    in.assume_repeating(Constants);
+  }
+
+  WEFT_LAYER static bool suits(const tile* const* tiles) {
+    return outputs::active_in(*tiles[Place]) == outputs::all &&
+           repeats_just<Program>(*tiles[Place], Constants);
+  }
+  WEFT_LAYER static row_map open(const tile* const* tiles) { return row_map(*tiles[Place]); }
+
+  WEFT_LAYER void take_group(index_t row, index_t col) {
+    typename outputs::line_buffers lines;
+    typename outputs::template results<Group>(in, {row, col}, outputs::all)
+        .store(outputs::rows_at(outs.begin(), row), streams ? &lines : nullptr);
+  }
+
+  WEFT_LAYER void take_some(index_t top, index_t row, index_t col, int count) {
+    typename outputs::template results<base_lanes, true>(in, {top + row, col, count}, outputs::all)
+        .store(outputs::rows_at(outs.begin(), top + row));
+  }
+
+  WEFT_LAYER void end_run() {}
+  WEFT_LAYER void end_groups(index_t /*row*/) {}
+  WEFT_LAYER void write(index_t /*first*/, index_t /*count*/) {}
+};
+
+template <class Program, class Out, std::uint32_t Constants, int Group, int Place>
+struct row_map<Program, type_list<Out>, Constants, Group, Place> {
   static constexpr int group = Group;
   inputs_for<Program> in;
   tile_operand out;
   bool streams;
 
-  WEFT_LAYER explicit row_map(const tile& t)
-      : in(t),
-        out(t.out),
-        streams(t.streams &&
-                (reinterpret_cast<std::intptr_t>(out.data) | out.row_stride) % cache_line == 0) {
+  WEFT_LAYER explicit row_map(const tile& t) : in(t), out(t.out), streams(may_stream(t)) {
     in.assume_repeating(Constants);
   }
 

@@ -39,8 +39,7 @@ requires is_packed<Program, Out>
 inline constexpr tile_function map_function<Program, Out> = &packed_tile<Program, Out>;
 template <class Program, std::uint32_t Repeating, class... Out>
 inline constexpr tile_function outputs_function =
-    &outputs_tile<Program, Repeating, typename Program::term,
-                  std::make_integer_sequence<int, sizeof...(Out)>, Out...>::run;
+    &outputs_tile<Program, Repeating, type_list<Out...>>::run;
 template <class Fold, class Program>
 inline constexpr tile_function rows_function = fold_functions<Fold, Program>::rows;
 template <class Fold, class Program>

@@ -30,21 +30,33 @@ constexpr auto implementation_at(std::integer_sequence<int, K...> /*operands*/) 
                             type_of<Planned::value.operands[stage.operands.first + K].type>...>{};
 }
 
+/// The types that a map stage stores. `Out` are those of all the destinations.
 template <class Planned, int Stage, dtype... Out, int... O>
-constexpr tile_function map_at(std::integer_sequence<int, O...> /*outputs*/) {
+constexpr auto stored_types(std::integer_sequence<int, O...> /*outputs*/) {
   constexpr planned_stage stage = Planned::value.stages[Stage];
-  constexpr dtype given[] = {Out...};
-  constexpr dtype out[] = {given[Planned::value.outputs[stage.outputs.first + O].position]...,
-                           stage.type};
-  if constexpr (sizeof...(O) > 1) {
-    return outputs_function<typename program_at<Planned, Stage>::type,
-                            static_broadcasts_of(Planned::value, stage).repeating,
-                            type_of<out[O]>...>;
-  } else if constexpr (is_copy(Planned::value, Stage, out[0])) {
+  if constexpr (sizeof...(O) == 0) {
+    return type_list<type_of<stage.type>>{};
+  } else {
+    constexpr dtype given[] = {Out...};
+    return type_list<type_of<given[Planned::value.outputs[stage.outputs.first + O].position]>...>{};
+  }
+}
+
+template <class Planned, int Stage, dtype... Out>
+using stored_types_at = decltype(stored_types<Planned, Stage, Out...>(
+    std::make_integer_sequence<int, Planned::value.stages[Stage].outputs.count>()));
+
+template <class Planned, int Stage, class First, class... Others>
+constexpr tile_function map_at(type_list<First, Others...> /*stored*/) {
+  constexpr static_broadcasts known =
+      static_broadcasts_of(Planned::value, Planned::value.stages[Stage]);
+  if constexpr (sizeof...(Others) > 0) {
+    return outputs_function<typename program_at<Planned, Stage>::type, known.repeating, First,
+                            Others...>;
+  } else if constexpr (is_copy(Planned::value, Stage, dtype_of<First>)) {
     return nullptr;
   } else {
-    return map_function_for<typename program_at<Planned, Stage>::type, type_of<out[0]>,
-                            static_broadcasts_of(Planned::value, stage)>();
+    return map_function_for<typename program_at<Planned, Stage>::type, First, known>();
   }
 }
 
@@ -141,11 +153,8 @@ constexpr auto link_at() {
   } else if constexpr (stage.is_local) {
     return std::type_identity<narrow_map<Program, type_of<stage.type>, Place>>{};
   } else {
-    constexpr dtype given[] = {Out...};
-    constexpr dtype out =
-        stage.outputs.count > 0 ? given[p.outputs[stage.outputs.first].position] : stage.type;
-    return std::type_identity<
-        row_map<Program, type_of<out>, row_constants(p, stage), Group, Place>>{};
+    return std::type_identity<row_map<Program, stored_types_at<Planned, Stage, Out...>,
+                                      row_constants(p, stage), Group, Place>>{};
   }
 }
 
@@ -169,8 +178,7 @@ constexpr stage_code code_at() {
   constexpr planned_stage stage = Planned::value.stages[Stage];
   stage_code code;
   if constexpr (stage.kind == stage_kind::map) {
-    code.map =
-        map_at<Planned, Stage, Out...>(std::make_integer_sequence<int, stage.outputs.count>());
+    code.map = map_at<Planned, Stage>(stored_types_at<Planned, Stage, Out...>{});
     constexpr chained_stages chain =
         stage.is_local ? chained_stages{}
                        : chain_of(Planned::value, Planned::value.passes[stage.pass]);

@@ -61,6 +61,9 @@ constexpr int operand_of(graph nodes, int n, int k) {
   return nodes[child].value;
 }
 
+/// Whether nodes that look alike may prove to be one. They do not if the graph shows all that is.
+constexpr bool expects_twins(graph nodes) { return !nodes.back().facts.shares_all; }
+
 /// One of the results that a formula is evaluated for.
 struct graph_output {
   int node = 0;

@@ -17,7 +17,7 @@ class sibling_finder {
   constexpr sibling_finder(draft& d, const planned_pass& pass)
       : d_(d),
         order_(pass.stages.of(d.order)),
-        expects_twins_(pass.is_chained && !d.nodes.back().facts.shares_all) {
+        expects_twins_(pass.is_chained && expects_twins(d.nodes)) {
     for (int first = 0; first < order_.size;) {
       int end = first + 1;
       for (int i = end; i < order_.size && end - first < most_siblings; ++i) {
