@@ -130,7 +130,7 @@ struct spot {
 };
 
 template <index_t Bytes>
-WEFT_LAYER void prefetch_lines(const void* base, index_t offset = 0) {
+WEFT_INLINE void prefetch_lines(const void* base, index_t offset = 0) {
   WEFT_UNROLL
   for (index_t at = 0; at < Bytes; at += cache_line) simd::prefetch(base, offset + at);
 }

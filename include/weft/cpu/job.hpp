@@ -51,8 +51,6 @@ struct pass_request {
   bool is_handed_on = false;
   /// Earlier passes of the slab have just read all its inputs.
   bool reads_again = false;
-  /// The inputs that a later pass of the slab prefetches for the next.
-  table<bound_operand> prefetched{};
 
   const bound_operand& first_target() const {
     const bound_operand* first = targets.begin();

@@ -35,14 +35,11 @@ class lookahead {
     }
   }
 
-  /// For a pass of a slab, whose own operands are in cache: its sweeps share the next slab's, but
-  /// for those that are `prefetched` anyway.
-  void for_slab(const tiler& tiles, const geometry& g, int sweeps,
-                table<bound_operand> prefetched) {
+  /// For a pass of a slab, whose own operands are in cache: its sweeps share the next slab's.
+  void for_slab(const tiler& tiles, const geometry& g, int sweeps) {
     for (const pass_operand& p : tiles.operands) {
-      bool is_wanted = p.kind == operand_role::input && p.memory->origin == nullptr;
-      for (const bound_operand& x : prefetched) is_wanted &= x.memory != p.memory->memory;
-      if (is_wanted) add(p, g, sweeps - 1 - count_ % sweeps, g.outer.total() * g.inner.total());
+      if (p.kind != operand_role::input || p.memory->origin != nullptr) continue;
+      add(p, g, sweeps - 1 - count_ % sweeps, g.outer.total() * g.inner.total());
     }
   }
 

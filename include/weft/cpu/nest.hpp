@@ -50,7 +50,7 @@ class nest final : public job {
     reads_far_ = is_far(read) && !pass.reads_again && !is_one_map() && !shape_.lead->is_staged;
     const bool is_all_far = is_far(touched) && !strips_.is_staggered();
     if (is_all_far && pass.slabs > 1 && sweeps_ > 0) {
-      ahead_.for_slab(tiles_, shape_, sweeps_, pass.prefetched);
+      ahead_.for_slab(tiles_, shape_, sweeps_);
     } else if (is_all_far && sweeps_ > 1 && pass.targets.size > 1 &&
                strips_.stages() == tiles_.members.size) {
       ahead_.for_rows_of_outputs(tiles_, shape_, sweeps_, strips_.rows());

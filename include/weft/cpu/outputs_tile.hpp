@@ -73,7 +73,8 @@ struct outputs_tile {
     }
   }
 
-  WEFT_LAYER static void prefetch_all(const std::uintptr_t* upcoming, index_t done) {
+  /// Unless it is inlined early, GCC finds that it has no effect, and drops it.
+  WEFT_INLINE static void prefetch_all(const std::uintptr_t* upcoming, index_t done) {
     for (; *upcoming != 0; ++upcoming) {
       const auto at = static_cast<index_t>(*upcoming) + done * size_of<float>;
       prefetch_lines<group * size_of<float>>(nullptr, at);

@@ -129,17 +129,7 @@ class slab_runner {
                              watcher,
                              layout_.slabs_within(layout_.all[i].depth),
                              storage.targets.size == 0 || stages_[i]->kept != nullptr,
-                             reads_again(first, i),
-                             prefetched_after(i)});
-  }
-
-  /// A last pass that is one map with several outputs prefetches all that it reads. It has more
-  /// work to hide that behind than the folds before it.
-  table<bound_operand> prefetched_after(int i) const {
-    const slab_member& last = layout_.all.back();
-    const bool does = i + 1 < copies_.size && last.pass->stages.size == 1 &&
-                      last.stage->planned->outputs.count > 1;
-    return does ? last.stage->operands : table<bound_operand>{};
+                             reads_again(first, i)});
   }
 
   /// Whether the members before `first` read every tensor that those up to `last` do.
