@@ -82,3 +82,12 @@ TEST_CASE("rows: a loss is finished from the sums that its gradients need") {
     return found ? same(dy, values_of(of_y), tolerance) : found;
   });
 }
+
+TEST_CASE("rows: the sums of empty rows are kept, though nothing is computed from them") {
+  const variable<double, 2> x = ones<double>(200, 0);
+  const auto [total, product] = eval(let(sum<1>(x, keepdims) + 3, [&](auto t) {
+    return std::tuple{t, matmul(x / t, ones<double>(0, 4))};
+  }));
+  CHECK(same(total.value(), reference::broadcast(3, {200, 1})));
+  CHECK(same(product.value(), reference::broadcast(0, {200, 4})));
+}

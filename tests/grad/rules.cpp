@@ -61,3 +61,8 @@ TEST_CASE("rules: the mean of an empty batch adds nothing") {
   const auto batch = zeros<float>(0, 2);
   CHECK(holds(grad([&](auto w) { return mean(square(batch - w)); }, ones<float>(2)), {0, 0}));
 }
+
+TEST_CASE("rules: a divisor's gradient is finite even if the dividend's overflows") {
+  const auto scaled = [](auto a, auto b) { return sum(65536 * (a / b)); };
+  CHECK(holds(std::get<1>(grad(scaled, tensor<float, 1>{0}, tensor<float, 1>{1e-35F})), {0}));
+}

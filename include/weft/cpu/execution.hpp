@@ -71,7 +71,9 @@ class execution {
     bound_stage& root = pass.root();
     if (!root.has_outputs()) {
       store(root, in_scratch);
-      if (count_of(root.result_shape(), root.node().shape.rank) == 0) return;
+      bool has_results = count_of(root.result_shape(), root.node().shape.rank) > 0;
+      for (const bound_stage* s : pass.stages) has_results |= s->kept != nullptr;
+      if (!has_results) return;
     }
     prepare_operands(pass);
     for (const bound_stage* s : pass.stages) {

@@ -24,8 +24,8 @@ class lookahead {
     }
   }
 
-  /// For a row chain with several outputs, whose last sweep can follow any number of operands.
-  /// That prefetches the next `rows` rows of all but the output that the first sweep does.
+  /// For a row chain with several outputs. The first sweep prefetches one of those. The last, which
+  /// can follow many operands, prefetches the next `rows` rows of all the others.
   void for_rows_of_outputs(const tiler& tiles, const geometry& g, int sweeps, index_t rows) {
     for (const pass_operand& p : tiles.operands) {
       if (p.kind == operand_role::local || (p.kind == operand_role::output && tiles.streams))

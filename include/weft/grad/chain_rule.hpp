@@ -35,24 +35,11 @@ class chain_rule : public flow_algebra {
                                                  : operand_of_formula(n, static_cast<int>(which)));
   }
 
-  /// Whether the first operand has the same divisor for each element, so that one division serves
-  /// both.
-  constexpr bool shares_quotient(int n, int k) const {
-    const slope_input divisor = formula.rule(n).operands[k].plain.divisor;
-    return k > 0 && divisor != slope_input::none &&
-           divisor == formula.rule(n).operands[0].plain.divisor &&
-           roles[operand_of_formula(n, 0)].is_active &&
-           formula.nodes[operand_of_formula(n, k)].shape.long_axes() ==
-               formula.nodes[n].shape.long_axes();
-  }
-
   constexpr flow through_plain(flow g, int n, int k) {
-    plain_slope slope = formula.rule(n).operands[k].plain;
+    const plain_slope slope = formula.rule(n).operands[k].plain;
     g.scale *= slope.times;
     if (slope.when != slope_input::none) g = only_where(g, input(n, slope.when));
     if (slope.unless != slope_input::none) g = only_where(g, input(n, slope.unless), false);
-    if (shares_quotient(n, k))
-      g = over(g, input(n, std::exchange(slope.divisor, slope_input::none)));
     if (slope.factor != slope_input::none) g = times(g, input(n, slope.factor));
     // An operand that divides its own gradient does so once for each sum, not for each term.
     const bool divides_late = slope.divisor == static_cast<slope_input>(k);
