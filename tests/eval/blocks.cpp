@@ -121,11 +121,11 @@ TEST_CASE("blocks: batches of tiny products, and many rows by a tiny matrix") {
     const index_t cols = n[1] % 4 + 1;
     const shape<3> left{n[0] * n[1] % 700, n[2] % 4 + 1, depth};
     const shape<3> right{n[0] % 2 == 0 ? left[0] : 1, depth, cols};
-    const tensor_view<float, 3> x =
-        n[2] % 3 == 0 ? transpose<1, 2>(sample(1, left[0], depth, left[1])) : sample(1, left, a);
-    const testing::verdict found = agrees_into(
-        a, float_tolerance, layer, x, sample(2, right, n[2] % 2 == 0 ? layout::dense : b),
-        sample(3, shape<3>{n[1] % 3 == 0 ? 1 : left[0], left[1], cols}, b));
+    const auto bias = sample(3, shape<3>{n[1] % 3 == 0 ? 1 : left[0], left[1], cols}, b);
+    const tensor_view<float, 3> transposed = transpose<1, 2>(sample(1, left[0], depth, left[1]));
+    testing::verdict found =
+        agrees_into(a, float_tolerance, layer, sample(1, left, a), sample(2, right, b), bias);
+    if (found) found = agrees_into(a, float_tolerance, layer, transposed, sample(2, right), bias);
     return found ? agrees_into(b, 0, product, sample<int>(1, left, a), sample<int>(2, right, b))
                  : found;
   });
