@@ -49,12 +49,8 @@ inline std::string explain_statement(const statement_code& code, const runtime_n
   const auto count = [](int size) { return static_cast<std::size_t>(size); };
   std::vector<tensor_storage> results;
   std::vector<storage> saved(count(p.values.size));
-  for (int k = 0; k < p.formula.results.size; ++k) {
-    const int n = p.values[k].from;
-    results.emplace_back(
-        count_of(nodes[n].shape, p.formula.nodes[n].shape.rank) * bytes_of(p.values[k].type),
-        nullptr);
-  }
+  for (int k = 0; k < p.formula.results.size; ++k)
+    results.emplace_back(bytes_of_value(p, k, nodes), nullptr);
   if (p.values[0].is_saved) saved[0] = results[0];
   std::string text;
   run_forward(code, nodes, results.data(), saved.data(), options, &text);

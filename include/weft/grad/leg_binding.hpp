@@ -32,6 +32,12 @@ inline destination new_destination(workspace& space, const void* memory, const i
   return {memory, shape, strides, rank, type, false, true};
 }
 
+inline index_t bytes_of_value(const backward_plan& p, int index, const runtime_node* nodes) {
+  const forward_value& value = p.values[index];
+  return count_of(nodes[value.from].shape, p.formula.nodes[value.from].shape.rank) *
+         bytes_of(value.type);
+}
+
 /// For a `forward_value`, which is not wanted if it has no `memory`.
 inline destination value_destination(workspace& space, const backward_plan& p, int index,
                                      const runtime_node* nodes, const void* memory) {

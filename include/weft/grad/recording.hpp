@@ -80,12 +80,6 @@ void with_differentiable(const Tree& tree, const Use& use) {
   }
 }
 
-inline storage storage_for_value(const backward_plan& p, int value, const runtime_node* nodes) {
-  const int n = p.values[value].from;
-  return {count_of(nodes[n].shape, p.formula.nodes[n].shape.rank) * bytes_of(p.values[value].type),
-          nullptr};
-}
-
 /// Runs the forward leg. `results` has a block for each result, if they are wanted, and `saved` has
 /// an entry for each forward value, if those are.
 inline void run_forward(const statement_code& code, const runtime_node* nodes,
@@ -100,7 +94,8 @@ inline void run_forward(const statement_code& code, const runtime_node* nodes,
     const forward_value& value = p.values[index];
     const bool is_result = results != nullptr && index < p.formula.results.size;
     if (saved != nullptr && value.is_saved)
-      saved[index] = is_result ? storage(results[index]) : storage_for_value(p, index, nodes);
+      saved[index] =
+          is_result ? storage(results[index]) : storage(bytes_of_value(p, index, nodes), nullptr);
     const void* const memory = is_result          ? results[index].data()
                                : saved != nullptr ? saved[index].data()
                                                   : nullptr;
@@ -136,7 +131,7 @@ shared<history> run_and_record(const Tree& tree, const tensor_storage* results,
   if constexpr (is_joint) {
     if (WantsResults) *saved = *results;
     for (int i = 1; WantsResults && i < code.plan.values.size; ++i)
-      saved[i] = storage_for_value(code.plan, i, walk.nodes.begin());
+      saved[i] = {bytes_of_value(code.plan, i, walk.nodes.begin()), nullptr};
   } else if constexpr (forward == no_forward) {
     const auto dest = weft::view(static_cast<element_t<Tree>*>(results->data()), tree.shape());
     assign_tree("eval", dest, tree, options);

@@ -125,10 +125,7 @@ class statement final : public history {
                              leaf.is_twin ? 0 : static_cast<index_t>(span.high - span.low));
     }
     for (int i = 0; i < saved.size; ++i) {
-      const int n = p.values[i].from;
-      if (p.values[i].is_saved)
-        print.add(saved[i].data(), count_of(nodes_[n].shape, p.formula.nodes[n].shape.rank) *
-                                       bytes_of(p.values[i].type));
+      if (p.values[i].is_saved) print.add(saved[i].data(), bytes_of_value(p, i, nodes_.items));
     }
   }
 
