@@ -48,9 +48,10 @@ inline std::string explain_statement(const statement_code& code, const runtime_n
   const backward_plan& p = code.plan;
   const auto count = [](int size) { return static_cast<std::size_t>(size); };
   std::vector<tensor_storage> results;
-  std::vector<storage> saved(count(p.values.size));
+  results.reserve(count(p.formula.results.size));
   for (int k = 0; k < p.formula.results.size; ++k)
     results.emplace_back(bytes_of_value(p, k, nodes), nullptr);
+  std::vector<storage> saved(count(p.values.size));
   if (p.values[0].is_saved) saved[0] = results[0];
   std::string text;
   run_forward(code, nodes, results.data(), saved.data(), options, &text);
