@@ -48,6 +48,21 @@ TEST_CASE("variables: assignment rebinds, and changes no recorded value") {
   CHECK(holds(x.grad(), {12, 270}));
 }
 
+TEST_CASE("variables: assigning a number makes a new leaf of the same shape") {
+  const vector_variable x = {2, 3};
+  vector_variable y = x;
+  const vector_variable squared = product(y, y);
+  y = 7;
+  CHECK(holds(y.value(), {7, 7}));
+  CHECK(y.is_leaf());
+  backward_sum(product(squared, y));
+  CHECK(holds(x.grad(), {28, 42}));
+  CHECK(holds(y.grad(), {4, 9}));
+  variable<double, 0> total = 1;
+  total = 0.5;
+  CHECK(total.item() == 0.5);
+}
+
 TEST_CASE("variables: a statement that is used twice runs once, after both users") {
   const vector_variable x = {2};
   const vector_variable y = product(x, x);
@@ -136,6 +151,12 @@ TEST_CASE("variables: detach and no_grad stop gradients") {
     return product(x, x);
   }();
   CHECK(unrecorded.is_leaf());
+  CHECK_THAT(GRAD_ERROR(backward_sum(unrecorded)), ContainsSubstring("computed under no_grad"));
+  CHECK(holds(unrecorded.grad(), {0, 0}));
+  backward_sum(product(unrecorded, unrecorded));
+  CHECK(holds(unrecorded.grad(), {8, 18}));
+  CHECK(holds(x.grad(), {2, 3}));
+
   CHECK(!product(x, x).is_leaf());
   CHECK(sum(x).item() == 5);
   CHECK((std::ostringstream() << x).str() == (std::ostringstream() << x.value()).str());
@@ -227,6 +248,8 @@ TEST_CASE("custom_gradient: the rule is used, and its mistakes are named") {
              ContainsSubstring("at [0] of operand 0"));
   CHECK_THAT(GRAD_ERROR(check_gradient(cubed(3, 1), x)),
              ContainsSubstring("gave [1] for operand 0 of shape [2]"));
+  const no_grad guard;
+  CHECK_THAT(GRAD_ERROR(backward(cubed(3, 2)(x), x)), ContainsSubstring("under no_grad"));
 }
 
 TEST_CASE("checkpoint: it runs again in place of saving, and notices what has changed") {

@@ -43,7 +43,7 @@ struct note;
   WEFT_REFUSE("weft::" #name ": " sentence) \
   auto name(detail::anything, detail::anything = {}, detail::anything = {}, detail::anything = {})
 
-// `= delete` for a constructor, where Clang would list all the others.
+// `= delete` for a constructor or a conversion, where Clang would list all the others.
 #if defined(__clang__)
 #define WEFT_DELETED(sentence) __attribute__((unavailable(sentence)))
 #else

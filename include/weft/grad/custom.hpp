@@ -168,11 +168,16 @@ auto custom_gradient(Forward forward, Backward backward, const X&... xs) {
     constexpr std::size_t rank = decltype(computed)::rank;
     tensor<T, rank> result = std::move(computed);
     if constexpr ((Operands::has_gradient || ...)) {
-      if (!detail::is_recording()) return variable<T, rank>(std::move(result));
+      const auto shape = result.shape();
+      if (!detail::is_recording()) {
+        return variable<T, rank>(
+            shape, detail::variable_state::unrecorded(take_storage(std::move(result))));
+      }
+
       detail::edge from{detail::shared<detail::history>(
           detail::pooled_object::make<detail::custom_history<Backward, T, rank, Operands...>>(
               0, std::move(backward), result, std::move(operands)...))};
-      const auto shape = result.shape();
+
       return variable<T, rank>(
           shape, detail::variable_state::of(take_storage(std::move(result)), std::move(from)));
     } else {

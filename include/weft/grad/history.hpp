@@ -93,6 +93,8 @@ class history : public pooled_object {
 
   /// A leaf that `grad` has made.
   bool is_argument = false;
+  /// A leaf that was computed from other variables under `no_grad`.
+  bool is_unrecorded = false;
 
   bool is_leaf() const { return lock != nullptr; }
 

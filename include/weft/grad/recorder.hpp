@@ -17,7 +17,7 @@ auto result_from(const Output& output, tensor_storage values, const shared<histo
   if constexpr (!HasGradient) {
     return tensor_for<T, sizes_of<Output>>(std::move(values), output.shape(), std::in_place);
   } else if (made.get() == nullptr) {
-    return variable<T, Output::rank>(output.shape(), variable_state::leaf(std::move(values)));
+    return variable<T, Output::rank>(output.shape(), variable_state::unrecorded(std::move(values)));
   } else {
     return variable<T, Output::rank>(output.shape(),
                                      variable_state::of(std::move(values), edge{made, index}));

@@ -4,6 +4,7 @@
 #include <weft/expr/node.hpp>
 #include <weft/grad/operations.hpp>
 #include <weft/grad/variable_state.hpp>
+#include <weft/tensor/makers.hpp>
 
 namespace weft {
 
@@ -71,7 +72,20 @@ class variable_node
     return *this = variable_node(shape_if_of_rank<Rank>(source), state_for<T, Rank, Isa>(source));
   }
 
+  /// Rebinds it to a new leaf of the same shape, filled with `number`.
+  template <scalar S>
+  variable_node& operator=(S number) {
+    return *this = {this->shape(),
+                    variable_state::leaf(take_storage(full<T>(number, this->shape())))};
+  }
+
+  // clang-format off
+  template <class U, std::size_t R, class Known, origin Origin>
+  operator basic_view<U, R, Known, Origin>() const WEFT_DELETED("weft: pass v.value() as a view");
+  // clang-format on
+
   /// A read-only view.
+
   tensor_view<const T, Rank> value() const {
     const storage& owner = state().settled(this->size() * size_of<T>);
     return {this->op.data(), this->shape(), this->op.strides(), owner};
@@ -157,6 +171,12 @@ class variable : public detail::variable_node<T, Rank> {
   template <expression E, class Isa = detail::this_isa>
   variable& operator=(const E& source) {
     base::template operator=<E, Isa>(source);
+    return *this;
+  }
+
+  template <scalar S>
+  variable& operator=(S number) {
+    base::operator=(number);
     return *this;
   }
 };

@@ -27,6 +27,13 @@ class variable_state final : public pooled_object {
     return of(std::move(values), std::move(from));
   }
 
+  /// A leaf in place of a result that `no_grad` kept from being recorded.
+  static shared<variable_state> unrecorded(tensor_storage values) {
+    shared<variable_state> state = leaf(std::move(values));
+    state->gradient.to->is_unrecorded = true;
+    return state;
+  }
+
   void remove_owner() noexcept {
     if (was_last_owner()) destroy(this);
   }
