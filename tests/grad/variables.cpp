@@ -156,7 +156,6 @@ TEST_CASE("variables: detach and no_grad stop gradients") {
   backward_sum(product(unrecorded, unrecorded));
   CHECK(holds(unrecorded.grad(), {8, 18}));
   CHECK(holds(x.grad(), {2, 3}));
-
   CHECK(!product(x, x).is_leaf());
   CHECK(sum(x).item() == 5);
   CHECK((std::ostringstream() << x).str() == (std::ostringstream() << x.value()).str());

@@ -111,16 +111,13 @@ inline void refuse_arguments(const backward_pass& pass) {
   });
 }
 
-/// What the two forms of `backward` share.
-template <occasion When, class E>
-void add_gradients(const E& formula, tensor_storage seed) {
+template <class E>
+void refuse_unrecorded(const E& formula) {
   if constexpr (any_variable<E>) {
-    if (formula.op.state->gradient.to->is_unrecorded) {
-      fail<grad_error>("backward", {"this variable was computed under no_grad, so no gradient "
-                                    "can reach those that it came from"});
-    }
+    if (!formula.op.state->gradient.to->is_unrecorded) return;
+    fail<grad_error>("backward", {"this variable was computed under no_grad, so no gradient "
+                                  "can reach those that it came from"});
   }
-  run_backward<When, false>(formula, std::move(seed), nullptr, {}, refuse_arguments);
 }
 
 /// The value, if it is wanted, and the gradients.
@@ -170,8 +167,11 @@ inline namespace WEFT_ISA {
 /// frees what the statements on the way have saved, so they can run backward only once.
 template <expression E>
 void backward(const E& e) {
-  if constexpr (detail::check_backward<E>())
-    detail::add_gradients<detail::occasion::as_loss>(e, detail::seed_of_one("backward", e));
+  if constexpr (detail::check_backward<E>()) {
+    detail::refuse_unrecorded(e);
+    detail::run_backward<detail::occasion::as_loss, false>(e, detail::seed_of_one("backward", e),
+                                                           nullptr, {}, detail::refuse_arguments);
+  }
 }
 
 /// Likewise for the gradient of `sum(e * seed)`. The two have one shape.
@@ -184,8 +184,10 @@ void backward(const E& e, const Seed& seed) {
       detail::fail<shape_error>("backward",
                                 {"the seed is ", seed.shape(), ", but the result is ", e.shape()});
     }
-    detail::add_gradients<detail::occasion::at_once>(
-        e, take_storage(tensor<G, E::rank>(detail::as_type<G>(detail::without_gradient(seed)))));
+    detail::refuse_unrecorded(e);
+    detail::run_backward<detail::occasion::at_once, false>(
+        e, take_storage(tensor<G, E::rank>(detail::as_type<G>(detail::without_gradient(seed)))),
+        nullptr, {}, detail::refuse_arguments);
   }
 }
 

@@ -173,11 +173,9 @@ auto custom_gradient(Forward forward, Backward backward, const X&... xs) {
         return variable<T, rank>(
             shape, detail::variable_state::unrecorded(take_storage(std::move(result))));
       }
-
       detail::edge from{detail::shared<detail::history>(
           detail::pooled_object::make<detail::custom_history<Backward, T, rank, Operands...>>(
               0, std::move(backward), result, std::move(operands)...))};
-
       return variable<T, rank>(
           shape, detail::variable_state::of(take_storage(std::move(result)), std::move(from)));
     } else {

@@ -85,7 +85,6 @@ class variable_node
   // clang-format on
 
   /// A read-only view.
-
   tensor_view<const T, Rank> value() const {
     const storage& owner = state().settled(this->size() * size_of<T>);
     return {this->op.data(), this->shape(), this->op.strides(), owner};
