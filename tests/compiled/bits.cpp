@@ -44,6 +44,10 @@ void print_formulas(index_t rows, index_t cols) {
   const auto [wide, mask] = eval(let(exp(x), [&](auto t) { return std::tuple{t * y, t > 1}; }));
   print_bits("first of two outputs", wide);
   print_bits("second of two outputs", mask);
+  const auto [gap, squares, waves] = eval(std::tuple{x - y, sum(x * x), sum(sin(x) * exp(y))});
+  print_bits("a map with riders", gap);
+  print_bits("its first rider", squares);
+  print_bits("its second rider", waves);
 }
 
 void print_kernels() {
@@ -66,5 +70,6 @@ int main() {
   print_formulas(300, 3);
   print_formulas(37, 131);
   print_formulas(3, 5003);
+  print_formulas(64, 321);
   print_kernels();
 }

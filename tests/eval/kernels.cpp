@@ -287,3 +287,66 @@ TEST_CASE("kernels: two views that coincide in one slab stay apart in the others
   }};
   from_first.is_right(1e-4, sample(1, 6, 9, 20));
 }
+
+TEST_CASE("kernels: totals are taken in the loop of a map") {
+  const one_kernel step{[](const auto& x, const auto& p, const auto& rate) {
+    return let(x - rate * p, [&](const auto& y) {
+      return std::tuple{y, p * 2, sqrt(sum(y * y)) + rate, max(abs(p) / (abs(y) + 1))};
+    });
+  }};
+  const auto rate = sample(1);
+  const auto rides = ContainsSubstring("totals taken in the same loop");
+  // Whole groups and tails, in one tile and in many.
+  for (const index_t rows : {1, 16, 37, 2500}) {
+    CAPTURE(rows);
+    const auto x = sample(2, rows, 20);
+    const auto p = sample(3, rows, 20);
+    step.is_right(1e-5, x, p, rate);
+    const testing::tiny_tuning shrunk;
+    CHECK_THAT(explain(step.formula(x, p, rate)), rides);
+  }
+  const auto tall = sample(4, rows_past_cache(20), 20);
+  step.stays_in_cache(tall, tall, rate);
+
+  // These operands are not one run of memory.
+  const auto x = sample(5, 48, 48);
+  const auto row = sample(6, 1, 48);
+  step.is_right(1e-5, x, row, rate).is_right(1e-5, x, transpose(x), rate);
+  CHECK_THAT(explain(step.formula(x, row, rate)), !rides);
+}
+
+TEST_CASE("kernels: totals beside a map may repeat, read each other, or have other sizes") {
+  const one_kernel beside{[](const auto& x, const auto& y) {
+    return std::tuple{x * 2, sum(x * x), sum(y * y)};
+  }};
+  const one_kernel spread{[](const auto& x) {
+    return std::tuple{x * 2, sum(square(x - mean(x)))};
+  }};
+  const auto x = sample(1, 640);
+  beside.is_right(1e-5, x, x).is_right(1e-5, x, sample(2, 64)).is_right(1e-5, x, sample(3, 640));
+  spread.is_right(1e-5, x);
+}
+
+TEST_CASE("kernels: totals read what their map's destination held before") {
+  const testing::tiny_tuning shrunk;
+  const auto both = sample(1, 704);
+  const auto x = slice(both, range(0, 640));
+  const auto total = sample(2);
+  const auto check = [&](const auto& dest, const auto& summed, const auto& added) {
+    const reference::array mapped = values_of(x) + 1;
+    const reference::array expected = sum(square(values_of(summed))) + values_of(added);
+    eval_into(std::tie(total, dest), std::tuple{sum(square(summed)) + added, x + 1});
+    CHECK(same(total, expected, 1e-5));
+    CHECK(same(dest, mapped, 1e-6));
+    const reference::array again = sum(square(values_of(summed))) + values_of(added);
+    eval_into(std::tie(dest, total), std::tuple{x + 1, sum(square(summed)) + added});
+    CHECK(same(total, again, 1e-5));
+  };
+  const auto apart = sample(3);
+  const auto later = slice(both, range(64, 704));
+  check(x, x, apart);
+  check(x, x, slice(both, 5));
+  check(slice(sample(4, 643), range(3, 643)), later, apart);
+  const auto other = sample(5, 704);
+  check(slice(other, range(64, 704)), slice(other, range(0, 640)), apart);
+}

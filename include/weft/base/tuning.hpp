@@ -32,6 +32,8 @@ struct tuning_table {
   /// The sweeps of a row chain share a loop up to this cost for each, and so many operands in all.
   int most_chained_cost = 12;
   int most_chained_operands = 16;
+  /// A map and its riders share a loop up to this cost in all.
+  int most_ridden_cost = 128;
   /// A named value is stored once computing it anew for each reader would add more steps.
   int most_repeated_steps = 600;
   /// An operand of a product is read once, near enough, if it meets this many rows or columns.

@@ -7,6 +7,7 @@
 
 #include <weft/bind/formula_writer.hpp>
 #include <weft/cpu/engine_parts.hpp>
+#include <weft/cpu/ridden_map.hpp>
 #include <weft/cpu/slab_layout.hpp>
 #include <weft/plan/plan_of.hpp>
 #include <weft/simd/dispatch/cpu_features.hpp>
@@ -56,6 +57,12 @@ class explanation {
     list_stages(stages, loops.workers());
     append(text_, {"  ", loops.maker().describe()});
     list_buffers(loops.tiles());
+  }
+
+  void see(table<bound_stage* const> stages, const ridden_map& loop) {
+    list_stages(stages, loop.workers());
+    append(text_, {"  tiles of 1 x ", loop.tile_elements(), ", totals taken in the same loop",
+                   loop.streams() ? ", stores bypass the cache\n" : "\n"});
   }
 
   void see(const slab_layout& layout, int workers) {

@@ -12,6 +12,11 @@ inline namespace WEFT_ISA {
 template <int N, bool Partial>
 using row_spot = spot<N, Partial, folding::along_rows>;
 
+/// Narrow groups take longer runs, so that the runs of a tile stay few.
+template <int Group>
+inline constexpr index_t run_elements =
+    (Group < max_unroll * base_lanes ? 2 : 1) * run_length* Group;
+
 /// Writes the results of `count` rows, from row `first` on.
 template <class Fold, class T>
 WEFT_NOINLINE WEFT_FLATTEN void write_totals(const tile& t,
@@ -103,8 +108,6 @@ struct row_fold {
 /// together.
 template <int Group, bool Prefetches = true, class... Folds>
 WEFT_LAYER void sweep_rows(const tile& first, index_t most_rows, Folds&&... folds) {
-  // Narrow groups take longer runs, so that the runs of a tile stay few.
-  constexpr index_t run_elements = run_length * Group * (Group < max_unroll * base_lanes ? 2 : 1);
   const index_t rows = first.rows;
   const index_t cols = first.cols;
   const index_t grouped = cols / Group * Group;
@@ -118,10 +121,10 @@ WEFT_LAYER void sweep_rows(const tile& first, index_t most_rows, Folds&&... fold
         if constexpr (Prefetches) upcoming.advance<Group>();
         (folds.take_group(top + row, col), ...);
         col += Group;
-        if (col % run_elements == 0) [[unlikely]]
+        if (col % run_elements<Group> == 0) [[unlikely]]
           (folds.end_run(), ...);
       }
-      if (grouped % run_elements != 0) (folds.end_run(), ...);
+      if (grouped % run_elements<Group> != 0) (folds.end_run(), ...);
       (folds.end_groups(row), ...);
     } while (++row < batch);
     for (index_t col = grouped; col < cols; col += base_lanes) {

@@ -26,6 +26,12 @@ struct geometry {
 /// Whether this much memory is beyond the core's own caches.
 inline bool is_far(index_t bytes) { return bytes > share_of(caches().l2, tuning.far_share_of_l2); }
 
+/// Whether a result of `written` bytes should bypass the cache, in a kernel that touches so many.
+inline bool repays_streaming(index_t touched, index_t written, int workers) {
+  const double cached_share = tuning.streaming_share_of_l3 * workers;
+  return touched > share_of(caches().l3, cached_share < 1 ? cached_share : 1) && is_far(written);
+}
+
 /// How many elements a tile may have, if each takes `staged_bytes` in buffers.
 inline index_t tile_budget(index_t staged_bytes) {
   if (staged_bytes == 0) return tuning.free_tile_elements;

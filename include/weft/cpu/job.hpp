@@ -25,6 +25,7 @@ class job {
 
 class nest;
 class epilogue;
+class ridden_map;
 class slab_layout;
 
 /// Is told of each job that an execution makes, which then runs none. With virtual functions here,
@@ -32,6 +33,7 @@ class slab_layout;
 struct observer {
   function_ref<void(table<bound_stage* const> stages, const nest& loops)> see_nest;
   function_ref<void(table<bound_stage* const> stages, const epilogue& loops)> see_epilogue;
+  function_ref<void(table<bound_stage* const> stages, const ridden_map& loop)> see_ridden_map;
   /// The passes of this kernel come next.
   function_ref<void(const slab_layout& slabs, int workers)> see_slabs;
 };

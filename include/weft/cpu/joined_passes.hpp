@@ -2,6 +2,7 @@
 #pragma once
 
 #include <weft/cpu/execution.hpp>
+#include <weft/cpu/ridden_kernel.hpp>
 #include <weft/cpu/slabs.hpp>
 
 namespace weft::detail {
@@ -135,7 +136,7 @@ class joined_passes {
 };
 
 inline void run_joined(execution& run, table<const bound_pass> kernel) {
-  joined_passes(run, kernel).run();
+  if (!ridden_kernel(run, kernel).try_to_run()) joined_passes(run, kernel).run();
 }
 
 }  // namespace WEFT_ISA

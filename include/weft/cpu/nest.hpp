@@ -2,7 +2,6 @@
 // chain.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -43,10 +42,9 @@ class nest final : public job {
         pass.stages.back()->is(stage_kind::map) && !tiles_.operands.back().is_staged;
     const index_t read = bytes_in(operand_role::input) * pass.slabs;
     const index_t touched = read + bytes_in(operand_role::output) * pass.slabs;
-    const double cached_share = std::min(1.0, tuning.streaming_share_of_l3 * workers_);
-    tiles_.streams = pass.is_fresh && !pass.is_handed_on && is_direct &&
-                     touched > share_of(caches().l3, cached_share) &&
-                     is_far(footprint(tiles_.operands.back()) * pass.slabs);
+    tiles_.streams =
+        pass.is_fresh && !pass.is_handed_on && is_direct &&
+        repays_streaming(touched, footprint(tiles_.operands.back()) * pass.slabs, workers_);
     reads_far_ = is_far(read) && !pass.reads_again && !is_one_map() && !shape_.lead->is_staged;
     const bool is_all_far = is_far(touched) && !strips_.is_staggered();
     if (is_all_far && pass.slabs > 1 && sweeps_ > 0) {

@@ -78,6 +78,10 @@ struct stage_code {
   /// For the last stage of a row chain. It may be null.
   chain_function chain = nullptr;
   chained_stages chained{};
+
+  /// For a map: its `riders_of`, and what runs their tiles and then its own. That may be null.
+  std::uint32_t riders = 0;
+  sweeps_function with_riders = nullptr;
 };
 
 /// A `hoistable_term` as a map of its own, which has the operands and constants of its stage.

@@ -7,6 +7,7 @@
 #include <weft/cpu/narrow_folds.hpp>
 #include <weft/cpu/outputs_tile.hpp>
 #include <weft/cpu/packed_tile.hpp>
+#include <weft/cpu/ridden_tile.hpp>
 #include <weft/cpu/stage.hpp>
 #include <weft/cpu/staggered_chain.hpp>
 #include <weft/cpu/static_broadcasts.hpp>
@@ -59,6 +60,15 @@ template <class... Folds>
 constexpr sweeps_function siblings_function_for() {
   if constexpr (can_join<Folds...>) return &fold_siblings<Folds...>;
   return nullptr;
+}
+
+template <class... Links>
+constexpr sweeps_function riders_function_for() {
+#if !defined(WEFT_STEPWISE)
+  return &ridden_tile<Links...>;
+#else
+  return nullptr;
+#endif
 }
 
 template <class Program, class Out, static_broadcasts Known>

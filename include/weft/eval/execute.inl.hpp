@@ -58,7 +58,7 @@ WEFT_ENGINE_INLINE std::string explain_execution(const plan_code& code,
   explanation told(*code.planned, runtime_nodes);
   const auto see = [&](const auto&... what) { told.see(what...); };
   const auto note = [&](std::string_view choice) { told.note(choice); };
-  const observer watcher{see, see, see};
+  const observer watcher{see, see, see, see};
   execution("explain", code, runtime_nodes, dests, options, &watcher, note).run();
   return std::move(told).text();
 }

@@ -10,6 +10,7 @@
 #include <weft/cpu/tile_functions.hpp>
 #include <weft/eval/choices.hpp>
 #include <weft/eval/execute.hpp>
+#include <weft/plan/riders.hpp>
 #include <weft/plan/static_layout.hpp>
 #include <weft/plan/terms.hpp>
 
@@ -172,6 +173,23 @@ constexpr chain_function chain_at(std::integer_sequence<int, I...> /*links*/,
   return nullptr;
 }
 
+/// The number of the `n`th stage that has a bit in `stages`.
+constexpr int nth_bit(std::uint32_t stages, int n) {
+  return n == 0 ? std::countr_zero(stages) : nth_bit(stages & (stages - 1), n - 1);
+}
+
+template <class Planned, int Stage, std::uint32_t Riders, dtype... Out, int... R>
+constexpr void add_riders(stage_code& code, std::integer_sequence<int, R...> /*places*/) {
+  if constexpr ((can_chain<fold_at<Planned, nth_bit(Riders, R)>> && ...)) {
+    using Program = typename program_at<Planned, Stage>::type;
+    using map = row_map<Program, stored_types_at<Planned, Stage, Out...>,
+                        single_elements(Planned::value, Planned::value.stages[Stage]),
+                        group_lanes<Program>, sizeof...(R)>;
+    code.riders = Riders;
+    code.with_riders = riders_function_for<joined_at<Planned, nth_bit(Riders, R), R>..., map>();
+  }
+}
+
 /// `Out` are the types of the destinations.
 template <class Planned, int Stage, dtype... Out>
 constexpr stage_code code_at() {
@@ -188,6 +206,10 @@ constexpr stage_code code_at() {
           std::make_integer_sequence<int, std::popcount(chain.all)>(),
           std::make_integer_sequence<int, std::popcount(folds)>());
       code.chained = chain;
+    }
+    if constexpr (constexpr std::uint32_t riders = riders_of(Planned::value, Stage); riders != 0) {
+      add_riders<Planned, Stage, riders, Out...>(
+          code, std::make_integer_sequence<int, std::popcount(riders)>());
     }
   } else if constexpr (stage.kind == stage_kind::fold) {
     code = fold_code_for<fold_at<Planned, Stage>, typename program_at<Planned, Stage>::type,
