@@ -14,8 +14,8 @@ using row_spot = spot<N, Partial, folding::along_rows>;
 
 /// Narrow groups take longer runs, so that the runs of a tile stay few.
 template <int Group>
-inline constexpr index_t run_elements =
-    (Group < max_unroll * base_lanes ? 2 : 1) * run_length* Group;
+inline constexpr index_t run_elements = (Group < max_unroll * base_lanes ? 2 : 1) *
+                                        (run_length * Group);
 
 /// Writes the results of `count` rows, from row `first` on.
 template <class Fold, class T>
