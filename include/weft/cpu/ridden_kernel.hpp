@@ -21,9 +21,9 @@ class ridden_kernel {
       if (code_of(pass.root()).riders != 0) map_ = &pass.root();
     }
     if (map_ == nullptr || !find_stages() || !can_write()) return false;
-    for (bound_stage* rider : table{stages_.items, stages_.size - 1}) {
-      rider->is_local = false;
-      run_.store(*rider, true);
+    for (int k = 0; k < stages_.size - 1; ++k) {
+      stages_[k]->is_local = false;
+      run_.store(*stages_[k], true);
     }
     auto& work = run_.space.make<ridden_map>(pass_request{
         {stages_.items, stages_.size}, run_.targets_of(*map_), run_.is_fresh(*map_), run_.threads});
