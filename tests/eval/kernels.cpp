@@ -319,12 +319,12 @@ TEST_CASE("kernels: totals beside a map may repeat, read each other, or have oth
   const one_kernel beside{[](const auto& x, const auto& y) {
     return std::tuple{x * 2, sum(x * x), sum(y * y)};
   }};
-  const one_kernel spread{[](const auto& x) {
-    return std::tuple{x * 2, sum(square(x - mean(x)))};
+  const one_kernel nested{[](const auto& x, const auto& y) {
+    return std::tuple{x * 2, sum(x * x), sum(x * sum(y))};
   }};
   const auto x = sample(1, 640);
   beside.is_right(1e-5, x, x).is_right(1e-5, x, sample(2, 64)).is_right(1e-5, x, sample(3, 640));
-  spread.is_right(1e-5, x);
+  nested.is_right(1e-5, x, sample(4, 640));
 }
 
 TEST_CASE("kernels: totals read what their map's destination held before") {
@@ -346,6 +346,7 @@ TEST_CASE("kernels: totals read what their map's destination held before") {
   const auto later = slice(both, range(64, 704));
   check(x, x, apart);
   check(x, x, slice(both, 5));
+  check(x, x, slice(both, 0));
   check(slice(sample(4, 643), range(3, 643)), later, apart);
   const auto other = sample(5, 704);
   check(slice(other, range(64, 704)), slice(other, range(0, 640)), apart);
