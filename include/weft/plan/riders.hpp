@@ -7,6 +7,7 @@
 
 #include <weft/base/tuning.hpp>
 #include <weft/plan/plan.hpp>
+#include <weft/plan/reading.hpp>
 
 namespace weft::detail {
 
