@@ -319,11 +319,15 @@ TEST_CASE("kernels: totals beside a map may repeat, read each other, or have oth
   const one_kernel beside{[](const auto& x, const auto& y) {
     return std::tuple{x * 2, sum(x * x), sum(y * y)};
   }};
+  const one_kernel spread{[](const auto& x) {
+    return std::tuple{x * 2, sum(square(x - mean(x)))};
+  }};
   const one_kernel nested{[](const auto& x, const auto& y) {
     return std::tuple{x * 2, sum(x * x), sum(x * sum(y))};
   }};
   const auto x = sample(1, 640);
   beside.is_right(1e-5, x, x).is_right(1e-5, x, sample(2, 64)).is_right(1e-5, x, sample(3, 640));
+  spread.is_right(1e-5, x);
   nested.is_right(1e-5, x, sample(4, 640));
 }
 
